@@ -1,0 +1,91 @@
+/* What the kernel hands to user space: records, aggregation entries and counters.
+ *
+ * Values follow each other with no gaps, each a multiple of 8 bytes long. The type in the checked tree tells which
+ * encoding a value has:
+ *
+ *   integer, pointer, float   one word. The reader narrows it to its type; a float is the bits of a double.
+ *   string                    its characters and a NUL, padded with NULs
+ *   struct, union, array      a word with the size, then the bytes, padded with zeros
+ *   symbol, module, address   a word with the pid, a word with the address
+ *   stack                     struct abi_stack, then `depth` addresses, innermost first */
+#pragma once
+
+#include <linux/types.h>
+
+struct abi_stack {
+	__u32 pid;
+	__u16 depth;
+	__u16 is_cut;
+};
+
+enum abi_record_kind {
+	ABI_RECORD_DATA,  /* then, for each action that ran, a word with its number in the plan, and its values */
+	ABI_RECORD_FAULT, /* then struct abi_fault */
+	ABI_RECORD_WAKE,  /* only wakes the reader, and is not passed on */
+};
+
+enum abi_record_flag {
+	ABI_RECORD_ENTITY_NUMBER = 1, /* the entity's key comes straight after the header, as an integer */
+	ABI_RECORD_ENTITY_TEXT = 2,   /* or as a string */
+	ABI_RECORD_FOLLOWS = 4,       /* the same firing has made a record before this one */
+};
+
+struct abi_record {
+	__u8 kind;
+	__u8 flags;
+	__u16 cpu;
+	__u32 clause;
+	__u32 probe;
+	__u32 pid, tid;
+	__u32 speculation; /* 0, or a ticket: the id in the low 16 bits, and how often it was handed out above them */
+	__u64 timestamp;   /* CLOCK_MONOTONIC; only with `record_context`, as is the entity */
+};
+
+enum abi_fault_kind {
+	ABI_FAULT_BAD_ADDRESS = 1,
+	ABI_FAULT_BAD_ALIGNMENT = 2,
+	ABI_FAULT_ILLEGAL_OPERATION = 3,
+	ABI_FAULT_DIVIDE_BY_ZERO = 4,
+	ABI_FAULT_NO_SCRATCH = 5,
+	ABI_FAULT_BAD_SIZE = 10,
+	ABI_FAULT_BAD_INDEX = 11,
+	ABI_FAULT_UNREADABLE_ARGUMENT = 12, /* the value is the argument's number */
+};
+
+struct abi_fault {
+	__u32 kind;
+	__u32 line; /* in the clause's file */
+	__u64 value;
+};
+
+/* ACTION_ARGUMENTS holds a word with the number of arguments, then for each a word with one of these, and a value. */
+enum abi_argument_tag {
+	ABI_ARGUMENT_SIGNED,
+	ABI_ARGUMENT_UNSIGNED,
+	ABI_ARGUMENT_FLOAT,
+	ABI_ARGUMENT_TEXT,        /* the only one whose value is a string, not a word */
+	ABI_ARGUMENT_NULL,        /* text, and the pointer was NULL */
+	ABI_ARGUMENT_BAD_ADDRESS, /* the value is the address; counted as a fault */
+	ABI_ARGUMENT_UNREADABLE,
+};
+
+/* The partial result for one key. The same key can come many times in one drain, and the reader merges them. */
+struct abi_partial {
+	__u64 count; /* of updates; 0 means that there is nothing in it */
+	__s64 value; /* sum, avg, stddev: the sum; min and max: that; a histogram: the sum of the weights */
+	__u64 squares_low, squares_high; /* stddev: the sum of squares */
+	__s64 value_high;                /* avg, stddev: the upper half of a 128-bit sum */
+};
+
+enum abi_counter {
+	ABI_DROP_RECORD,      /* the ring was full: bufsize */
+	ABI_DROP_COMMAND,     /* those of them that held printa(), trunc(), commit() or the like */
+	ABI_DROP_AGGREGATION, /* aggsize */
+	ABI_DROP_VARIABLE,    /* dynvarsize */
+	ABI_DROP_ENTITY,      /* maxentities */
+	ABI_DROP_FIRING,      /* no frame was free: frames */
+	ABI_DROP_SPECULATION, /* speculation() found no free id: nspec */
+	ABI_COUNT_CUT_STRING, /* strsize */
+	ABI_COUNT_FAULT,      /* with or without a record; one that finds the ring full is not also a drop */
+	ABI_COUNTER_COUNT,
+};

@@ -1,0 +1,58 @@
+/* What the front end must know of a built-in. The descriptors themselves are the code generator's, which puts its
+ * emitter beside each, and passes the table in. */
+#pragma once
+
+#include <stdbool.h>
+
+struct checker;
+struct node;
+
+enum builtin_kind {
+	BUILTIN_VARIABLE, /* with parameters it is indexed, as uregs[] is */
+	BUILTIN_FUNCTION,
+	BUILTIN_ACTION, /* only as a statement, unless its signature gives it a value, as ustack() has */
+	BUILTIN_AGGREGATOR,
+};
+
+enum builtin_flag {
+	BUILTIN_RECORDS = 1,     /* as a statement it adds to the clause's record */
+	BUILTIN_DESTRUCTIVE = 2, /* needs -w */
+	BUILTIN_USES_SELF = 4,
+	BUILTIN_SPECULATES = 8,
+	BUILTIN_COMMITS = 16,
+	BUILTIN_EXITS = 32,
+};
+
+struct builtin {
+	const char *name;
+	enum builtin_kind kind;
+	/* "TYPE" for a variable, else "TYPE (TYPE, TYPE?, ...)", where `?` marks an optional parameter. Arguments are
+	 * cast to these types. Besides D's own type names there are:
+	 *   address  an integer or pointer (or an array or string, as a pointer), cast to uintptr_t
+	 *   key      an integer, cast to int64_t, or a string
+	 *   any      any value, left as it is
+	 *   @        an aggregation
+	 *   stack, symbol, module, location   results of TYPE_STACK, TYPE_SYMBOL, TYPE_MODULE and TYPE_ADDRESS */
+	const char *signature;
+	unsigned flags;
+	/* Further checks, after the signature's; or NULL. It does not return if the call is wrong. */
+	void (*check)(struct checker *checker, struct node *call);
+};
+
+typedef const struct builtin *builtin_lookup(const char *name);
+
+/* "void (...)": these move the format out of the arguments. For printa, only NODE_AGGREGATIONs remain. */
+void check_printf(struct checker *checker, struct node *call);
+void check_printa(struct checker *checker, struct node *call);
+/* "void (any)" */
+void check_trace(struct checker *checker, struct node *call);
+/* "void (any)": a pointer becomes a NODE_DEREFERENCE of it. */
+void check_print(struct checker *checker, struct node *call);
+/* "void (address, size_t, size_t?)": the second is a positive constant. */
+void check_tracemem(struct checker *checker, struct node *call);
+/* "stack (int?, int?)": constants. */
+void check_ustack(struct checker *checker, struct node *call);
+/* "void (...)": these set the aggregation's buckets, and leave the value and the optional weight as int64_t. */
+void check_quantize(struct checker *checker, struct node *call);
+void check_lquantize(struct checker *checker, struct node *call);
+void check_llquantize(struct checker *checker, struct node *call);

@@ -1,0 +1,106 @@
+/* What `provider` declarations say about a provider's probes: in a runtime profile, a script or a binary's own note.
+ * Probe names are globs here, with `-` for `__`. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lang/source.h"
+#include "lang/type.h"
+
+struct probe_pattern {
+	struct probe_pattern *next;
+	const char *glob;
+};
+
+struct probe_parameter {
+	const char *name; /* or NULL */
+	const struct type *type;
+	bool is_text;     /* declared `string` or `char *` */
+	int length_index; /* for text with no NUL, the parameter that holds its length; else -1 */
+};
+
+struct probe_declaration {
+	struct probe_declaration *next;
+	struct position position;
+	const char *name;
+	struct probe_parameter *parameters;
+	uint32_t parameter_count;
+};
+
+/* A second name: what the one `*` of `name` matches takes the place of the `*` in `target`. */
+struct probe_alias {
+	struct probe_alias *next;
+	const char *name, *target;
+};
+
+/* `probes` fire only while the semaphore of the probe `gate` is raised. */
+struct probe_gate {
+	struct probe_gate *next;
+	struct probe_pattern *probes;
+	const char *gate;
+};
+
+enum condition_kind {
+	CONDITION_SYMBOL,      /* the object defines this symbol */
+	CONDITION_PROBE,       /* the object has this probe */
+	CONDITION_OBJECT,      /* the object's file name */
+	CONDITION_ENVIRONMENT, /* a NAME=value of the process */
+	CONDITION_ARGUMENT,    /* a word of its command line */
+};
+
+/* A list of these holds when each one does. */
+struct condition {
+	struct condition *next;
+	enum condition_kind kind;
+	bool is_negated;
+	const char *glob;
+};
+
+enum remark_kind {
+	REMARK_HAZARD,  /* enabling these probes can crash the runtime */
+	REMARK_WARNING, /* said at the start: why these probes will not fire */
+	REMARK_HINT,    /* said at exit if they never fired */
+	REMARK_MISSING, /* said when a description matches nothing: how to get a build that has these probes */
+};
+
+struct remark {
+	struct remark *next;
+	enum remark_kind kind;
+	struct probe_pattern *probes;
+	struct condition *conditions;
+	const char *text;
+};
+
+enum entity_role {
+	ENTITY_ABOUT,  /* the probe names an entity, which need not be running */
+	ENTITY_RUNS,   /* the thread runs as that entity from here on */
+	ENTITY_LEAVES, /* the thread stops running as it, after this probe */
+	ENTITY_ENDS,   /* its variables are freed after this probe */
+};
+
+struct entity_rule {
+	struct entity_rule *next;
+	struct probe_pattern *probes;
+	enum entity_role role;
+	uint32_t argument;
+	bool is_text; /* the key is the string that the argument points to */
+	bool lingers; /* on an end rule: keys are not reused, and probes may still name an entity that has ended */
+};
+
+/* Declarations of one name add up to one provider. Where several entries match a probe, the first in the list wins,
+ * and later declarations stand before earlier ones. */
+struct provider {
+	struct provider *next;
+	const char *name;
+	struct probe_declaration *probes;
+	struct probe_alias *aliases;
+	struct probe_gate *gates;
+	struct remark *remarks;
+	struct entity_rule *entity_rules;
+};
+
+/* These return NULL when nothing applies; all but the first also take NULL. */
+const struct provider *provider_find(const struct provider *providers, const char *name);
+const struct probe_declaration *provider_find_probe(const struct provider *provider, const char *probe);
+const struct entity_rule *provider_find_entity_rule(const struct provider *provider, const char *probe);
+bool probe_patterns_match(const struct probe_pattern *patterns, const char *probe);

@@ -1,0 +1,103 @@
+/* A compiled script in the kernel: its memory, maps and programs. It attaches nothing and prints nothing.
+ *
+ * There is one program for each kind of firing. The attach cookie names a site, and the site says which clauses run,
+ * so sites can be added at any time without loading anything. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "abi/record.h"
+#include "abi/site.h"
+#include "codegen/codegen.h"
+#include "load/features.h"
+
+/* Every kind has the user registers. After the colon: what it puts from ABI_REGISTER_EXTRA on. */
+enum firing {
+	FIRING_UPROBE,         /* for a uprobe_multi link if the features have that, else for a perf event */
+	FIRING_SYSCALL_ENTRY,  /* for the raw tracepoint sys_enter: the call's six arguments */
+	FIRING_SYSCALL_RETURN, /* for sys_exit: the result as libc returns it, so -1 on failure; then errno */
+	FIRING_PROFILE,        /* for a sampling perf event: the kernel's PC or 0, the user's PC or 0 */
+	FIRING_DIRECT,         /* BEGIN, END and tick, by engine_fire() */
+	FIRING_ERROR,          /* has no program of its own: ERROR's arg0 to arg5 */
+	FIRING_COUNT,
+};
+
+struct engine_options {
+	struct features features;
+	/* For each kind, a flag for each clause that could ever run in it. NULL if there is none. */
+	const bool *clauses[FIRING_COUNT];
+	size_t expected_sites; /* room for some thousands more is added */
+	/* Firings count in: every process; else those of engine_scope_add(), or else those at or under a cgroup. */
+	bool all_processes;
+	uint64_t cgroup_id;
+	uint32_t cgroup_level;
+};
+
+struct engine_site {
+	uint32_t probe_id;
+	const char *provider, *module, *function, *name;
+	pid_t pid;      /* if not 0, fire in this process and no other, whatever the scope */
+	unsigned flags; /* enum abi_site_flag */
+	uint32_t entity_argument;
+	const struct abi_operand *operands;
+	uint32_t operand_count;
+	/* For each clause, the description by which it matches, or NULL. With none, the site only keeps entity books. */
+	const struct description *const *clauses;
+};
+
+struct engine;
+
+/* The engine borrows the image. Until engine_start(), only engine_fire() runs clauses. */
+struct engine *engine_new(const struct image *image, const struct settings *settings,
+                          const struct engine_options *options, struct error *error);
+void engine_free(struct engine *engine);
+
+/* The descriptor of a kind's program, which is loaded on first use and stays the engine's. */
+int engine_program(struct engine *engine, enum firing firing, struct error *error);
+
+/* Returns the site's cookie, which is positive; or -ENOSPC. */
+int64_t engine_add_site(struct engine *engine, const struct engine_site *site, struct error *error);
+/* Lets the site's memory be used again. Nothing may be attached with its cookie any more. */
+void engine_remove_site(struct engine *engine, uint64_t cookie);
+bool engine_site_fired(const struct engine *engine, uint64_t cookie);
+/* Numbers are below 1024. `is_compat` selects the table of 32-bit x86 processes. */
+void engine_set_syscall_site(struct engine *engine, enum firing firing, bool is_compat, uint32_t number,
+                             uint64_t cookie);
+void engine_set_error_site(struct engine *engine, uint64_t cookie);
+
+/* The scope is a BPF hash of 32-bit process ids, as the tracer's namespace has them, with 32-bit values. */
+int engine_scope_add(struct engine *engine, pid_t pid, struct error *error);
+int engine_scope_map(const struct engine *engine);
+/* How deep the tracer's pid namespace lies: the index of its numbers in the kernel's struct pid. */
+uint32_t engine_namespace_level(const struct engine *engine);
+
+/* Runs a FIRING_DIRECT site. After exit() or engine_stop(), only one with `is_end` runs. */
+int engine_fire(struct engine *engine, uint64_t cookie, bool is_end, struct error *error);
+void engine_start(struct engine *engine);
+/* No firing starts after this, and those under way have finished, unless they sleep on a page for over a second. */
+void engine_stop(struct engine *engine);
+/* Whether the script has called exit(), and with what at last. */
+bool engine_exited(const struct engine *engine, int *status);
+
+/* Readable when the ring or the aggregation buffer is filling up, or after exit(). Lone records wake nobody: read them
+ * every 50 ms or so. */
+int engine_wake_descriptor(const struct engine *engine);
+/* Hands over the records that were in the ring when it was called; a record is valid during the callback, which may
+ * call engine_drain(). Stops at a callback's negative result and returns it; else returns the number of records. */
+typedef int engine_record_callback(void *context, const struct abi_record *record, size_t size);
+long engine_read(struct engine *engine, engine_record_callback *callback, void *context);
+
+/* Hands over, and forgets, all that was aggregated before the call. `bucket` is 0 except in a histogram. */
+typedef void engine_partial_callback(void *context, uint32_t aggregation, const void *key, size_t key_size,
+                                     uint32_t bucket, const struct abi_partial *partial);
+void engine_drain(struct engine *engine, engine_partial_callback *callback, void *context);
+/* Whether the aggregation buffer is full enough that it should be drained now. */
+bool engine_wants_drain(const struct engine *engine);
+
+/* Totals since the start. */
+void engine_counters(const struct engine *engine, uint64_t counters[ABI_COUNTER_COUNT]);
+uint64_t engine_firings(const struct engine *engine);
+
+/* Housekeeping, to be called at every turn of the main loop: it keeps the wall clock right, and frees the variables
+ * of dead threads, processes and entities when that is due. */
+void engine_maintain(struct engine *engine);

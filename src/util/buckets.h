@@ -1,0 +1,24 @@
+/* The buckets of quantize(), lquantize() and llquantize(), numbered from 0 in ascending order. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum buckets_kind {
+	BUCKETS_NONE,
+	BUCKETS_POWERS, /* 127 buckets; number 63 holds zero */
+	BUCKETS_LINEAR,
+	BUCKETS_LOG_LINEAR,
+};
+
+/* The parameters as the script gave them, once the compiler has accepted them. */
+struct buckets {
+	enum buckets_kind kind;
+	int64_t low, high;
+	int64_t step;   /* linear: a bucket's width; log-linear: steps per magnitude */
+	int64_t factor; /* log-linear */
+};
+
+size_t buckets_count(const struct buckets *buckets);
+/* The smallest value that falls in a bucket: strictly ascending, and INT64_MIN for bucket 0. */
+int64_t buckets_lowest(const struct buckets *buckets, size_t index);

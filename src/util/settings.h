@@ -1,0 +1,45 @@
+/* The options of `-x`, `#pragma D option` and setopt(). */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/error.h"
+
+enum {
+	SETTINGS_MAX_STRSIZE = 65536,
+	SETTINGS_MAX_SCRATCHSIZE = 1 << 20,
+	SETTINGS_MAX_NSPEC = 65535,
+	SETTINGS_MAX_USTACKFRAMES = 1024,
+	SETTINGS_MAX_FRAMES = 16384,
+};
+
+struct settings {
+	/* Compiling */
+	bool argref, defaultargs, destructive, zdefs;
+	bool entities; /* on */
+	/* Printing */
+	bool quiet, flowindent, rawbytes, aggsortkey, aggsortrev;
+	uint64_t aggsortkeypos, aggsortpos;
+	uint64_t stackindent; /* 14 */
+	/* Sizes */
+	uint64_t strsize;      /* 256 characters, not counting the NUL */
+	uint64_t scratchsize;  /* 0: a default that suits the script */
+	uint64_t bufsize;      /* 0: likewise. At most 1 GiB */
+	uint64_t aggsize;      /* 0: likewise. At most 256 MiB */
+	uint64_t frames;       /* 0: likewise. Firings that can be under way at once */
+	uint64_t dynvarsize;   /* 64 MiB */
+	uint64_t maxentities;  /* 1,048,576 */
+	uint64_t specsize;     /* 4 MiB */
+	uint64_t nspec;        /* 1 */
+	uint64_t ustackframes; /* 100 */
+	/* Attaching */
+	bool system_scope;
+	bool uprobe_multi, sleepable; /* on; off forces the fallback */
+};
+
+void settings_init(struct settings *settings);
+/* `value` is NULL for a bare name. Fails with -EINVAL on an unknown name or a bad value. */
+int settings_set(struct settings *settings, const char *name, const char *value, struct error *error);
+/* As settings_set, for setopt(): refuses the options that are fixed once tracing has started. */
+int settings_change(struct settings *settings, const char *name, const char *value, struct error *error);
