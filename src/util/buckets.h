@@ -11,7 +11,7 @@ enum buckets_kind {
 	BUCKETS_LOG_LINEAR,
 };
 
-/* The parameters as the script gave them, once the compiler has accepted them. */
+/* The parameters as the script gave them, once the compiler has accepted them: factor^(high + 1) fits in int64_t. */
 struct buckets {
 	enum buckets_kind kind;
 	int64_t low, high;
@@ -22,3 +22,8 @@ struct buckets {
 size_t buckets_count(const struct buckets *buckets);
 /* The smallest value that falls in a bucket: strictly ascending, and INT64_MIN for bucket 0. */
 int64_t buckets_lowest(const struct buckets *buckets, size_t index);
+/* The largest one, and INT64_MAX for the last bucket. */
+int64_t buckets_highest(const struct buckets *buckets, size_t index);
+/* The value that stands for a bucket: its edge nearest to zero where buckets mirror around zero, else its lowest. The
+ * linear bucket 0 has `low - 1`. */
+int64_t buckets_label(const struct buckets *buckets, size_t index);

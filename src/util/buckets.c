@@ -1,0 +1,88 @@
+/* The edges of histogram buckets. Power and log-linear buckets mirror around a centre bucket that holds zero. */
+#include "util/buckets.h"
+
+enum {
+	POWERS_PER_SIDE = 63
+};
+
+static int64_t power(int64_t base, int64_t exponent)
+{
+	uint64_t result = 1;
+
+	while (exponent-- > 0)
+		result *= (uint64_t)base;
+	return (int64_t)result;
+}
+
+/* Magnitude 0 holds only the integers below the factor, so it cannot take more steps than that. */
+static int64_t steps_at(const struct buckets *buckets, int64_t magnitude)
+{
+	return magnitude == 0 && buckets->step > buckets->factor ? buckets->factor : buckets->step;
+}
+
+/* The steps that lie below factor^magnitude belong to smaller magnitudes. */
+static size_t count_at(const struct buckets *buckets, int64_t magnitude)
+{
+	int64_t steps = steps_at(buckets, magnitude);
+
+	return (size_t)(steps - steps / buckets->factor);
+}
+
+static size_t centre(const struct buckets *buckets)
+{
+	if (buckets->kind == BUCKETS_POWERS)
+		return POWERS_PER_SIDE;
+	return count_at(buckets, buckets->low) + (size_t)(buckets->high - buckets->low) * count_at(buckets, 1) + 1;
+}
+
+/* The lowest value of a positive bucket, counted from the one that follows the centre. */
+static int64_t positive_edge(const struct buckets *buckets, size_t index)
+{
+	if (buckets->kind == BUCKETS_POWERS)
+		return power(2, (int64_t)index);
+
+	int64_t magnitude = buckets->low;
+
+	while (magnitude <= buckets->high && index >= count_at(buckets, magnitude))
+		index -= count_at(buckets, magnitude++);
+
+	int64_t start = power(buckets->factor, magnitude);
+	int64_t steps = steps_at(buckets, magnitude);
+
+	return index == 0 ? start : start * buckets->factor / steps * (steps / buckets->factor + (int64_t)index);
+}
+
+size_t buckets_count(const struct buckets *buckets)
+{
+	if (buckets->kind == BUCKETS_NONE)
+		return 0;
+	if (buckets->kind == BUCKETS_LINEAR)
+		return (size_t)((buckets->high - buckets->low) / buckets->step) + 2;
+	return 2 * centre(buckets) + 1;
+}
+
+int64_t buckets_label(const struct buckets *buckets, size_t index)
+{
+	if (buckets->kind == BUCKETS_LINEAR)
+		return index == 0 ? buckets->low - 1 : buckets->low + (int64_t)(index - 1) * buckets->step;
+
+	size_t middle = centre(buckets);
+
+	if (index == middle)
+		return 0;
+	return index > middle ? positive_edge(buckets, index - middle - 1) : -positive_edge(buckets, middle - index - 1);
+}
+
+int64_t buckets_lowest(const struct buckets *buckets, size_t index)
+{
+	if (index == 0)
+		return INT64_MIN;
+	if (buckets->kind == BUCKETS_LINEAR || index > centre(buckets))
+		return buckets_label(buckets, index);
+	return buckets_label(buckets, index - 1) + 1;
+}
+
+int64_t buckets_highest(const struct buckets *buckets, size_t index)
+{
+	return index + 1 < buckets_count(buckets) ? buckets_lowest(buckets, index + 1) - 1 : INT64_MAX;
+}
