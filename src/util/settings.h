@@ -16,7 +16,7 @@ enum {
 
 struct settings {
 	/* Compiling */
-	bool argref, defaultargs, destructive, zdefs;
+	bool argref, defaultargs, destructive, errtags, zdefs;
 	bool entities; /* on */
 	/* Printing */
 	bool quiet, flowindent, rawbytes, aggsortkey, aggsortrev;
@@ -41,5 +41,10 @@ struct settings {
 void settings_init(struct settings *settings);
 /* `value` is NULL for a bare name. Fails with -EINVAL on an unknown name or a bad value. */
 int settings_set(struct settings *settings, const char *name, const char *value, struct error *error);
+/* As settings_set, for "NAME" or "NAME=VALUE". */
+int settings_parse(struct settings *settings, const char *assignment, struct error *error);
 /* As settings_set, for setopt(): refuses the options that are fixed once tracing has started. */
 int settings_change(struct settings *settings, const char *name, const char *value, struct error *error);
+
+/* The names of the options that have an effect, by number from 0; then NULL. */
+const char *settings_name(size_t index);
