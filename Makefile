@@ -1,8 +1,13 @@
 # Builds build/sdttrace. The other targets are in mk/.
 
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+include mk/packages/deps.mk
+else
+
 BUILD ?= build
 CLANG ?= clang
-BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
+# Ubuntu's bpftool on PATH is a wrapper that works only if the running kernel's own tools are installed.
+BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool) $(shell command -v bpftool) /usr/sbin/bpftool)
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 ARCH ?= $(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),arm64,x86)
@@ -51,3 +56,5 @@ clean:
 	rm -rf $(BUILD)
 
 -include $(OBJECTS:.o=.d) $(BUILD)/src/main.d $(BPF_SOURCES:%.c=$(BUILD)/%.bpf.d)
+
+endif
