@@ -1,0 +1,21 @@
+/* Perl 5, configured with -Dusedtrace. */
+
+provider perl {
+	probe "sub-*"(string name, string file, int line, string package);
+	probe phase__change(string new_phase, string old_phase);
+	probe op__entry(string op);
+	probe "load*-file"(string file);
+
+	/* Perl tests these semaphores, not the probes' own. */
+	gate sub__return, loading__file, loaded__file by sub__entry;
+	gate phase__change by op__entry;
+
+	/* Behind sub-entry's semaphore, Perl takes a sub's first op for a statement. Without threads it then follows a
+	 * wild pointer itself. With threads it only passes one as the file. */
+	hazard "sub-*", "load*-file" when symbol("PL_curcop")
+	    "enabling it can crash a Perl built without threads; build Perl with -Dusethreads";
+
+	missing "*" when object("perl*") && !probe("*")
+	    "this Perl was built without probes; install systemtap-sdt-dev and build Perl with "
+	    "sh Configure -des -Dusedtrace -Dusethreads";
+};

@@ -1,0 +1,23 @@
+/* CRuby, configured with --enable-dtrace. The probes are in libruby where there is one. */
+
+provider ruby {
+	probe "method-*"(string class_name, string method, string file, int line);
+	probe "cmethod-*"(string class_name, string method, string file, int line);
+	probe "require-*"(string feature, string file, int line);
+	probe "find-require-*"(string feature, string file, int line);
+	probe "load-*"(string loaded, string file, int line);
+	probe "parse-*"(string file, int line);
+	probe raise(string class_name, string file, int line);
+	probe object__create(string class_name, string file, int line);
+	probe array__create(int64_t length, string file, int line);
+	probe hash__create(int64_t length, string file, int line);
+	probe string__create(int64_t length, string file, int line);
+	probe symbol__create(string name, string file, int line);
+	probe "gc-*"();
+
+	hint "method-*" "Ruby fires method probes only once the program has run TracePoint.new {}.enable";
+
+	missing "*" when object("libruby*") && !probe("*")
+	    "this Ruby was built without probes; use the distribution's, or install systemtap-sdt-dev and build it with "
+	    "./configure --enable-dtrace";
+};
