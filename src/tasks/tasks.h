@@ -1,0 +1,17 @@
+/* `sdttrace --tasks`: merges recordings of task_mark(), task_send() and task_recv(), and reports on the tasks. */
+#pragma once
+
+#include "util/error.h"
+
+struct tasks_request {
+	const char *const *files; /* "-" is standard input */
+	size_t file_count;
+	const char *task;   /* the only one to report on, or NULL */
+	const char *format; /* NULL for text */
+	const char *output; /* a path, or NULL for standard output */
+};
+
+/* Fails with -EINVAL, and lists the formats, if `name` is not one of them. */
+int tasks_check_format(const char *name, struct error *error);
+/* Needs no privilege. Damage that leaves something to report is a warning on stderr, not a failure. */
+int tasks_run(const struct tasks_request *request, struct error *error);
