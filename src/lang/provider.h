@@ -23,6 +23,7 @@ struct probe_declaration {
 	struct probe_declaration *next;
 	struct position position;
 	const char *name;
+	const char *spelling; /* the name as written, with its `__` */
 	struct probe_parameter *parameters;
 	uint32_t parameter_count;
 };
@@ -104,3 +105,8 @@ const struct provider *provider_find(const struct provider *providers, const cha
 const struct probe_declaration *provider_find_probe(const struct provider *provider, const char *probe);
 const struct entity_rule *provider_find_entity_rule(const struct provider *provider, const char *probe);
 bool probe_patterns_match(const struct probe_pattern *patterns, const char *probe);
+
+/* What `name`, a probe's name or a glob with `-` for `__`, stands for under this alias; or NULL if the alias does not
+ * cover it. The caller frees the result. A description matches what its name matches, and what each such result does.
+ */
+char *probe_alias_expand(const struct probe_alias *alias, const char *name);

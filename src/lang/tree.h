@@ -77,8 +77,10 @@ enum node_kind {
 	NODE_CONDITIONAL, /* condition ? left : right */
 	NODE_COMMA,       /* left, right */
 	NODE_ASSIGN,      /* left = right, or left operation= right with is_unsigned; ++ and -- too, with is_postfix.
-	                   * `right` is a NODE_INTEGER 0 where 0 or NULL is stored to a string, struct or array. */
-	NODE_CAST,        /* left, to `type`: among scalars; a scalar or array to string; a string or array to pointer */
+	                   * `right` is a NODE_INTEGER 0 where 0 or NULL is stored to a string, struct or array;
+	                   * a string where `left` is an array of characters. */
+	NODE_CAST,        /* left, to `type`: among scalars; a scalar or array to string; a string or array to pointer;
+	                   * an argument to double, with its bits unchanged; anything to void */
 	NODE_MEMBER,      /* left.member */
 	NODE_INDEX,       /* left[right], where left is an array or a string */
 	NODE_DEREFERENCE, /* *left */
@@ -131,7 +133,8 @@ struct description {
 
 struct clause {
 	struct clause *next;
-	uint32_t index; /* from 0, in source order */
+	uint32_t index;  /* from 0, in source order */
+	uint32_t source; /* its place in the request; a line marker can give `position` another file */
 	struct position position;
 	struct description *descriptions;
 	struct node *predicate; /* or NULL */

@@ -5,14 +5,14 @@
 #include <stdint.h>
 
 enum type_kind {
-	TYPE_VOID,
+	TYPE_VOID,    /* a function too, with its result as `target` */
 	TYPE_INTEGER, /* enums too */
 	TYPE_FLOAT,   /* carried as bits, never computed with */
 	TYPE_POINTER,
 	TYPE_ARRAY,
 	TYPE_STRUCT,
 	TYPE_UNION,
-	TYPE_STRING,  /* its `size` is unused: strsize decides */
+	TYPE_STRING,  /* its `size` is strsize */
 	TYPE_STACK,   /* ustack() */
 	TYPE_SYMBOL,  /* usym() and ufunc() */
 	TYPE_MODULE,  /* umod() */
@@ -36,11 +36,57 @@ struct enumerator {
 
 struct type {
 	enum type_kind kind;
-	const char *name; /* as written: "pid_t", "struct point", "char *" */
-	uint32_t size, alignment;
+	const char *name;         /* as written: "pid_t", "struct point", "char *" */
+	uint32_t size, alignment; /* the alignment is 0 while the type is incomplete */
 	bool is_signed;
 	const struct type *target; /* what a pointer points to, or an array's element */
 	uint32_t count;            /* of an array's elements */
 	struct member *members;
 	struct enumerator *enumerators;
 };
+
+struct arena;
+
+extern const struct type type_void, type_char, type_int, type_unsigned, type_long, type_unsigned_long, type_int64,
+	type_uint64, type_uintptr, type_size, type_double;
+
+/* C's own types under their shortest spelling, such as "unsigned long", and the system's typedefs; or NULL. */
+const struct type *type_find_predefined(const char *name);
+const struct type *type_pointer_to(struct arena *arena, const struct type *target);
+/* The caller has checked that the size fits. */
+const struct type *type_array_of(struct arena *arena, const struct type *element, uint32_t count);
+const struct member *type_find_member(const struct type *type, const char *name);
+/* The type of a binary operator's result: the wider one, or at equal width the unsigned one. */
+const struct type *type_common(const struct type *left, const struct type *right);
+/* The value that an integer or pointer of this type would hold. */
+int64_t type_narrow(const struct type *type, int64_t value);
+/* The same but for typedef names. */
+bool type_equals(const struct type *left, const struct type *right);
+
+static inline bool type_is_scalar(const struct type *type)
+{
+	return type->kind == TYPE_INTEGER || type->kind == TYPE_POINTER;
+}
+
+static inline bool type_is_record(const struct type *type)
+{
+	return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
+}
+
+/* A pointer, or what can stand for one. */
+static inline bool type_is_indexable(const struct type *type)
+{
+	return type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY || type->kind == TYPE_STRING;
+}
+
+/* A string, or a pointer to or array of characters. */
+static inline bool type_is_text(const struct type *type)
+{
+	return type_is_indexable(type) && type->target->kind == TYPE_INTEGER && type->target->size == 1;
+}
+
+/* A stack or an address whose names are looked up when it is printed. */
+static inline bool type_is_symbolic(const struct type *type)
+{
+	return type->kind >= TYPE_STACK;
+}
