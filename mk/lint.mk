@@ -1,8 +1,53 @@
-# `make lint`. `make tidy FILES='a.c b.c'` runs clang-tidy alone, on some files.
+# `make lint`, best with -j. `make tidy FILES='a.c b.c'` checks some C files alone.
 
-.PHONY: tidy
+.PHONY: lint lint-format lint-shell lint-python tidy format
 
-FILES ?= $(SOURCES) src/main.c
+TREE = $(shell find .ci bpf include mk src tests $(wildcard completion demo examples scripts) -type f -not -name '*.pyc' | sort)
+C_FILES = $(filter %.c %.h %.cc,$(TREE))
+SHELL_FILES = $(sort $(filter %.sh %.bash %.bats,$(TREE)) $(shell grep -lE '^\#!.*[/ ](ba)?sh$$' $(filter-out %.d,$(TREE))))
+PYTHON_FILES = $(sort $(filter %.py,$(TREE)) $(shell grep -lE '^\#!.*python3$$' $(TREE)))
+FILES ?= $(wildcard src/*.c src/*/*.c src/*/*/*.c bpf/*/*.c tests/unit/*.c tests/fuzz/*.c tests/bench/*.c tests/fixtures/*.c)
 
-tidy: | $$(GENERATED)
-	@printf '%s\n' $(FILES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(PROJECT_CFLAGS) -fno-caret-diagnostics
+lint: lint-format lint-shell lint-python tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	@shellcheck -x $(SHELL_FILES)
+
+lint-python:
+	@tests/tools/ruff check --quiet $(PYTHON_FILES)
+	@tests/tools/ruff format --check --quiet $(PYTHON_FILES)
+	@mypy --no-error-summary --cache-dir $(BUILD)/mypy --scripts-are-modules $(filter-out tests/fixtures/%,$(PYTHON_FILES))
+
+format:
+	@clang-format -i $(C_FILES)
+	@tests/tools/ruff format --quiet $(PYTHON_FILES)
+
+tidy: $(FILES:%.c=$(BUILD)/lint/%.checked)
+
+# clang-tidy reports clang's own warnings too, as errors.
+TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics
+STRICT = -Werror -MD -MP -MT $@ -MF $(@:.checked=.d) -c -o /dev/null $<
+
+$(BUILD)/lint/%.checked: %.c .clang-tidy | $$(GENERATED)
+	@mkdir -p $(@D)
+	@gcc $(PROJECT_CFLAGS) -O2 $(STRICT)
+	@$(TIDY) $(PROJECT_CFLAGS)
+	@touch $@
+
+$(BUILD)/lint/bpf/%.checked: bpf/%.c .clang-tidy
+	@mkdir -p $(@D)
+	@$(CLANG) $(BPF_CFLAGS) $(STRICT)
+	@$(TIDY) $(BPF_CFLAGS)
+	@touch $@
+
+# Fixtures pass bad pointers and leak on purpose, so they face only the compilers.
+$(BUILD)/lint/tests/fixtures/%.checked: tests/fixtures/%.c
+	@mkdir -p $(@D)
+	@gcc $(FIXTURE_CFLAGS) $(STRICT)
+	@$(CLANG) $(FIXTURE_CFLAGS) -Werror -fsyntax-only $<
+	@touch $@
+
+-include $(wildcard $(FILES:%.c=$(BUILD)/lint/%.d))

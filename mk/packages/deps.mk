@@ -1,11 +1,12 @@
-# `make deps` installs Debian or Ubuntu packages: those of mk/packages/build.txt when the only other goals are to build,
-# install or run the demo, and those of mk/packages/test.txt too otherwise.
+# `make deps GOAL...` installs the Debian or Ubuntu packages that those goals need, and then makes them. `make deps`
+# alone installs all three lists.
 
 .PHONY: deps
 
-BUILD_GOALS := all demo install deb
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
-PACKAGE_LISTS := build $(if $(if $(OTHER_GOALS),$(filter-out $(BUILD_GOALS),$(OTHER_GOALS)),all),test)
+BEYOND_BUILD := $(filter-out all demo install deb static,$(or $(OTHER_GOALS),everything))
+BEYOND_TEST := $(filter-out test test-unit test-e2e runtimes fuzz soak,$(BEYOND_BUILD))
+PACKAGE_LISTS := build $(if $(BEYOND_BUILD),test) $(if $(BEYOND_TEST),ci)
 
 deps:
 	@mk/packages/install $(PACKAGE_LISTS:%=mk/packages/%.txt)
@@ -16,5 +17,5 @@ ifneq ($(OTHER_GOALS),)
 $(OTHER_GOALS): after-deps
 	@:
 after-deps: deps
-	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(OTHER_GOALS)
+	@$(MAKE) --no-print-directory $(OTHER_GOALS)
 endif
