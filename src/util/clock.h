@@ -1,0 +1,17 @@
+/* The monotonic clock, which is also that of D's `timestamp`. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define NANOSECONDS_PER_MILLISECOND UINT64_C(1000000)
+#define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
+
+/* In nanoseconds. Safe in a signal handler. */
+static inline uint64_t clock_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
