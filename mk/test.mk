@@ -1,8 +1,9 @@
 # Fixtures, unit tests, fuzz targets and the end-to-end suite. docs/testing.md describes them.
 
-.PHONY: fixtures runtimes test test-unit test-e2e fuzz
+.PHONY: fixtures plain-fixtures runtimes test test-unit test-e2e test-docs fuzz
 
 export SDTTRACE_BUILD := $(abspath $(BUILD))
+BATS := bats --tap --timing
 
 # tests/fixtures/NAME.c becomes $(BUILD)/fixtures/NAME, and libNAME.c becomes libNAME.so. Another fragment can set
 # FIXTURE_FLAGS for one of them, and add what it builds by its own rule as a prerequisite of `fixtures`.
@@ -10,7 +11,8 @@ FIXTURE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -g $(WARNINGS) -Iinclude -pthread
 FIXTURE_NAMES := $(basename $(notdir $(wildcard tests/fixtures/*.c)))
 FIXTURE_HEADERS := $(wildcard tests/fixtures/*.h)
 
-fixtures: $(addprefix $(BUILD)/fixtures/,$(filter-out lib%,$(FIXTURE_NAMES)) $(addsuffix .so,$(filter lib%,$(FIXTURE_NAMES))))
+fixtures: plain-fixtures
+plain-fixtures: $(addprefix $(BUILD)/fixtures/,$(filter-out lib%,$(FIXTURE_NAMES)) $(addsuffix .so,$(filter lib%,$(FIXTURE_NAMES))))
 
 $(BUILD)/fixtures/lib%.so: tests/fixtures/lib%.c $(FIXTURE_HEADERS)
 	@mkdir -p $(@D)
@@ -54,11 +56,14 @@ test-unit: $(UNIT_TESTS) fixtures
 	@tests/tools/run-unit $(UNIT_TESTS)
 
 test-e2e: all fixtures runtimes
-	@tests/tools/run-bats $(or $(TESTS),tests/e2e)
+	@tests/tools/run-tap e2e $(BATS) $(or $(TESTS),tests/e2e)
+
+test-docs: all fixtures runtimes
+	@tests/tools/run-tap docs tests/tools/check-examples $(or $(PAGES),README.md $(wildcard docs/*.md))
 
 fuzz: $(FUZZERS) fixtures
 	@tests/tools/run-fuzzers $(FUZZ_SECONDS) $(FUZZERS)
 
-test: test-unit test-e2e
+test: test-unit test-e2e test-docs
 
 -include $(wildcard $(foreach kind,unit fuzz,$(SOURCES:%.c=$(BUILD)/$(kind)/%.d) $(BUILD)/$(kind)/tests/*/*.d))

@@ -1,0 +1,35 @@
+# The same tests on other kernels, on arm64, against a newer libbpf, and with each fallback forced. By default each
+# runs a fixed sample; FULL=1 runs all that can run there.
+
+.PHONY: arm64 libbpf-1.5 test-kernels test-libbpf test-fallbacks soak
+
+# $(call build_against,ROOT,TRIPLET,COMPILER,FOLDER) builds in $(BUILD)/FOLDER against an unpacked root.
+build_against = root=$$(tests/tools/unpack $1) && \
+	PKG_CONFIG_SYSROOT_DIR=$$root PKG_CONFIG_LIBDIR=$$root/usr/lib/$2/pkgconfig \
+	$(MAKE) --no-print-directory BUILD=$(BUILD)/$4 CC="$3 --sysroot=$$root"
+
+arm64:
+	+@$(call build_against,root-arm64,aarch64-linux-gnu,aarch64-linux-gnu-gcc,arm64) CFLAGS='-O1 -Werror' \
+		LDFLAGS="-Wl,-rpath-link=$$root/usr/lib/aarch64-linux-gnu" all plain-fixtures
+
+# This binary runs on the host, with that root's loader and libraries.
+libbpf-1.5:
+	+@$(call build_against,root-libbpf-1.5,x86_64-linux-gnu,$(CC),libbpf-1.5) CFLAGS='-O1 -Werror' \
+		LDFLAGS="-Wl,--disable-new-dtags,-rpath=$$root/usr/lib/x86_64-linux-gnu \
+			-Wl,--dynamic-linker=$$root/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2" all
+
+KERNELS ?= 6.1 6.12 arm64 5.10 lockdown-integrity lockdown-confidentiality
+
+test-kernels: all fixtures runtimes $(filter arm64,$(KERNELS))
+	@tests/tools/run-matrix $(KERNELS)
+
+test-libbpf: libbpf-1.5 fixtures runtimes
+	@tests/tools/run-matrix libbpf-1.5
+
+test-fallbacks: all fixtures runtimes
+	@tests/tools/run-matrix no-uprobe-multi no-sleepable
+
+SOAK_SECONDS ?= 600
+
+soak: all fixtures
+	@tests/tools/run-tap soak tests/tools/soak $(SOAK_SECONDS)
