@@ -64,17 +64,21 @@ provider erlang {
 	probe driver__process_exit(string process, string port, string port_name);
 
 	/* self-> belongs to the Erlang process. A process is still named after its exit, by process-unscheduled and by
-	 * the signals to its links. A port's callbacks name its owner or caller, which may be running elsewhere. */
+	 * the signals to its links. A signal's sender and a port's owner may be running elsewhere. */
 	entity arg0 runs user_trace__i4s4, "user_trace-n*", "message-send*", message__receive, "*-function-entry",
-	    function__return, "bif-*", "nif-*", process__scheduled, process__hibernate, "process-exit_signal*", port__open;
-	entity arg0 about process__spawn, message__queued, copy__object, "gc_*", "process-heap_*", process__port_unblocked,
-	    port__command, port__control, port__exit, port__connect, driver__start, driver__stop, "driver-output*",
-	    driver__control, driver__call, "driver-ready_*", driver__flush, driver__timeout, driver__process_exit;
+	    function__return, "bif-*", "nif-*", process__scheduled, process__hibernate, port__open;
+	entity arg0 about process__spawn, "process-exit_signal*", process__port_unblocked, "process-heap_*", "gc_*",
+	    message__queued, copy__object, port__command, port__control, port__exit, port__connect, driver__start,
+	    driver__stop, "driver-output*", driver__control, driver__call, "driver-ready_*", driver__flush,
+	    driver__timeout, driver__process_exit;
 	entity arg0 leaves process__unscheduled;
 	entity arg0 ends lingers process__exit;
 
 	hazard global__function__entry when !probe("bif-entry")
 	    "enabling it crashes a VM that has the JIT; the interpreter (erl -emu_flavor emu) is safe";
+	/* The VM walks the list of suspended processes without ever advancing. */
+	hazard process__port_unblocked
+	    "enabling it puts a scheduler in an endless loop when a busy port resumes a process; use port-not_busy";
 
 	hint "user_trace-n*"
 	    "only dyntrace:pn(N, ...) fires user_trace-N; dyntrace:p(...) fires user_trace-i4s4, whatever its first argument";
