@@ -1,0 +1,86 @@
+/* The command line, read but not yet acted on. Its strings point into argv or into the options' arena. */
+#pragma once
+
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "lang/tree.h"
+#include "output/formats.h"
+#include "util/settings.h"
+#include "util/vector.h"
+
+/* A script's exit(n) gives its own. */
+enum status {
+	STATUS_OK,
+	STATUS_ERROR,
+	STATUS_USAGE, /* and missing privilege, as in dtrace(1) */
+	STATUS_CHECK_FAILED,
+};
+
+enum mode {
+	MODE_TRACE,
+	MODE_LIST,
+	MODE_COMPILE,
+	MODE_HEADER,
+	MODE_OBJECT,
+	MODE_TASKS,
+	MODE_CHECK,
+	MODE_SCRIPTS,
+	MODE_SHOW,
+	MODE_VERSION,
+	MODE_HELP,
+	MODE_COUNT,
+};
+
+struct words {
+	const char **items;
+	size_t count, capacity; /* a VECTOR with a name, so that it can be passed */
+};
+
+/* One of -s, -P, -m, -f, -n and -i. */
+struct program_option {
+	const char *text; /* the D itself, or the script's name */
+	bool is_script;
+	enum description_field field;
+};
+
+struct options {
+	struct arena arena;
+	const char *invoked_as;
+	enum mode mode;
+	const char *mode_option; /* the option that chose the mode */
+	struct settings settings;
+
+	/* The program */
+	VECTOR(struct program_option) programs;
+	struct words operands; /* macro arguments; or the files of -G and --tasks */
+	struct words library_folders;
+	bool preprocess;
+	const char *preprocessor;
+	struct words preprocessor_arguments;
+	bool show_code;
+
+	/* What to trace */
+	VECTOR(pid_t) pids;
+	VECTOR(const char **) commands; /* each ends with NULL */
+	struct words files;
+	bool children;
+	const char *cgroup, *user;
+
+	/* The run and its output */
+	uint64_t duration_ns, interval_ns; /* 0 if not given */
+	const char *ready_path, *output_path, *format_name;
+	const struct output_format *format;
+	struct words expectations;
+	bool strict, verbose;
+	bool is_32_bit; /* of -G's object */
+	const char *shown_script, *task;
+};
+
+/* `presets` is SDTTRACE_OPTIONS, or NULL. Returns STATUS_OK, or the status to exit with and an error. Either way, the
+ * options must be freed. */
+enum status options_parse(struct options *options, int argc, char **argv, const char *presets, struct error *error);
+void options_free(struct options *options);
+
+/* Writes a line for each option. */
+void options_describe(FILE *out);

@@ -1,0 +1,177 @@
+/* Taking a script through the stages, up to the point where it can be traced with, and back down. */
+#include "cli/run.h"
+
+#include <errno.h>
+
+#include "cli/ready.h"
+#include "cli/sources.h"
+#include "cli/trace.h"
+#include "cli/version.h"
+
+/* What the stages have made so far. */
+struct run {
+	struct options *options;
+	struct sources sources;
+	struct targets *targets;
+	struct program *program;
+	struct image *image;
+	struct enabling *enabling;
+	struct engine *engine;
+	struct consumer *consumer;
+};
+
+static void run_free(struct run *run, enum command_fate fate)
+{
+	consumer_free(run->consumer);
+	enabling_free(run->enabling);
+	engine_free(run->engine);
+	targets_close(run->targets, fate);
+	image_free(run->image);
+	program_free(run->program);
+	sources_free(&run->sources);
+}
+
+/* `features` is NULL if nothing will be attached. */
+static int open_targets(struct run *run, const struct features *features, struct error *error)
+{
+	const struct options *options = run->options;
+	struct target_request request = {
+		.pids = options->pids.items,
+		.pid_count = options->pids.count,
+		.commands = (char *const *const *)options->commands.items,
+		.command_count = options->commands.count,
+		.user = options->user,
+		.files = options->files.items,
+		.file_count = options->files.count,
+		.cgroup = options->cgroup,
+		.children = options->children,
+		.is_listing = !features,
+	};
+
+	run->targets = targets_open(&request, features, error);
+	return run->targets ? 0 : -error->code;
+}
+
+static int compile(struct run *run, struct error *error)
+{
+	pid_t target = run->targets ? targets_first_pid(run->targets) : 0;
+
+	run->program = sources_compile(&run->sources, run->options, target, error);
+	return run->program ? 0 : -error->code;
+}
+
+static int generate(struct run *run, struct error *error)
+{
+	const struct options *options = run->options;
+
+	run->image = image_new(run->program, &options->settings, options->format->needs_context, error);
+	if (!run->image)
+		return -error->code;
+	if (options->show_code)
+		image_dump(run->image, stderr);
+	vector_each (expectation, &options->expectations)
+		if (consumer_check_expectation(image_plan(run->image), *expectation, error))
+			return -error->code;
+	return 0;
+}
+
+static int match(struct run *run, struct error *error)
+{
+	run->enabling = enabling_new(run->targets, run->program, &run->options->settings, error);
+	return run->enabling ? 0 : -error->code;
+}
+
+static int load(struct run *run, struct error *error)
+{
+	const struct settings *settings = &run->options->settings;
+	struct engine_options engine_options;
+
+	enabling_engine_options(run->enabling, &engine_options);
+	run->engine = engine_new(run->image, settings, &engine_options, error);
+	return run->engine ? 0 : -error->code;
+}
+
+static void name_probe(void *context, uint32_t id, struct probe_names *names)
+{
+	const struct enabled_probe *probe = enabling_find_probe(context, id);
+
+	if (probe)
+		*names = (struct probe_names){probe->provider, probe->module, probe->function, probe->name, probe->declaration};
+}
+
+static int open_output(struct run *run, struct error *error)
+{
+	const struct options *options = run->options;
+	struct consumer_options consumer_options = {
+		.format = options->format,
+		.path = options->output_path,
+		.interval_ns = options->interval_ns,
+		.version = SDTTRACE_VERSION,
+		.title = options->programs.items[0].text,
+		.names = {.context = run->enabling, .probe = name_probe},
+		.expectations = options->expectations.items,
+		.expectation_count = options->expectations.count,
+	};
+
+	run->consumer = consumer_new(image_plan(run->image), &options->settings, run->engine, &consumer_options, error);
+	return run->consumer ? 0 : -error->code;
+}
+
+int run_trace(struct options *options, struct error *error)
+{
+	struct run run = {.options = options};
+	struct features features;
+	enum command_fate fate = COMMANDS_END;
+	int status = STATUS_ERROR;
+
+	if (ready_prepare(options->ready_path, error) || sources_read(&run.sources, options, error))
+		goto out;
+	if (features_detect(&features, &options->settings, error)) {
+		status = error->code == EPERM ? STATUS_USAGE : STATUS_ERROR;
+		goto out;
+	}
+	if (open_targets(&run, &features, error) || compile(&run, error) || generate(&run, error) || match(&run, error) ||
+	    load(&run, error) || open_output(&run, error) || enabling_attach(run.enabling, run.engine, error))
+		goto out;
+
+	struct trace trace = {options, run.sources.first_program, run.targets, run.enabling, run.engine, run.consumer};
+	status = trace_run(&trace, &fate, error);
+out:
+	run_free(&run, fate);
+	return status;
+}
+
+static int list(struct run *run, struct error *error)
+{
+	const struct options *options = run->options;
+	FILE *out = options->output_path ? fopen(options->output_path, "ae") : stdout;
+
+	if (!out)
+		return error_from_errno(error, "cannot open %s", options->output_path);
+	int result = enabling_list(run->targets, run->program, &options->settings, options->verbose, out, error);
+	if (out != stdout && fclose(out) && !result)
+		return error_from_errno(error, "cannot write %s", options->output_path);
+	return result;
+}
+
+int run_list(struct options *options, struct error *error)
+{
+	struct run run = {.options = options};
+	bool has_failed = sources_read(&run.sources, options, error) || open_targets(&run, NULL, error) ||
+	                  compile(&run, error) || list(&run, error);
+
+	run_free(&run, COMMANDS_END);
+	return has_failed ? STATUS_ERROR : STATUS_OK;
+}
+
+/* Under -Z no description can fail to match, so the targets need not even exist. */
+int run_compile(struct options *options, struct error *error)
+{
+	struct run run = {.options = options};
+	bool matches = !options->settings.zdefs;
+	bool has_failed = sources_read(&run.sources, options, error) || (matches && open_targets(&run, NULL, error)) ||
+	                  compile(&run, error) || generate(&run, error) || (matches && match(&run, error));
+
+	run_free(&run, COMMANDS_END);
+	return has_failed ? STATUS_ERROR : STATUS_OK;
+}

@@ -1,0 +1,151 @@
+/* Gathering D from files, folders, the binary itself and the command line. */
+#include "cli/sources.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include "cli/preprocess.h"
+#include "cli/scripts.h"
+#include "codegen/codegen.h"
+#include "util/file.h"
+
+static void add(struct sources *sources, struct source_file file, enum source_kind kind, enum description_field field)
+{
+	vector_push(&sources->list, (struct source){.file = file, .kind = kind, .field = field});
+}
+
+static void add_built_in(struct sources *sources, const struct script *script, enum source_kind kind)
+{
+	add(sources, (struct source_file){script->name, script->text, script->size}, kind, FIELD_NAME);
+}
+
+static int read_script(const char *path, struct buffer *text, struct error *error)
+{
+	int descriptor = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+
+	if (descriptor < 0) {
+		error_from_errno(error, "cannot open script %s", path);
+		return error_append(error, "%s", error->code == ENOENT ? "\n  --scripts lists the ready-made ones" : "");
+	}
+	int result = file_read_all(descriptor, PREPROCESS_MAX_SIZE, text);
+	close(descriptor);
+	if (result == -EFBIG)
+		return error_set(error, EFBIG, "script %s is larger than the limit of %d MiB", path, PREPROCESS_MAX_SIZE >> 20);
+	if (result)
+		return error_set(error, -result, "cannot read script %s: %s", path, strerror(-result));
+	if (!strncmp(buffer_text(text), "\177ELF", 4))
+		return error_set(error, ENOEXEC, "%s is a binary, not a D script; to see its probes: sdttrace -l --file %s",
+		                 path, path);
+	return 0;
+}
+
+static int add_file(struct sources *sources, const struct options *options, const char *path, struct error *error)
+{
+	struct buffer text = {0};
+	int result = read_script(path, &text, error);
+
+	if (!result && options->preprocess)
+		result = preprocess(options, path, &text, error);
+	if (!result) {
+		const char *copy = arena_copy(&sources->arena, buffer_text(&text), text.size);
+
+		add(sources, (struct source_file){path, copy, text.size}, SOURCE_SCRIPT, FIELD_NAME);
+	}
+	buffer_free(&text);
+	return result;
+}
+
+static int is_library(const struct dirent *entry)
+{
+	return !fnmatch("*.d", entry->d_name, FNM_PERIOD);
+}
+
+static int add_libraries(struct sources *sources, const struct options *options, const char *folder,
+                         struct error *error)
+{
+	struct dirent **entries;
+	int count = scandir(folder, &entries, is_library, alphasort), result = 0;
+
+	if (count < 0)
+		return error_from_errno(error, "cannot read the library folder %s", folder);
+	for (int i = 0; i < count; i++) {
+		if (!result)
+			result =
+				add_file(sources, options, arena_format(&sources->arena, "%s/%s", folder, entries[i]->d_name), error);
+		free(entries[i]);
+	}
+	free(entries);
+	return result;
+}
+
+static int add_program(struct sources *sources, const struct options *options, const struct program_option *program,
+                       struct error *error)
+{
+	if (!program->is_script) {
+		struct source_file file = {"<description>", program->text, strlen(program->text)};
+
+		add(sources, file, SOURCE_OPERAND, program->field);
+		return 0;
+	}
+	const struct script *script = scripts_find(program->text);
+	if (!script || !access(program->text, F_OK))
+		return add_file(sources, options, program->text, error);
+	add_built_in(sources, script, SOURCE_SCRIPT);
+	return 0;
+}
+
+int sources_read(struct sources *sources, const struct options *options, struct error *error)
+{
+	const struct script *script;
+
+	for (size_t i = 0; (script = scripts_at(i)); i++)
+		if (script_is_profile(script))
+			add_built_in(sources, script, SOURCE_PROFILE);
+	vector_each (folder, &options->library_folders)
+		if (add_libraries(sources, options, *folder, error))
+			return -error->code;
+	sources->first_program = (uint32_t)sources->list.count;
+	vector_each (program, &options->programs)
+		if (add_program(sources, options, program, error))
+			return -error->code;
+	return 0;
+}
+
+static const char *first_script_name(const struct options *options)
+{
+	vector_each (program, &options->programs)
+		if (program->is_script)
+			return program->text;
+	return options->invoked_as;
+}
+
+struct program *sources_compile(const struct sources *sources, struct options *options, pid_t target,
+                                struct error *error)
+{
+	struct words arguments = {0};
+
+	vector_push(&arguments, first_script_name(options));
+	vector_each (operand, &options->operands)
+		vector_push(&arguments, *operand);
+
+	struct compile_request request = {
+		.sources = sources->list.items,
+		.source_count = sources->list.count,
+		.macro_arguments = arguments.items,
+		.macro_argument_count = arguments.count,
+		.target = target,
+		.find_builtin = codegen_find_builtin,
+	};
+	struct program *program = program_compile(&request, &options->settings, error);
+	vector_free(&arguments);
+	return program;
+}
+
+void sources_free(struct sources *sources)
+{
+	vector_free(&sources->list);
+	arena_free(&sources->arena);
+}

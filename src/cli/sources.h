@@ -1,0 +1,19 @@
+/* The D texts that the command line names, in the order in which they are compiled: the built-in profiles, the -L
+ * libraries, then -s, -n and their kin. A zeroed struct is empty. */
+#pragma once
+
+#include "cli/options.h"
+#include "lang/compile.h"
+
+struct sources {
+	struct arena arena;
+	VECTOR(struct source) list;
+	uint32_t first_program; /* from here on, one for each of the options' programs */
+};
+
+/* Reads the files, through cpp under -C. */
+int sources_read(struct sources *sources, const struct options *options, struct error *error);
+/* Compiles them with the operands as macro arguments. `#pragma D option` changes the options' settings. */
+struct program *sources_compile(const struct sources *sources, struct options *options, pid_t target,
+                                struct error *error);
+void sources_free(struct sources *sources);

@@ -1,0 +1,66 @@
+/* Reads the command line, runs the mode that it chose, and prints the error if there is one. */
+#include <fcntl.h>
+
+#include "cli/about.h"
+#include "cli/run.h"
+#include "tasks/tasks.h"
+
+typedef int mode_function(struct options *options, struct error *error);
+
+static int analyse_tasks(struct options *options, struct error *error)
+{
+	struct tasks_request request = {
+		.files = options->operands.items,
+		.file_count = options->operands.count,
+		.task = options->task,
+		.format = options->format_name,
+		.output = options->output_path,
+	};
+
+	if (request.format && tasks_check_format(request.format, error))
+		return STATUS_USAGE;
+	return tasks_run(&request, error) ? STATUS_ERROR : STATUS_OK;
+}
+
+static mode_function *const modes[MODE_COUNT] = {
+	[MODE_TRACE] = run_trace,       [MODE_LIST] = run_list,         [MODE_COMPILE] = run_compile,
+	[MODE_TASKS] = analyse_tasks,   [MODE_SCRIPTS] = about_scripts, [MODE_SHOW] = about_script,
+	[MODE_VERSION] = about_version, [MODE_HELP] = about_usage,
+};
+
+/* If one is closed, the next descriptor to be opened would take its place, and get our output. */
+static void fill_standard_descriptors(void)
+{
+	for (int descriptor = 0; descriptor <= 2; descriptor++)
+		if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+			exit(STATUS_ERROR);
+}
+
+static void report(const struct error *error, const struct settings *settings)
+{
+	if (settings->errtags && error->tag)
+		notice("[%s] %s", error->tag, error->text);
+	else
+		notice("%s", error->text);
+}
+
+int main(int argc, char **argv)
+{
+	struct options options;
+	struct error error = {0};
+
+	fill_standard_descriptors();
+	int status = options_parse(&options, argc, argv, getenv("SDTTRACE_OPTIONS"), &error);
+	if (status == STATUS_USAGE)
+		error_append(&error, "\n  sdttrace --help lists the options");
+	if (status == STATUS_OK)
+		status = modes[options.mode](&options, &error);
+	if (status == STATUS_OK && (fflush(stdout) || ferror(stdout))) {
+		error_from_errno(&error, "cannot write the output");
+		status = STATUS_ERROR;
+	}
+	if (status != STATUS_OK && error.code)
+		report(&error, &options.settings);
+	options_free(&options);
+	return status;
+}
