@@ -6,7 +6,7 @@
 #include "util/table.h"
 
 struct catalog {
-	struct table objects;  /* struct object_identity -> struct object */
+	struct table objects;  /* by version of the file: one that is rewritten in place is a new object */
 	struct table rejected; /* versions of files that a search found to have no probes */
 };
 

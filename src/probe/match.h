@@ -28,9 +28,19 @@ enum {
  * and as "a.out" if it is a program. A function matches with or without a compiler's suffix (".part.0", ".cold"). */
 bool match_probe(const struct probe_query *query, const struct probe_name *probe);
 bool match_site(const struct probe_query *query, const struct object *object, const struct site *site, pid_t pid);
+struct probe_name match_site_name(const struct object *object, const struct site *site, pid_t pid);
+
+/* One field at a time. */
+bool match_provider(const char *glob, const struct probe_name *probe);
 bool match_module(const char *glob, const struct object *object);
-/* One field, where `__` is `-`. */
+bool match_probe_module(const char *glob, const struct probe_name *probe);
+bool match_function(const char *glob, const char *function);
 bool match_name(const char *glob, const char *name);
+
+/* Writes the name to `out` with `-` for each `__`, cut to fit, and returns `out`. */
+const char *match_dashes(const char *name, char *out, size_t size);
+/* The length of the text without the digits at its end. */
+size_t match_stem_length(const char *text);
 /* The number that ends the query's provider ("erlang4242"), or 0. It may also be part of a name, as in "sqlite3". */
 pid_t match_query_pid(const struct probe_query *query);
 

@@ -2,6 +2,7 @@
  * after its path is gone or names something else. No byte of it is trusted. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -32,7 +33,8 @@ struct object {
 	uint64_t entry_offset;          /* in the file, of the entry point; 0 if it has none in executable code */
 	VECTOR(struct site) sites;      /* in the order of the notes; never changes once the object is open */
 	VECTOR(struct site) dead_sites; /* discarded by the linker, or unsafe to attach to */
-	struct image *image;
+	struct elf_file *file;
+	const char *root;
 	struct symbols *symbols; /* read on first use */
 	struct arena arena;
 };
@@ -49,8 +51,11 @@ struct object_symbol {
 struct object *object_from_descriptor(int descriptor, const char *path, const char *root, struct error *error);
 /* Never blocks, whatever the path names. */
 struct object *object_open(const char *path, struct error *error);
+/* The first half of that: returns a descriptor, and the path that processes will show for it. */
+int object_open_file(const char *path, char real_path[PATH_MAX], struct error *error);
 void object_free(struct object *object);
 
+struct symbols *object_symbols(struct object *object);
 /* Finds the first defined symbol that matches the glob, in .symtab, .dynsym or the debug file. `found` may be NULL. */
 bool object_find_symbol(struct object *object, const char *glob, struct object_symbol *found);
 /* The contents of the index'th note with this owner and type, valid as long as the object; NULL after the last. */

@@ -1,10 +1,70 @@
-/* Reading to the end, within a limit. */
+/* Opening and reading files whose paths and contents come from anyone. */
 #include "util/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK_SIZE = 16384 };
+enum {
+	CHUNK_SIZE = 16384
+};
+
+static int reopen_if_regular(int handle)
+{
+	struct stat status;
+	char path[32];
+
+	if (fstat(handle, &status))
+		return -errno;
+	if (!S_ISREG(status.st_mode))
+		return -ENOEXEC;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
+
+	/* Without O_NONBLOCK, the owner of a lease could hold this up. */
+	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return descriptor < 0 ? -errno : descriptor;
+}
+
+int file_open(const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list arguments;
+
+	va_start(arguments, format);
+	int length = vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
+	if (length < 0 || (size_t)length >= sizeof(path))
+		return -ENAMETOOLONG;
+
+	/* Merely opening a device can act on it, so look first. */
+	int handle = open(path, O_PATH | O_CLOEXEC);
+
+	if (handle < 0)
+		return -errno;
+
+	int descriptor = reopen_if_regular(handle);
+
+	close(handle);
+	return descriptor;
+}
+
+bool file_read_at(int descriptor, uint64_t offset, void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t count = pread(descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+
+		if (count > 0)
+			done += (size_t)count;
+		else if (count == 0 || errno != EINTR)
+			return false;
+	}
+	return true;
+}
 
 int file_read_all(int descriptor, size_t limit, struct buffer *contents)
 {
@@ -18,4 +78,42 @@ int file_read_all(int descriptor, size_t limit, struct buffer *contents)
 			return -errno;
 	}
 	return -EFBIG;
+}
+
+int file_read_and_close(int descriptor, size_t limit, struct buffer *contents)
+{
+	if (descriptor < 0)
+		return descriptor;
+
+	int result = file_read_all(descriptor, limit, contents);
+
+	close(descriptor);
+	return result;
+}
+
+bool file_trim_deleted(char *path)
+{
+	static const char mark[] = " (deleted)";
+	size_t length = strlen(path);
+
+	if (length < strlen(mark) || strcmp(path + length - strlen(mark), mark) != 0)
+		return false;
+	path[length - strlen(mark)] = '\0';
+	return true;
+}
+
+void file_real_path(int descriptor, const char *fallback, char path[PATH_MAX])
+{
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", descriptor);
+
+	ssize_t length = readlink(link, path, PATH_MAX - 1);
+
+	if (length <= 0) {
+		snprintf(path, PATH_MAX, "%s", fallback);
+		return;
+	}
+	path[length] = '\0';
+	file_trim_deleted(path);
 }
