@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Measures sdttrace against an empty BPF program and bpftrace. Fails on a wrong answer, not on a missed target."""
+
+import argparse
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import bench_firing
+import bench_runs
+from bench_processes import SDTTRACE, Session, WrongAnswer, find_bpftrace, output_of
+from bench_result import Result
+
+ROWS: dict[str, Callable[[Session], Iterator[Result]]] = {
+    **bench_firing.AGGREGATING,
+    "entity": bench_firing.entity,
+    "printf": bench_firing.printing,
+    "unnamed": bench_firing.unnamed,
+    "million": bench_firing.million,
+    "one-shot": bench_runs.one_shot,
+    "keys": bench_runs.many_keys,
+    "size": bench_runs.size,
+    "idle": bench_runs.idle,
+    "scaling": bench_runs.scaling,
+    "all-probes": bench_runs.all_probes,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"by default all: {' '.join(ROWS)}")
+    parser.add_argument("--skip", action="append", default=[], metavar="ROW", help="leave this row out")
+    parser.add_argument("--rounds", type=int, default=50, help="long rows take a tenth of these (default: 50)")
+    parser.add_argument("--scale", type=float, default=1, help="shrink the work, to test the benchmark itself")
+    parser.add_argument("--no-peer", action="store_true", help="leave bpftrace out")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write every sample there")
+    arguments = parser.parse_args()
+    if unknown := {*arguments.rows, *arguments.skip} - ROWS.keys():
+        parser.error(f"no row {unknown.pop()}; there are: {' '.join(ROWS)}")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if os.geteuid() != 0:
+        parser.error("tracing needs root: use sudo")
+    return arguments
+
+
+def describe_machine(bpftrace: list[str]) -> dict[str, str]:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return {
+        "cpu": f"{os.cpu_count()} x {model[1] if model else os.uname().machine}",
+        "kernel": os.uname().release,
+        "load": f"{os.getloadavg()[0]:.1f}",
+        "sdttrace": output_of(SDTTRACE, "-V").splitlines()[0],
+        "bpftrace": output_of(*bpftrace, "--version").strip() if bpftrace else "none",
+    }
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    bpftrace = [] if arguments.no_peer else find_bpftrace()
+    machine = describe_machine(bpftrace)
+    print("; ".join(f"{name}: {value}" for name, value in machine.items()))
+    print("Medians, +- half the interquartile range.\n")
+    results: list[dict[str, Any]] = []
+    for row in (row for row in arguments.rows or ROWS if row not in arguments.skip):
+        try:
+            with Session(arguments.rounds, arguments.scale, bpftrace) as session:
+                for result in ROWS[row](session):
+                    print(f"[{row}] {result.as_text()}", flush=True)
+                    results.append({"row": row} | result.as_json())
+        except WrongAnswer as error:
+            print(f"[{row}] WRONG: {error}", flush=True)
+            results.append({"row": row, "error": str(error)})
+    if arguments.json:
+        arguments.json.write_text(json.dumps({"machine": machine, "results": results}, indent=1) + "\n")
+    return 1 if any("error" in result for result in results) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

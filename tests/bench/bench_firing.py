@@ -1,0 +1,171 @@
+"""What one firing costs the target under each tool."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bench_processes import Session, Tracer, expect, output_of, wait_until
+from bench_result import Result, interleave
+
+BURST = 20_000
+WORDS = ("select", "insert_row", "update_index", "commit")
+COUNT_IN_SELF = "erlang:::user_trace-n701 { self->n++; } "
+
+
+@dataclass
+class Aggregating:
+    title: str
+    limit: float
+    sdttrace: str
+    bpftrace: str
+    floor: str = "event"
+    job: str = "events"
+    threads: int = 1
+    firings_per_count: int | None = 1  # None: one firing of each burst is counted
+    keys: tuple[str, ...] = ("",)
+
+    def __call__(self, session: Session) -> Iterator[Result]:
+        burst = session.sized(BURST) * (10 if self.threads > 1 else 1)
+        job = f"{self.job} {burst} {self.threads}"
+        targets = {tool: session.work() for tool in ["floor", *session.tools]}
+        tracers = {tool: session.attach(tool, target, getattr(self, tool)) for tool, target in targets.items()}
+        samples = interleave(targets, session.rounds, lambda tool: targets[tool].run(job))
+        note = f"sdttrace's maps take {tracers['sdttrace'].map_bytes() / 2**20:.1f} MiB"
+        counted = session.rounds * self.threads * burst // (self.firings_per_count or burst)
+        for tool in session.tools:
+            tracers[tool].stop()
+            tracers[tool].check({key: counted // len(self.keys) for key in self.keys})
+        yield Result(self.title, "ns", samples, self.limit, "floor", note=note)
+
+
+COUNT = ("sdtbench:::event { @ = count(); }", "USDT:sdtbench:event { @ = count(); }")
+BY_STRING = ("sdtbench:::event { @[copyinstr(arg1)] = count(); }", "USDT:sdtbench:event { @[str(arg1)] = count(); }")
+
+AGGREGATING = {
+    "reject": Aggregating(
+        "Predicate rejects the firing",
+        1.05,
+        "sdtbench:::event /arg0 == 0/ { @ = count(); }",
+        "USDT:sdtbench:event /arg0 == 0/ { @ = count(); }",
+        firings_per_count=None,
+    ),
+    "count": Aggregating("count()", 1.05, *COUNT),
+    "quantize": Aggregating(
+        "quantize()", 1.05, "sdtbench:::event { @ = quantize(arg2); }", "USDT:sdtbench:event { @ = hist(arg2); }"
+    ),
+    "latency": Aggregating(
+        "Entry/return latency with self->",
+        1.10,
+        "sdtbench:::enter { self->t = timestamp; }"
+        "sdtbench:::leave /self->t/ { @ = quantize(timestamp - self->t); self->t = 0; }",
+        "USDT:sdtbench:enter { @t[tid] = nsecs; }"
+        "USDT:sdtbench:leave /@t[tid]/ { @ = hist(nsecs - @t[tid]); delete(@t[tid]); }",
+        floor="enter leave",
+        job="pairs",
+        firings_per_count=2,
+    ),
+    "string": Aggregating("@[copyinstr(arg1)] = count()", 1.15, *BY_STRING, keys=WORDS),
+    "strsize": Aggregating(
+        "The same with strsize=32k", 1.15, f"#pragma D option strsize=32k\n{BY_STRING[0]}", BY_STRING[1], keys=WORDS
+    ),
+    "threads": Aggregating("Two threads on one aggregation key", 1.10, *COUNT, threads=2),
+}
+
+
+def await_idle(tracer: Tracer) -> None:
+    """A tool that is still printing would slow the next one's round."""
+
+    def idle() -> bool:
+        before = tracer.cpu_seconds()
+        time.sleep(0.1)
+        return tracer.cpu_seconds() - before < 0.01
+
+    wait_until(idle)
+
+
+def printing(session: Session) -> Iterator[Result]:
+    count = session.sized(1_000_000)
+    action = 'printf("%d %d %s\\n", arg0, arg2, copyinstr(arg1));'
+    runs = {
+        "floor": ("floor", "event"),
+        "sdttrace": ("sdttrace", f"sdtbench:::event {{ {action} }}"),
+        "json": ("sdttrace", f"sdtbench:::event {{ {action} }}", "--format", "json"),
+        "bpftrace": ("bpftrace", f"USDT:sdtbench:event {{ {action.replace('copyinstr', 'str')} }}"),
+    }
+    targets = {name: session.work() for name in ["floor", "json", *session.tools]}
+    tracers = {name: session.attach(runs[name][0], target, *runs[name][1:]) for name, target in targets.items()}
+
+    def measure(name: str) -> float:
+        cost = targets[name].run(f"events {count} 1")
+        await_idle(tracers[name])
+        return cost
+
+    samples = interleave(targets, session.long_rounds, measure)
+    lost = {}
+    for name in ["json", *session.tools]:
+        tracers[name].stop()
+        printed = int(output_of("grep", "-cE", f"[0-9] ({'|'.join(WORDS)})", tracers[name].output))
+        lost[name] = count * session.long_rounds - printed
+    expect("sdttrace, in lost records,", (lost["sdttrace"], lost["json"]), (0, 0))
+    note = "lost: " + ", ".join(f"{name} {n / count / session.long_rounds:.0%}" for name, n in lost.items())
+    as_json = {"floor": samples["floor"], "sdttrace": samples.pop("json")}
+    yield Result(f"printf of two integers and a string, {count:,} times", "ns", samples, 1.20, "floor", note=note)
+    yield Result("The same with --format json", "ns", as_json, 1.20, "floor")
+
+
+def entity(session: Session) -> Iterator[Result]:
+    burst = session.sized(BURST)
+    targets = {"floor": session.erlang(), "sdttrace": session.erlang()}
+    session.attach("floor", targets["floor"], "user_trace__n701")
+    tracer = session.attach(
+        "sdttrace", targets["sdttrace"], COUNT_IN_SELF + "erlang:::user_trace-n703 { @ = sum(self->n); }"
+    )
+    samples = interleave(targets, session.rounds, lambda tool: targets[tool].run(f"events {burst}"))
+    targets["sdttrace"].run("rare 1")
+    tracer.stop()
+    tracer.check({"": burst * session.rounds})
+    yield Result("Count in an Erlang process's self->", "ns", samples, 1.20, "floor")
+
+
+def million(session: Session) -> Iterator[Result]:
+    burst = session.sized(BURST)
+    sizes = {"few": session.sized(1000), "many": session.sized(1_000_000)}
+    # Only a process's first firing finds its own count at 1, so the sum is the number of processes.
+    program = "erlang:::user_trace-n701 { @ = sum(++self->n == 1); }"
+    targets = {name: session.erlang() for name in sizes}
+    tracers = {name: session.attach("sdttrace", target, program) for name, target in targets.items()}
+    for name, size in sizes.items():
+        targets[name].run(f"spawn {size}")
+        targets[name].run(f"ring {size}")
+    samples = interleave(targets, session.rounds, lambda name: targets[name].run(f"ring {burst}"))
+    each = tracers["many"].map_bytes() / sizes["many"]
+    for name, tracer in tracers.items():
+        tracer.stop()
+        tracer.check({"": sizes[name]})
+        expect("sdttrace, on stderr,", tracer.errors.read_text(), "")
+    yield Result(
+        f"A firing among {sizes['many']:,} live Erlang processes, and {sizes['few']:,}",
+        "ns",
+        samples,
+        1.5,
+        "few",
+        "many",
+    )
+    yield Result("Kernel memory of all maps, for each of those processes", "bytes", {"sdttrace": [each]}, 200)
+
+
+def unnamed(session: Session) -> Iterator[Result]:
+    action = "{ @ = count(); }"
+    programs = {
+        "named": f"erlang:::user_trace-703 {action}",
+        "predicate": f"erlang:::user_trace* /arg2 == 703/ {action}",
+    }
+    targets = {name: session.erlang() for name in ["untraced", *programs]}
+    tracers = [session.attach("sdttrace", targets[name], program) for name, program in programs.items()]
+    samples = interleave(targets, session.rounds, lambda name: targets[name].run(f"events {session.sized(5 * BURST)}"))
+    for name in programs:
+        targets[name].run("rare 10")
+    for tracer in tracers:
+        tracer.stop()
+        tracer.check({"": 10})
+    yield Result("Erlang hot on 701, with 703 traced by name or by predicate", "ns", samples, 1.05, "untraced", "named")
