@@ -1,4 +1,4 @@
-# Tables of system calls, from the kernel's headers for the machine that $(CC) builds for.
+# Tables of system calls, from the kernel's headers for the machine that $(CC) builds for; and fixtures for src/probe.
 
 SYSCALL_HEADERS := $(if $(filter arm64,$(ARCH)),unistd,unistd_64 unistd_32)
 GENERATED += $(SYSCALL_HEADERS:%=$(BUILD)/generated/syscalls-%.h)
@@ -10,3 +10,30 @@ $(BUILD)/generated/syscalls-%.h:
 	sed -n -e '/__NR_syscalls\|__NR_arch_specific/d' -e 's/^#define __NR_\([a-z0-9_]*\) .*/[__NR_\1] = "\1",/p' \
 		$@.macros | $(CC) -E -P -imacros asm/$*.h -x c - -o $@
 	@rm $@.macros
+
+# tests/fixtures/operands.c, as each toolchain builds it. A variant is named for its compiler and its traits.
+TOOLCHAINS := $(foreach compiler,gcc clang,$(foreach level,O0 O1 O2 O3,$(compiler)-$(level))) \
+	gcc-gold gcc-lld gcc-mold clang-lld gcc-fixed clang-fixed gcc-static gcc-staticpie gcc-lto clang-lto-lld \
+	gcc-collected gcc-collected-lld gcc-collected-mold gcc-stripped gcc-namesake musl musl-static \
+	$(if $(filter x86,$(ARCH)),gcc-i386 gcc-i386-O0 gcc-i386-fixed clang-i386)
+COMPILER_gcc := gcc
+COMPILER_clang := $(CLANG)
+COMPILER_musl := musl-gcc
+$(foreach level,O0 O1 O2 O3,$(eval TRAIT_$(level) := -$(level)))
+$(foreach linker,gold lld mold,$(eval TRAIT_$(linker) := -fuse-ld=$(linker)))
+TRAIT_fixed := -fno-pie -no-pie
+TRAIT_static := -static
+TRAIT_staticpie := -static-pie
+TRAIT_lto := -flto
+TRAIT_collected := -DWITH_UNUSED_FUNCTION -ffunction-sections -Wl,--gc-sections
+TRAIT_stripped := -rdynamic -s
+TRAIT_namesake := tests/fixtures/operands/namesake.c
+TRAIT_i386 := -m32
+
+# musl and -m32 do not look in the folder that has sys/sdt.h.
+$(BUILD)/fixtures/toolchains/%: tests/fixtures/operands.c tests/fixtures/step.h
+	@mkdir -p $(@D)
+	$(COMPILER_$(firstword $(subst -, ,$*))) -O2 -idirafter /usr/include/$(shell gcc -print-multiarch) \
+		$(foreach trait,$(subst -, ,$*),$(TRAIT_$(trait))) -o $@ $<
+
+fixtures: $(TOOLCHAINS:%=$(BUILD)/fixtures/toolchains/%)

@@ -1,0 +1,33 @@
+/* Any bytes as an ELF file: headers, notes, symbols and carriers. */
+#include <elf.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "probe/object.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	int descriptor = memfd_create("input", 0);
+	struct error error;
+
+	if (write(descriptor, data, size) != (ssize_t)size)
+		abort();
+
+	struct object *object = object_from_descriptor(descriptor, "/input", NULL, &error);
+
+	if (!object)
+		return 0;
+	vector_each (site, &object->sites) {
+		if (site->offset >= size || site->semaphore_offset >= size)
+			abort();
+		if (data[site->offset] != (object->machine == EM_AARCH64 ? 0x1f : 0x90))
+			abort();
+	}
+	if (object_carrier(object, 4) >= size)
+		abort();
+	object_find_symbol(object, "m*n", &(struct object_symbol){0});
+	object_free(object);
+	return 0;
+}
