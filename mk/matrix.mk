@@ -18,7 +18,7 @@ libbpf-1.5:
 		LDFLAGS="-Wl,--disable-new-dtags,-rpath=$$root/usr/lib/x86_64-linux-gnu \
 			-Wl,--dynamic-linker=$$root/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2" all
 
-KERNELS ?= 6.1 6.12 arm64 5.10 lockdown-integrity lockdown-confidentiality
+KERNELS ?= 6.1 6.12 arm64 5.10 lockdown
 
 test-kernels: all fixtures runtimes $(filter arm64,$(KERNELS))
 	@tests/tools/run-matrix $(KERNELS)
@@ -32,4 +32,4 @@ test-fallbacks: all fixtures runtimes
 SOAK_SECONDS ?= 600
 
 soak: all fixtures
-	@tests/tools/run-tap soak tests/tools/soak $(SOAK_SECONDS)
+	@SOAK_SECONDS=$(SOAK_SECONDS) tests/tools/run-tap soak $(BATS) tests/soak
