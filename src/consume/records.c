@@ -1,0 +1,177 @@
+/* Taking a record apart: its header, then each action with its values. */
+#include <errno.h>
+
+#include "consume/decode.h"
+#include "consume/state.h"
+
+enum {
+	RECORDS_PER_DRAIN_CHECK = 1024,
+	MAX_ARGUMENTS = 64,
+};
+
+static const char *keep(struct consumer *consumer, const char *text)
+{
+	return arena_string(&consumer->arena, text ? text : "");
+}
+
+static const struct probe_label *find_probe(struct consumer *consumer, uint32_t id)
+{
+	struct table_entry *entry = table_put(&consumer->probes, &id, sizeof(id));
+
+	if (entry->value)
+		return entry->value;
+
+	const struct name_source *source = &consumer->output.style.names;
+	struct probe_label *label = arena_new(&consumer->arena, sizeof(*label));
+	struct probe_names *names = &label->names;
+
+	source->probe(source->context, id, names);
+	names->provider = keep(consumer, names->provider);
+	names->module = keep(consumer, names->module);
+	names->function = keep(consumer, names->function);
+	names->name = keep(consumer, names->name);
+	label->id = id;
+	label->short_name = arena_format(&consumer->arena, "%s:%s", names->function, names->name);
+	label->full_name = arena_format(&consumer->arena, "%s:%s:%s", names->provider, names->module, label->short_name);
+	entry->value = label;
+	return label;
+}
+
+static struct value *next_value(struct consumer *consumer)
+{
+	vector_push(&consumer->values, (struct value){0});
+	return &consumer->values.items[consumer->values.count - 1];
+}
+
+static bool read_arguments(struct consumer *consumer, struct decoder *decoder, const struct event *event)
+{
+	const struct probe_declaration *declaration = event->probe->names.declaration;
+	uint64_t count;
+
+	if (!decode_word(decoder, &count) || count > MAX_ARGUMENTS)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		bool is_declared = declaration && i < declaration->parameter_count;
+
+		if (!decode_argument(decoder, is_declared ? &declaration->parameters[i] : NULL, next_value(consumer)))
+			return false;
+	}
+	return true;
+}
+
+static bool read_item(struct consumer *consumer, struct decoder *decoder, const struct event *event, struct item *item)
+{
+	uint64_t number;
+
+	if (!decode_word(decoder, &number) || number >= consumer->plan->actions.count)
+		return false;
+
+	const struct action *action = &consumer->plan->actions.items[number];
+
+	consumer->values.count = 0;
+	if (action->kind == ACTION_ARGUMENTS && !read_arguments(consumer, decoder, event))
+		return false;
+	for (size_t i = 0; i < action->value_count; i++)
+		if (!decode_value(decoder, action->types[i], next_value(consumer)))
+			return false;
+	*item = (struct item){action, consumer->values.items, consumer->values.count};
+	return item->count >= actions_handler(action->kind)->least_values;
+}
+
+static void begin_record(struct consumer *consumer, const struct event *event)
+{
+	consumer->records++;
+	OUTPUT_CALL(&consumer->output, begin_record, event);
+}
+
+static bool perform_actions(struct consumer *consumer, struct decoder *decoder, const struct event *event)
+{
+	bool has_begun = decoder->left == 0, is_whole = true;
+	struct item item;
+
+	if (has_begun)
+		begin_record(consumer, event);
+	while (decoder->left && (is_whole = read_item(consumer, decoder, event, &item))) {
+		const struct action_handler *handler = actions_handler(item.action->kind);
+
+		if (!has_begun && !handler->is_silent) {
+			has_begun = true;
+			begin_record(consumer, event);
+		}
+		handler->run(consumer, event, &item);
+	}
+	if (has_begun)
+		OUTPUT_CALL(&consumer->output, end_record, event);
+	return is_whole;
+}
+
+static bool report_fault(struct consumer *consumer, struct decoder *decoder, const struct event *event, uint32_t clause)
+{
+	struct abi_fault fault;
+
+	if (clause >= consumer->plan->program->clause_count || !decode_bytes(decoder, &fault, sizeof(fault)))
+		return false;
+	problems_fault(&consumer->problems, &consumer->output, event, consumer->clauses[clause]->position.file, &fault);
+	return true;
+}
+
+static bool perform(struct consumer *consumer, const struct abi_record *record, size_t size)
+{
+	struct decoder decoder = {(const char *)(record + 1), size - sizeof(*record)};
+	struct value entity;
+	struct event event = {
+		.probe = find_probe(consumer, record->probe),
+		.cpu = record->cpu,
+		.pid = record->pid,
+		.tid = record->tid,
+		.time = record->timestamp,
+		.follows = record->flags & ABI_RECORD_FOLLOWS,
+	};
+
+	if (record->flags & (ABI_RECORD_ENTITY_NUMBER | ABI_RECORD_ENTITY_TEXT)) {
+		event.entity = &entity;
+		if (record->flags & ABI_RECORD_ENTITY_TEXT ? !decode_text(&decoder, &entity)
+		                                           : !decode_value(&decoder, &type_int64, &entity))
+			return false;
+	}
+	if (record->kind == ABI_RECORD_FAULT)
+		return report_fault(consumer, &decoder, &event, record->clause);
+	return record->kind == ABI_RECORD_DATA && perform_actions(consumer, &decoder, &event);
+}
+
+int records_perform(void *context, const struct abi_record *record, size_t size)
+{
+	struct consumer *consumer = context;
+
+	if (!perform(consumer, record, size))
+		consumer->malformed++;
+	sink_spill(&consumer->output.sink);
+	return -consumer->output.sink.failure;
+}
+
+static void forget_firing(struct consumer *consumer, uint32_t tid)
+{
+	struct table_entry *entry = table_find(&consumer->firing_drains, &tid, sizeof(tid));
+
+	if (entry)
+		table_remove(&consumer->firing_drains, entry);
+}
+
+int records_handle(void *context, const struct abi_record *record, size_t size)
+{
+	struct consumer *consumer = context;
+
+	/* A full ring takes long to print, and the aggregation buffer cannot wait for that. */
+	if (++consumer->records_read % RECORDS_PER_DRAIN_CHECK == 0 && engine_wants_drain(consumer->engine))
+		engine_drain(consumer->engine, totals_add, &consumer->totals);
+	if (size < sizeof(*record)) {
+		consumer->malformed++;
+		return 0;
+	}
+	if (!(record->flags & ABI_RECORD_FOLLOWS))
+		forget_firing(consumer, record->tid);
+	if (record->kind == ABI_RECORD_DATA && record->speculation &&
+	    speculations_hold(&consumer->speculations, record, size, consumer->settings.specsize))
+		return 0;
+	return records_perform(consumer, record, size);
+}

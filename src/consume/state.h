@@ -1,0 +1,47 @@
+/* The consumer's state, for its own files: consumer.c runs it, records.c reads records, and actions.c acts on them. */
+#pragma once
+
+#include "consume/consumer.h"
+#include "consume/expect.h"
+#include "consume/problems.h"
+#include "consume/speculations.h"
+#include "consume/totals.h"
+
+struct consumer {
+	const struct plan *plan;
+	struct engine *engine;
+	struct settings settings;
+	struct output output;
+	char *first_path; /* where freopen("") goes back to */
+
+	struct totals totals;
+	struct speculations speculations;
+	struct problems problems;
+	VECTOR(struct expectation *) expectations;
+
+	struct arena arena;
+	const struct clause **clauses; /* by index */
+	struct table probes;           /* id -> struct probe_label */
+	VECTOR(struct value) values;   /* of the action at hand */
+
+	/* Each drain for the sake of an action has a number, which the rest of that firing shares. */
+	uint64_t drain_count;
+	struct table firing_drains; /* tid -> that number, while the firing may have more records */
+
+	uint64_t records, records_read, malformed;
+	uint64_t report_due, totals_due, interval_ns;
+	size_t failed_expectations;
+};
+
+/* An engine_record_callback, whose context is the consumer. It fails once the output has. */
+int records_handle(void *context, const struct abi_record *record, size_t size);
+/* Likewise, but even a speculative record takes effect. */
+int records_perform(void *context, const struct abi_record *record, size_t size);
+
+struct action_handler {
+	void (*run)(struct consumer *consumer, const struct event *event, const struct item *item);
+	uint32_t least_values;
+	bool is_silent; /* it does not make its record print */
+};
+
+const struct action_handler *actions_handler(enum action_kind kind);

@@ -1,0 +1,211 @@
+/* Merging the kernel's partial results into totals, and the actions on those. */
+#include "consume/totals.h"
+
+#include "consume/decode.h"
+#include "output/digits.h"
+
+struct entry {
+	struct tally admitted; /* first, so that a row's tally leads back to its entry */
+	struct tally held;
+	struct table_entry *place;
+	bool exists; /* it has been admitted, and not truncated since */
+};
+
+static const struct type name_type = {.kind = TYPE_STRING, .name = "string"};
+
+static bool is_location(const struct type *type)
+{
+	return type_is_symbolic(type) && type->kind != TYPE_STACK;
+}
+
+void totals_init(struct totals *totals, const struct plan *plan, struct name_source names)
+{
+	*totals = (struct totals){.count = plan->program->aggregation_count, .style.names = names};
+	totals->items = memory_new(totals->count, sizeof(*totals->items));
+	list_each (aggregation, plan->program->aggregations) {
+		struct total *total = &totals->items[aggregation->index];
+
+		total->measure = (struct measure){aggregation, plan->aggregators[aggregation->index], 1};
+		total->key_types = memory_new(aggregation->key_count, sizeof(const struct type *));
+		for (size_t i = 0; i < aggregation->key_count; i++)
+			total->key_types[i] = is_location(aggregation->key_types[i]) ? &name_type : aggregation->key_types[i];
+	}
+}
+
+static void free_entry(void *item)
+{
+	struct entry *entry = item;
+
+	tally_clear(&entry->admitted);
+	tally_clear(&entry->held);
+	free(entry);
+}
+
+void totals_free(struct totals *totals)
+{
+	for (size_t i = 0; i < totals->count; i++) {
+		table_free(&totals->items[i].entries, free_entry);
+		free(totals->items[i].key_types);
+	}
+	free(totals->items);
+	buffer_free(&totals->key);
+}
+
+/* Encodes a key again so that keys which print alike are alike: integers are narrowed, and symbols named. */
+static bool normalize_key(struct totals *totals, const struct aggregation *aggregation, struct decoder decoder)
+{
+	struct buffer *key = &totals->key;
+
+	key->size = 0;
+	for (size_t i = 0; i < aggregation->key_count; i++) {
+		const char *start = decoder.at;
+		struct value value;
+
+		if (!decode_value(&decoder, aggregation->key_types[i], &value))
+			return false;
+		if (value.kind == VALUE_TEXT || is_location(value.type)) {
+			text_add_plain(key, &totals->style, &value);
+			digits_repeat(key, '\0', 8 - key->size % 8);
+		} else if (value.bytes) {
+			buffer_add(key, start, (size_t)(decoder.at - start));
+		} else {
+			buffer_add(key, &value.number, sizeof(value.number));
+		}
+	}
+	return true;
+}
+
+static struct tally tally_of(const struct abi_partial *partial, enum aggregator aggregator, struct tally_bucket *bucket)
+{
+	struct tally tally = {.count = partial->count, .sum = partial->value};
+
+	if (aggregator == AGGREGATOR_AVG || aggregator == AGGREGATOR_STDDEV) {
+		tally.sum = (__int128_t)((__uint128_t)partial->value_high << 64 | (uint64_t)partial->value);
+		tally.squares = (__uint128_t)partial->squares_high << 64 | partial->squares_low;
+	} else if (aggregator == AGGREGATOR_HISTOGRAM) {
+		tally.sum = partial->value_high;
+		tally.buckets.items = bucket;
+		tally.buckets.count = 1;
+	}
+	return tally;
+}
+
+void totals_add(void *context, uint32_t aggregation, const void *key, size_t key_size, uint32_t bucket,
+                const struct abi_partial *partial)
+{
+	struct totals *totals = context;
+	struct total *total = aggregation < totals->count ? &totals->items[aggregation] : NULL;
+
+	if (partial->count == 0)
+		return;
+	if (!total || (bucket > 0 && bucket >= buckets_count(&total->measure.aggregation->buckets)) ||
+	    !normalize_key(totals, total->measure.aggregation, (struct decoder){key, key_size})) {
+		totals->malformed += partial->count;
+		return;
+	}
+
+	struct table_entry *place = table_put(&total->entries, totals->key.bytes, totals->key.size);
+	struct entry *entry = place->value ? place->value : (place->value = memory_new(1, sizeof(*entry)));
+	struct tally_bucket weight = {bucket, partial->value};
+	struct tally tally = tally_of(partial, total->measure.aggregator, &weight);
+
+	entry->place = place;
+	tally_merge(&entry->held, &tally, total->measure.aggregator);
+}
+
+void total_admit(struct total *total, uint64_t admission)
+{
+	if (total->admission >= admission)
+		return;
+	total->admission = admission;
+	table_each (place, &total->entries) {
+		struct entry *entry = place->value;
+
+		entry->exists |= entry->held.count > 0;
+		tally_merge(&entry->admitted, &entry->held, total->measure.aggregator);
+		tally_clear(&entry->held);
+	}
+}
+
+bool total_has_rows(const struct total *total)
+{
+	table_each (place, &total->entries)
+		if (((const struct entry *)place->value)->exists)
+			return true;
+	return false;
+}
+
+static const struct tally *find_tally(const struct total *total, const struct table_entry *place)
+{
+	const struct entry *entry = table_get(&total->entries, place->key, place->key_size);
+
+	return entry && entry->exists ? &entry->admitted : NULL;
+}
+
+/* Adds a row for an entry of joined[owner], unless an earlier aggregation has made the row for that key. */
+static void add_row(struct report *report, struct total *const *joined, size_t owner, const struct entry *entry)
+{
+	const struct tally **tallies = report->tally_storage + report->row_count * report->measure_count;
+	struct value *keys = report->key_storage + report->row_count * report->key_count;
+	struct decoder decoder = {entry->place->key, entry->place->key_size};
+
+	for (size_t i = 0; i < report->measure_count; i++) {
+		tallies[i] = i == owner ? &entry->admitted : find_tally(joined[i], entry->place);
+		if (i < owner && tallies[i])
+			return;
+	}
+	for (size_t i = 0; i < report->key_count; i++)
+		decode_value(&decoder, joined[owner]->key_types[i], &keys[i]);
+	report->rows[report->row_count++] = (struct row){.keys = keys, .tallies = tallies};
+}
+
+void total_report(struct total *const *joined, size_t count, struct report *report)
+{
+	size_t most_rows = 0;
+
+	*report = (struct report){.measure_count = count, .key_count = joined[0]->measure.aggregation->key_count};
+	report->measures = memory_new(count, sizeof(*report->measures));
+	for (size_t i = 0; i < count; i++) {
+		report->measures[i] = joined[i]->measure;
+		most_rows += joined[i]->entries.count;
+	}
+	report->rows = memory_new(most_rows, sizeof(*report->rows));
+	report->key_storage = memory_new(most_rows * report->key_count, sizeof(*report->key_storage));
+	report->tally_storage = memory_new(most_rows * count, sizeof(const struct tally *));
+	for (size_t i = 0; i < count; i++) {
+		table_each (place, &joined[i]->entries) {
+			const struct entry *entry = place->value;
+
+			if (entry->exists)
+				add_row(report, joined, i, entry);
+		}
+	}
+}
+
+void total_clear(struct total *total)
+{
+	total->was_reset = true;
+	table_each (place, &total->entries)
+		tally_clear(&((struct entry *)place->value)->admitted);
+}
+
+void total_truncate(struct total *total, int64_t keep)
+{
+	struct report report;
+
+	total_report(&total, 1, &report);
+	if (keep != 0)
+		report_sort(&report, &(struct settings){.aggsortrev = keep > 0});
+	for (size_t i = digits_magnitude(keep); i < report.row_count; i++) {
+		struct entry *entry = (struct entry *)report.rows[i].tallies[0];
+
+		total->was_reset = true;
+		entry->exists = false;
+		tally_clear(&entry->admitted);
+		if (entry->held.count == 0) {
+			table_remove(&total->entries, entry->place);
+			free_entry(entry);
+		}
+	}
+	report_free(&report);
+}

@@ -1,0 +1,81 @@
+/* Turning numbers into digits, and aligning fields. */
+#include "output/digits.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+static const char alphabet[] = "0123456789abcdef";
+
+char *digits_before(char *end, uint64_t value, unsigned base)
+{
+	/* Dividing by a constant is several times faster than by a variable. */
+	do {
+		uint64_t rest = base == 10 ? value / 10 : value >> (base == 16 ? 4 : 3);
+
+		*--end = alphabet[value - rest * base];
+		value = rest;
+	} while (value);
+	return end;
+}
+
+static void add_digits(struct buffer *out, uint64_t value, unsigned base)
+{
+	char room[DIGITS_MAX];
+	const char *start = digits_before(room + sizeof(room), value, base);
+
+	buffer_add(out, start, (size_t)(room + sizeof(room) - start));
+}
+
+void digits_add_unsigned(struct buffer *out, uint64_t value)
+{
+	add_digits(out, value, 10);
+}
+
+void digits_add_signed(struct buffer *out, int64_t value)
+{
+	if (value < 0)
+		buffer_add_char(out, '-');
+	add_digits(out, digits_magnitude(value), 10);
+}
+
+void digits_add_hex(struct buffer *out, uint64_t value)
+{
+	buffer_add_string(out, "0x");
+	add_digits(out, value, 16);
+}
+
+void digits_add_byte(struct buffer *out, unsigned char byte)
+{
+	buffer_add(out, (char[]){alphabet[byte >> 4], alphabet[byte & 15]}, 2);
+}
+
+void digits_add_double(struct buffer *out, double value)
+{
+	size_t start = out->size;
+
+	for (int precision = DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
+		out->size = start;
+		buffer_format(out, "%.*g", precision, value);
+		if (strtod(buffer_text(out) + start, NULL) == value)
+			return;
+	}
+}
+
+void digits_repeat(struct buffer *out, char character, size_t count)
+{
+	memset(buffer_extend(out, count), character, count);
+}
+
+void digits_align(struct buffer *out, size_t start, int width)
+{
+	size_t length = out->size - start;
+	size_t wanted = digits_magnitude(width);
+
+	if (length >= wanted)
+		return;
+	digits_repeat(out, ' ', wanted - length);
+	if (width > 0) {
+		memmove(out->bytes + start + wanted - length, out->bytes + start, length);
+		memset(out->bytes + start, ' ', wanted - length);
+	}
+}

@@ -1,0 +1,105 @@
+/* JSON strings and numbers. */
+#include "output/json.h"
+
+#include <math.h>
+
+#include "output/digits.h"
+#include "util/escape.h"
+
+#define LARGEST_EXACT ((1LL << 53) - 1)
+
+static void write_escape(struct buffer *out, unsigned char byte)
+{
+	static const char short_forms[] = {['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\t'] = 't', ['\r'] = 'r'};
+
+	if (byte < sizeof(short_forms) && short_forms[byte]) {
+		buffer_add(out, (char[]){'\\', short_forms[byte]}, 2);
+	} else {
+		buffer_add_string(out, "\\u00");
+		digits_add_byte(out, byte);
+	}
+}
+
+static bool is_plain(char byte)
+{
+	return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+}
+
+bool json_write_string(struct buffer *out, const char *bytes, size_t size)
+{
+	bool is_valid = true;
+
+	buffer_add_char(out, '"');
+	for (size_t at = 0; at < size;) {
+		size_t start = at;
+
+		while (at < size && is_plain(bytes[at]))
+			at++;
+		buffer_add(out, bytes + start, at - start);
+		if (at == size)
+			break;
+
+		size_t length = utf8_length(bytes + at, size - at);
+
+		if (length == 0) {
+			buffer_add_string(out, "\\ufffd");
+			is_valid = false;
+			length = 1;
+		} else if (length == 1 || ((unsigned char)bytes[at] == 0xc2 && (unsigned char)bytes[at + 1] < 0xa0)) {
+			write_escape(out, (unsigned char)bytes[at + length - 1]);
+		} else {
+			buffer_add(out, bytes + at, length);
+		}
+		at += length;
+	}
+	buffer_add_char(out, '"');
+	return is_valid;
+}
+
+void json_write_text(struct buffer *out, const char *text)
+{
+	json_write_string(out, text, strlen(text));
+}
+
+void json_write_hex(struct buffer *out, const char *bytes, size_t size)
+{
+	buffer_add_char(out, '"');
+	for (size_t i = 0; i < size; i++)
+		digits_add_byte(out, (unsigned char)bytes[i]);
+	buffer_add_char(out, '"');
+}
+
+static void write_integer(struct buffer *out, bool is_negative, uint64_t magnitude)
+{
+	if (magnitude > LARGEST_EXACT)
+		buffer_add_char(out, '"');
+	if (is_negative)
+		buffer_add_char(out, '-');
+	digits_add_unsigned(out, magnitude);
+	if (magnitude > LARGEST_EXACT)
+		buffer_add_char(out, '"');
+}
+
+void json_write_signed(struct buffer *out, int64_t value)
+{
+	write_integer(out, value < 0, digits_magnitude(value));
+}
+
+void json_write_unsigned(struct buffer *out, uint64_t value)
+{
+	write_integer(out, false, value);
+}
+
+void json_write_double(struct buffer *out, double value)
+{
+	if (isfinite(value))
+		digits_add_double(out, value);
+	else
+		json_write_text(out, isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
+}
+
+void json_write_comma(struct buffer *out)
+{
+	if (out->size && out->bytes[out->size - 1] != '[' && out->bytes[out->size - 1] != '{')
+		buffer_add_char(out, ',');
+}

@@ -1,0 +1,89 @@
+/* The order of an aggregation's rows. */
+#include "output/report.h"
+
+struct order {
+	const struct report *report;
+	size_t first_key, first_measure;
+	bool by_key, is_reversed;
+};
+
+static int compare_wide(__int128_t left, __int128_t right)
+{
+	return (left > right) - (left < right);
+}
+
+static int64_t count_at_zero(const struct tally *tally, const struct measure *measure)
+{
+	if (tally)
+		vector_each (bucket, &tally->buckets)
+			if (buckets_label(&measure->aggregation->buckets, bucket->index) == 0)
+				return bucket->count;
+	return 0;
+}
+
+static size_t wrap(size_t index, size_t count)
+{
+	return index < count ? index : index - count;
+}
+
+static int compare_keys(const struct row *left, const struct row *right, const struct order *order)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < order->report->key_count && result == 0; i++) {
+		size_t at = wrap(order->first_key + i, order->report->key_count);
+
+		result = value_compare(&left->keys[at], &right->keys[at]);
+	}
+	return result;
+}
+
+static int compare_tallies(const struct row *left, const struct row *right, const struct order *order)
+{
+	int result = compare_wide(left->rank, right->rank);
+
+	for (size_t i = 0; i < order->report->measure_count && result == 0; i++) {
+		size_t at = wrap(order->first_measure + i, order->report->measure_count);
+		const struct measure *measure = &order->report->measures[at];
+
+		if (i > 0)
+			result = compare_wide(tally_rank(left->tallies[at], measure), tally_rank(right->tallies[at], measure));
+		if (result == 0 && measure->aggregator == AGGREGATOR_HISTOGRAM)
+			result =
+				compare_wide(count_at_zero(left->tallies[at], measure), count_at_zero(right->tallies[at], measure));
+	}
+	return result;
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct order *order = context;
+	int result = order->by_key ? 0 : compare_tallies(left, right, order);
+
+	if (result == 0)
+		result = compare_keys(left, right, order);
+	return order->is_reversed ? -result : result;
+}
+
+void report_sort(struct report *report, const struct settings *settings)
+{
+	struct order order = {
+		.report = report,
+		.first_key = settings->aggsortkeypos < report->key_count ? settings->aggsortkeypos : 0,
+		.first_measure = settings->aggsortpos < report->measure_count ? settings->aggsortpos : 0,
+		.by_key = settings->aggsortkey,
+		.is_reversed = settings->aggsortrev,
+	};
+
+	for (struct row *row = report->rows; row < report->rows + report->row_count; row++)
+		row->rank = tally_rank(row->tallies[order.first_measure], &report->measures[order.first_measure]);
+	qsort_r(report->rows, report->row_count, sizeof(*report->rows), compare_rows, &order);
+}
+
+void report_free(struct report *report)
+{
+	free(report->measures);
+	free(report->rows);
+	free(report->key_storage);
+	free(report->tally_storage);
+}

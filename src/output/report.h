@@ -1,0 +1,27 @@
+/* The rows of one aggregation, or of several that are joined by their keys. Whoever fills a report frees it. */
+#pragma once
+
+#include "output/tally.h"
+#include "output/value.h"
+#include "util/settings.h"
+
+struct row {
+	const struct value *keys;     /* a symbol, module or address has become text */
+	const struct tally **tallies; /* one for each measure; NULL where that aggregation lacks the key */
+	__int128_t rank;              /* report_sort()'s own */
+};
+
+struct report {
+	struct measure *measures;
+	size_t measure_count;
+	size_t key_count;
+	struct row *rows;
+	size_t row_count;
+	const struct format *format; /* printa()'s, or NULL */
+	struct value *key_storage;
+	const struct tally **tally_storage;
+};
+
+/* Sorts the rows as the aggsort options say. */
+void report_sort(struct report *report, const struct settings *settings);
+void report_free(struct report *report);

@@ -1,0 +1,38 @@
+/* Values and aggregations as DTrace prints them. Each function appends to `out`. */
+#pragma once
+
+#include "output/names.h"
+#include "output/report.h"
+#include "util/buffer.h"
+
+struct style {
+	const struct settings *settings;
+	struct name_source names;
+	bool is_bare; /* as under -q, whatever the settings say */
+	bool escapes; /* the text goes to a terminal */
+};
+
+/* Bytes from a traced process. */
+void text_add_traced(struct buffer *out, const struct style *style, const char *bytes, size_t size);
+/* With C's escapes for all but printable ASCII. */
+void text_add_escaped(struct buffer *out, const char *bytes, size_t size);
+/* module`function+0x10 for VALUE_ADDRESS, module`function for VALUE_SYMBOL, and the module for VALUE_MODULE. */
+void text_add_location(struct buffer *out, const struct style *style, enum value_kind kind, uint32_t pid,
+                       uint64_t address);
+/* What stands in the place of the frames that a cut stack lacks. */
+#define TEXT_CUT_STACK "[stack cut]"
+void text_add_stack(struct buffer *out, const struct style *style, const struct value *stack, size_t indent);
+void text_add_dump(struct buffer *out, const char *bytes, size_t size);
+
+/* On one line, with no padding and no quotes. Bytes are in hexadecimal; a stack's frames are joined by spaces. */
+void text_add_plain(struct buffer *out, const struct style *style, const struct value *value);
+/* As text_add_plain, with text in quotes. */
+void text_add_quoted(struct buffer *out, const struct style *style, const struct value *value);
+/* The layouts of trace(), of print(), and of an aggregation's key. */
+void text_add_trace(struct buffer *out, const struct style *style, const struct value *value);
+void text_add_print(struct buffer *out, const struct style *style, const struct value *value);
+void text_add_key(struct buffer *out, const struct style *style, const struct value *key);
+
+void text_add_histogram(struct buffer *out, const struct tally *tally, const struct measure *measure);
+/* In the report's format, or else in the default layout. */
+void text_add_row(struct buffer *out, const struct style *style, const struct report *report, const struct row *row);
