@@ -52,6 +52,7 @@ static void run_printa(struct consumer *consumer, const struct event *event, con
 		consumer->output.methods->printa(&consumer->output, event, &report);
 		report_free(&report);
 	}
+	consumer->totals_due = 0;
 	vector_free(&joined);
 }
 
@@ -122,8 +123,7 @@ static void run_freopen(struct consumer *consumer, const struct event *event, co
 		} else {
 			sink_free(&output->sink);
 			output->sink = sink;
-			output->style.escapes = sink.is_terminal;
-			OUTPUT_CALL(output, start);
+			output_start(output);
 		}
 	}
 	buffer_free(&name);

@@ -44,13 +44,14 @@ static int open_output(struct consumer *consumer, const struct consumer_options 
 	if (sink_open(&output->sink, options->path, methods->sink_mode, error) < 0)
 		return -error->code;
 	output->methods = methods;
-	output->style = (struct style){&consumer->settings, options->names, .escapes = output->sink.is_terminal};
+	output->style = (struct style){&consumer->settings, options->names, .is_bare = !methods->is_plain_text};
 	output->version = options->version;
 	output->title = options->title ? arena_string(&consumer->arena, options->title) : "sdttrace";
 	output->state = memory_new(1, methods->state_size);
 	consumer->first_path = options->path ? arena_string(&consumer->arena, options->path) : NULL;
-	consumer->interval_ns = methods->interval_ns && options->interval_ns ? options->interval_ns : methods->interval_ns;
-	OUTPUT_CALL(output, start);
+	if (methods->interval_ns && options->path)
+		consumer->interval_ns = options->interval_ns ? options->interval_ns : methods->interval_ns;
+	output_start(output);
 	return 0;
 }
 

@@ -50,7 +50,6 @@ static int64_t select_rows(const struct operand *operand, struct total *total, s
 static bool figure_of(const struct operand *operand, const struct measure *measure, const struct tally *merged,
                       int64_t rows, struct range *range)
 {
-	enum aggregator aggregator = measure->aggregator;
 	size_t index;
 
 	if (operand->figure == FIGURE_PERCENTILE) {
@@ -62,13 +61,12 @@ static bool figure_of(const struct operand *operand, const struct measure *measu
 	}
 	if (operand->figure == FIGURE_ROWS)
 		range->low = rows;
-	else if (operand->figure == FIGURE_COUNT && aggregator != AGGREGATOR_HISTOGRAM)
+	else if (operand->figure == FIGURE_COUNT && measure->aggregator != AGGREGATOR_HISTOGRAM)
 		range->low = (int64_t)merged->count;
 	else
 		range->low = tally_value(merged, measure);
 	range->high = range->low;
-	return operand->figure != FIGURE_VALUE || merged->count || aggregator == AGGREGATOR_COUNT ||
-	       aggregator == AGGREGATOR_SUM;
+	return operand->figure != FIGURE_VALUE || tally_has_value(merged, measure);
 }
 
 static void describe(struct buffer *actual, struct range range)

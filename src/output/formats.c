@@ -5,7 +5,25 @@
 
 static const struct output_format formats[] = {
 	{.name = "text", .summary = "DTrace's layout", .methods = &text_methods},
+	{.name = "json", .summary = "JSON Lines", .needs_context = true, .methods = &json_methods},
+	{.name = "prometheus",
+     .summary = "aggregations as metrics, kept up to date in the -o file",
+     .methods = &prometheus_methods},
+	{.name = "folded", .summary = "aggregations as folded stacks", .methods = &folded_methods},
+	{.name = "flamegraph",
+     .summary = "aggregations as a flame graph, in one HTML file",
+     .methods = &flamegraph_methods},
+	{.name = "trace",
+     .summary = "records as a timeline, for Perfetto",
+     .needs_context = true,
+     .methods = &trace_methods},
 };
+
+void output_start(struct output *output)
+{
+	output->style.escapes = output->sink.is_terminal && !output->methods->escapes_itself;
+	OUTPUT_CALL(output, start);
+}
 
 const struct output_format *output_format_at(size_t index)
 {

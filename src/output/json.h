@@ -21,3 +21,6 @@ void json_write_double(struct buffer *out, double value);
 
 /* Adds a comma, unless an array or object has just been opened. */
 void json_write_comma(struct buffer *out);
+
+/* Starts a member that is not the first of its object. The name is a literal. */
+#define JSON_FIELD(out, name) buffer_add_string((out), ",\"" name "\":")

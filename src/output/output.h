@@ -66,6 +66,7 @@ struct output_methods {
 	size_t state_size;
 	enum sink_mode sink_mode;
 	bool is_plain_text;   /* the commands of system() may write to stdout too */
+	bool escapes_itself;  /* its text is harmless on a terminal as it is */
 	bool allows_freopen;  /* `start` is then called for each file */
 	bool is_cumulative;   /* shows totals, not each printa(): see docs/output.md */
 	uint64_t interval_ns; /* if not 0, the totals are due this often by default, and not only at the end */
@@ -90,6 +91,9 @@ extern const struct output_methods text_methods, json_methods, prometheus_method
 
 #define OUTPUT_CALL(output, method, ...) \
 	((output)->methods->method ? (output)->methods->method((output), ##__VA_ARGS__) : (void)0)
+
+/* Begins the file that the sink has just opened. */
+void output_start(struct output *output);
 
 /* Appends bytes that are equal for two events exactly when they share `self`: the entity if any, else the thread. */
 void event_add_self(struct buffer *key, const struct event *event);

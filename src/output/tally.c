@@ -114,6 +114,12 @@ static int64_t (*const readers[])(const struct tally *) = {
 	[AGGREGATOR_HISTOGRAM] = read_weights,
 };
 
+bool tally_has_value(const struct tally *tally, const struct measure *measure)
+{
+	return tally->count || measure->aggregator == AGGREGATOR_COUNT || measure->aggregator == AGGREGATOR_SUM ||
+	       measure->aggregator == AGGREGATOR_HISTOGRAM;
+}
+
 int64_t tally_divide(int64_t value, const struct measure *measure)
 {
 	return measure->divisor == -1 ? (int64_t) - (uint64_t)value : value / measure->divisor;

@@ -26,6 +26,9 @@ void tally_merge(struct tally *into, const struct tally *from, enum aggregator a
 /* Leaves it empty. */
 void tally_clear(struct tally *tally);
 
+/* Not if it is the average, extreme or deviation of nothing. */
+bool tally_has_value(const struct tally *tally, const struct measure *measure);
+
 /* The functions below take NULL for a key that the aggregation lacks, which reads as 0. */
 
 /* The value to show, divided by the divisor. For a histogram it is the sum of the buckets' counts. */

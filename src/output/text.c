@@ -166,6 +166,26 @@ void text_add_quoted(struct buffer *out, const struct style *style, const struct
 	buffer_add_char(out, '"');
 }
 
+void text_add_utf8(struct buffer *out, const struct style *style, const struct value *value)
+{
+	struct value shown = value_as_text(value);
+	struct buffer text = {0};
+
+	text_add_plain(&text, style, &shown);
+	for (size_t at = 0, length; at < text.size; at += length ? length : 1) {
+		bool looks_escaped = text.bytes[at] == '\\' && at + 1 < text.size && text.bytes[at + 1] == 'x';
+
+		length = utf8_length(text.bytes + at, text.size - at);
+		if (length && !looks_escaped) {
+			buffer_add(out, text.bytes + at, length);
+		} else {
+			buffer_add_string(out, "\\x");
+			digits_add_byte(out, (unsigned char)text.bytes[at]);
+		}
+	}
+	buffer_free(&text);
+}
+
 /* A space and a right-aligned number, or two spaces and left-aligned text. DTrace shows pointers in decimal here. */
 static void add_column(struct buffer *out, const struct style *style, const struct value *value, int width)
 {

@@ -28,6 +28,8 @@ void text_add_dump(struct buffer *out, const char *bytes, size_t size);
 void text_add_plain(struct buffer *out, const struct style *style, const struct value *value);
 /* As text_add_plain, with text in quotes. */
 void text_add_quoted(struct buffer *out, const struct style *style, const struct value *value);
+/* As text_add_plain, in UTF-8: any other byte becomes \xNN. Different strings stay different. */
+void text_add_utf8(struct buffer *out, const struct style *style, const struct value *value);
 /* The layouts of trace(), of print(), and of an aggregation's key. */
 void text_add_trace(struct buffer *out, const struct style *style, const struct value *value);
 void text_add_print(struct buffer *out, const struct style *style, const struct value *value);

@@ -1,0 +1,36 @@
+/* Merging rows whose keys read alike. */
+#include "output/groups.h"
+
+void groups_fill(struct table *groups, const struct style *style, const struct report *report, group_namer *namer)
+{
+	struct buffer name = {0};
+
+	for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
+		name.size = 0;
+		namer(&name, style, row->keys, report->key_count);
+
+		struct table_entry *group = table_put(groups, name.bytes, name.size);
+
+		if (!group->value)
+			group->value = memory_new(1, sizeof(struct tally));
+		tally_merge(group->value, row->tallies[0], report->measures->aggregator);
+	}
+	buffer_free(&name);
+}
+
+static void free_tally(void *tally)
+{
+	tally_clear(tally);
+	free(tally);
+}
+
+void groups_remove(struct table *groups, struct table_entry *group)
+{
+	free_tally(group->value);
+	table_remove(groups, group);
+}
+
+void groups_free(struct table *groups)
+{
+	table_free(groups, free_tally);
+}

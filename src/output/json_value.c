@@ -1,0 +1,74 @@
+/* The JSON form of each kind of value. */
+#include "output/json_value.h"
+
+#include "output/json.h"
+
+static void write_plain(struct buffer *out, const struct style *style, const struct value *value)
+{
+	struct buffer text = {0};
+
+	text_add_plain(&text, style, value);
+	json_write_string(out, text.bytes, text.size);
+	buffer_free(&text);
+}
+
+static void write_stack(struct buffer *out, const struct style *style, const struct value *stack)
+{
+	buffer_add_char(out, '[');
+	for (size_t i = 0; i < value_depth(stack); i++) {
+		json_write_comma(out);
+		write_plain(out, style, &(struct value){VALUE_ADDRESS, .pid = stack->pid, .number = value_frame(stack, i)});
+	}
+	if (stack->is_cut) {
+		json_write_comma(out);
+		json_write_text(out, TEXT_CUT_STACK);
+	}
+	buffer_add_char(out, ']');
+}
+
+static void write_part(struct buffer *out, const struct style *style, const char *name, struct value part)
+{
+	json_write_comma(out);
+	if (name) {
+		json_write_text(out, name);
+		buffer_add_char(out, ':');
+	}
+	json_write_value(out, style, &part);
+}
+
+static void write_parts(struct buffer *out, const struct style *style, const struct value *whole)
+{
+	bool is_array = whole->type->kind == TYPE_ARRAY;
+
+	buffer_add_char(out, is_array ? '[' : '{');
+	if (is_array)
+		for (size_t i = 0; i < value_element_count(whole); i++)
+			write_part(out, style, NULL, value_element(whole, i));
+	else
+		list_each (member, whole->type->members)
+			write_part(out, style, member->name ? member->name : "", value_member(whole, member));
+	buffer_add_char(out, is_array ? ']' : '}');
+}
+
+bool json_write_value(struct buffer *out, const struct style *style, const struct value *value)
+{
+	struct value shown = value_as_text(value);
+
+	if (shown.kind == VALUE_TEXT)
+		return json_write_string(out, shown.bytes, shown.size);
+	if (shown.kind == VALUE_SIGNED)
+		json_write_signed(out, (int64_t)shown.number);
+	else if (shown.kind == VALUE_UNSIGNED)
+		json_write_unsigned(out, shown.number);
+	else if (shown.kind == VALUE_FLOAT)
+		json_write_double(out, value_double(&shown));
+	else if (shown.kind == VALUE_BYTES)
+		write_parts(out, style, &shown);
+	else if (shown.kind == VALUE_STACK)
+		write_stack(out, style, &shown);
+	else if (shown.kind >= VALUE_NULL)
+		buffer_add_string(out, "null");
+	else
+		write_plain(out, style, &shown);
+	return true;
+}
