@@ -1,0 +1,178 @@
+/* Finds the edges of a task. A key reads [AFTER>]ID[@ADDRESS]..., and a sender that cannot know the whole address
+ * leaves out the end of it. */
+#include "tasks/analysis.h"
+
+enum {
+	MAX_OMITTED_PARTS = 3
+};
+
+/* The sends that share a key. Until they are paired, they queue through `next_effect`. */
+struct channel {
+	struct task_event *first, *last;
+	size_t sends, receives;
+};
+
+static void queue_send(struct table *channels, struct task_event *send)
+{
+	struct table_entry *entry = table_put(channels, send->key, strlen(send->key));
+
+	if (!entry->value)
+		entry->value = memory_new(1, sizeof(struct channel));
+
+	struct channel *channel = entry->value;
+
+	send->next_effect = NULL;
+	*(channel->first ? &channel->last->next_effect : &channel->first) = send;
+	channel->last = send;
+	channel->sends++;
+}
+
+/* The channel with a send waiting whose key is the most of this receive's. */
+static struct channel *channel_for(const struct table *channels, const struct task_event *receive)
+{
+	const char *end = receive->key + strlen(receive->key);
+
+	for (int omitted = 0; end && omitted <= MAX_OMITTED_PARTS; omitted++) {
+		struct channel *channel = table_get(channels, receive->key, end - receive->key);
+
+		if (channel && channel->first)
+			return channel;
+		end = memrchr(receive->key, '@', end - receive->key);
+	}
+	return NULL;
+}
+
+static void join(struct task_event *cause, struct task_event *effect, enum task_edge_kind edge)
+{
+	effect->cause = cause;
+	effect->edge = edge;
+}
+
+void task_link_certain(struct task *task)
+{
+	struct table channels = {0};
+
+	vector_each (event, &task->events)
+		if ((*event)->kind == TASK_SEND)
+			queue_send(&channels, *event);
+	vector_each (event, &task->events) {
+		struct channel *channel = (*event)->kind == TASK_RECV ? channel_for(&channels, *event) : NULL;
+
+		if (channel)
+			channel->receives++;
+	}
+	vector_each (item, &task->events) {
+		struct task_event *event = *item;
+
+		if (!event->key)
+			continue;
+
+		const struct channel *channel = channel_for(&channels, event);
+
+		if (channel && (channel->sends > 1 || channel->receives > 1))
+			event->flaws |= TASK_DUPLICATE;
+		else if (!channel || !channel->receives)
+			event->flaws |= event->kind == TASK_SEND ? TASK_NO_RECEIVE : TASK_NO_SEND;
+		else if (event->kind == TASK_RECV)
+			join(channel->first, event, TASK_EDGE_MESSAGE);
+	}
+	table_free(&channels, free);
+}
+
+static int compare_times(const void *left_item, const void *right_item)
+{
+	const struct task_event *left = *(struct task_event *const *)left_item;
+	const struct task_event *right = *(struct task_event *const *)right_item;
+	int64_t left_time = left->time + left->lane->recording->offset;
+	int64_t right_time = right->time + right->lane->recording->offset;
+
+	if (left_time != right_time)
+		return left_time < right_time ? -1 : 1;
+	return (left->number > right->number) - (left->number < right->number);
+}
+
+/* First sent, first received: a guess, so the task stays flagged. */
+static void pair_duplicates(struct task *task)
+{
+	VECTOR(struct task_event *) loose = {0};
+	struct table channels = {0};
+
+	vector_each (event, &task->events)
+		if ((*event)->flaws & (TASK_DUPLICATE | TASK_NO_RECEIVE))
+			vector_push(&loose, *event);
+	if (loose.count)
+		qsort(loose.items, loose.count, sizeof(void *), compare_times);
+	vector_each (event, &loose)
+		if ((*event)->kind == TASK_SEND)
+			queue_send(&channels, *event);
+	vector_each (event, &loose) {
+		struct channel *channel = (*event)->kind == TASK_RECV ? channel_for(&channels, *event) : NULL;
+
+		if (channel) {
+			struct task_event *send = channel->first;
+
+			channel->first = send->next_effect;
+			send->flaws = TASK_DUPLICATE;
+			join(send, *event, TASK_EDGE_MESSAGE);
+		}
+	}
+	table_free(&channels, free);
+	vector_free(&loose);
+}
+
+/* What a walk through one recording's share of a task has seen so far. */
+struct history {
+	struct table by_thread;  /* the latest event on each thread */
+	struct table by_message; /* by ID, the latest event of the strand that is acting on that message */
+	struct table by_strand;  /* the entry of `by_message` that each strand is acting on */
+};
+
+static void forget(struct history *history)
+{
+	table_free(&history->by_thread, NULL);
+	table_free(&history->by_message, NULL);
+	table_free(&history->by_strand, NULL);
+}
+
+static void link_start(struct history *history, struct task_event *event)
+{
+	struct table_entry *latest = table_put(&history->by_thread, &event->tid, sizeof(event->tid));
+
+	if (!event->previous && !event->key && event->lane->entity && latest->value)
+		join(latest->value, event, TASK_EDGE_START);
+	else
+		latest->value = event;
+}
+
+static void link_inferred(struct history *history, struct task_event *event)
+{
+	struct table_entry *acting = table_put(&history->by_strand, &event->strand, sizeof(void *));
+
+	if (event->kind == TASK_RECV) {
+		const char *arrow = strchr(event->key, '>');
+		struct task_event *sender = arrow ? table_get(&history->by_message, event->key, arrow - event->key) : NULL;
+		const char *id = arrow ? arrow + 1 : event->key;
+
+		if (event->flaws & TASK_NO_SEND && sender && sender->strand != event->strand)
+			join(sender, event, TASK_EDGE_INFERRED);
+		acting->value = table_put(&history->by_message, id, strcspn(id, "@"));
+	}
+	if (acting->value)
+		((struct table_entry *)acting->value)->value = event;
+}
+
+void task_link_remaining(struct task *task)
+{
+	struct history history = {0};
+	const struct task_recording *recording = NULL;
+
+	pair_duplicates(task);
+	vector_each (event, &task->events) {
+		if ((*event)->lane->recording != recording)
+			forget(&history);
+		recording = (*event)->lane->recording;
+		link_start(&history, *event);
+		link_inferred(&history, *event);
+	}
+	forget(&history);
+}
