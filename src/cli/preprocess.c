@@ -83,8 +83,7 @@ static int run(const struct options *options, const char *path, int input, struc
 	pid_t pid = start(options, path, input, ends[1]);
 	close(ends[1]);
 	text->size = 0;
-	int result = file_read_all(ends[0], PREPROCESS_MAX_SIZE, text);
-	close(ends[0]);
+	int result = file_read_and_close(ends[0], PREPROCESS_MAX_SIZE, text);
 
 	if (pid < 0)
 		return error_set(error, -pid,

@@ -1,21 +1,13 @@
-/* Making the ready file. It is often in /tmp while we are root, so no link is followed to a regular file. */
+/* Making the ready file. */
 #include "cli/ready.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_stream(const char *path)
-{
-	struct stat status;
-
-	return !stat(path, &status) && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
-}
+#include "util/replace.h"
 
 static int fail(const char *path, struct error *error)
 {
@@ -24,7 +16,7 @@ static int fail(const char *path, struct error *error)
 
 int ready_prepare(const char *path, struct error *error)
 {
-	if (!path || is_stream(path))
+	if (!path || replace_is_stream(path))
 		return 0;
 	char *copy = memory_string(path);
 	bool is_possible = (!unlink(path) || errno == ENOENT) && !eaccess(dirname(copy), W_OK | X_OK);
@@ -33,27 +25,10 @@ int ready_prepare(const char *path, struct error *error)
 	return result;
 }
 
-static bool write_pid(int descriptor)
-{
-	if (descriptor < 0)
-		return false;
-	bool is_written = dprintf(descriptor, "%d\n", getpid()) > 0;
-	return !close(descriptor) && is_written;
-}
-
 int ready_announce(const char *path, struct error *error)
 {
-	if (!path)
-		return 0;
-	if (is_stream(path))
-		return write_pid(open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC)) ? 0 : fail(path, error);
+	char line[16];
+	int length = snprintf(line, sizeof(line), "%d\n", getpid());
 
-	char *draft = memory_format("%s.%d", path, getpid());
-	int result = 0;
-	if (!write_pid(open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644)) || rename(draft, path)) {
-		result = fail(path, error);
-		unlink(draft);
-	}
-	free(draft);
-	return result;
+	return path && replace_file(path, line, (size_t)length) ? fail(path, error) : 0;
 }

@@ -63,8 +63,9 @@ static int compile(struct run *run, struct error *error)
 static int generate(struct run *run, struct error *error)
 {
 	const struct options *options = run->options;
+	bool record_context = options->format->needs_context || options->settings.flowindent;
 
-	run->image = image_new(run->program, &options->settings, options->format->needs_context, error);
+	run->image = image_new(run->program, &options->settings, record_context, error);
 	if (!run->image)
 		return -error->code;
 	if (options->show_code)

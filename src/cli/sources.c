@@ -30,8 +30,7 @@ static int read_script(const char *path, struct buffer *text, struct error *erro
 		error_from_errno(error, "cannot open script %s", path);
 		return error_append(error, "%s", error->code == ENOENT ? "\n  --scripts lists the ready-made ones" : "");
 	}
-	int result = file_read_all(descriptor, PREPROCESS_MAX_SIZE, text);
-	close(descriptor);
+	int result = file_read_and_close(descriptor, PREPROCESS_MAX_SIZE, text);
 	if (result == -EFBIG)
 		return error_set(error, EFBIG, "script %s is larger than the limit of %d MiB", path, PREPROCESS_MAX_SIZE >> 20);
 	if (result)
