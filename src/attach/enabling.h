@@ -24,11 +24,15 @@ struct enabling *enabling_new(struct targets *targets, const struct program *pro
 /* Takes NULL. Detaches what is still attached, so the engine must still exist. */
 void enabling_free(struct enabling *enabling);
 
-/* The pairs of clause and probe so far, over the clauses whose position is in that file: "matched N probes". */
-size_t enabling_match_count(const struct enabling *enabling, const struct source_file *file);
+/* The pairs of clause and probe so far, over the clauses of that source: "matched N probes". */
+size_t enabling_match_count(const struct enabling *enabling, uint32_t source);
 
 /* Fills all of the options, which then point into the enabling. */
 void enabling_engine_options(const struct enabling *enabling, struct engine_options *options);
+/* Has `observer` told of each -p or -c process, and each descendant, that may have mapped new code; while it is held,
+ * if it is. Call it before enabling_attach(). */
+typedef void enabling_observer(void *context, pid_t pid);
+void enabling_observe(struct enabling *enabling, enabling_observer *observer, void *context);
 /* Makes every matched probe live. No clause runs yet. */
 int enabling_attach(struct enabling *enabling, struct engine *engine, struct error *error);
 /* Fires BEGIN. */
@@ -53,9 +57,8 @@ int enabling_explain(struct enabling *enabling, struct error *error);
 
 struct enabled_probe {
 	uint32_t id;
-	const char *provider; /* without a pid */
+	const char *provider; /* as -l lists it: with the pid, if the probe is one process's */
 	const char *module, *function, *name;
-	bool provider_has_pid;                       /* the full name has the firing process's pid after the provider */
 	const struct probe_declaration *declaration; /* its parameters, or NULL */
 };
 

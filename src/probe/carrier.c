@@ -3,13 +3,6 @@
 #include "probe/symbols.h"
 #include "util/file.h"
 
-static uint64_t section_start(const struct object *object, const char *name)
-{
-	const struct elf_section *section = elf_file_section(object->file, name);
-
-	return section ? elf_file_code_offset(object->file, section->header.sh_addr, 1) : 0;
-}
-
 /* The kernel refuses nops with a segment prefix, and the 5-byte one is unsafe. */
 static bool is_usable_nop(uint16_t machine, const unsigned char code[4])
 {
@@ -49,8 +42,8 @@ static bool is_site(const struct object *object, uint64_t offset)
 uint64_t object_carrier(struct object *object, size_t index)
 {
 	/* A library's entry point is merely the start of its code. */
-	const uint64_t once[] = {object->is_program ? object->entry_offset : 0, section_start(object, ".init"),
-	                         section_start(object, ".fini")};
+	const uint64_t once[] = {object->is_program ? object->entry_offset : 0, object->init_offset,
+	                         elf_file_section_code_offset(object->file, ".fini")};
 
 	for (size_t i = 0; i < ARRAY_SIZE(once); i++) {
 		if (once[i] && !is_site(object, once[i]) && index-- == 0)

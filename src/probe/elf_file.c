@@ -244,3 +244,10 @@ uint64_t elf_file_code_offset(const struct elf_file *file, uint64_t address, uin
 	}
 	return 0;
 }
+
+uint64_t elf_file_section_code_offset(const struct elf_file *file, const char *name)
+{
+	const struct elf_section *section = elf_file_section(file, name);
+
+	return section ? elf_file_code_offset(file, section->header.sh_addr, 1) : 0;
+}

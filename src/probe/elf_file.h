@@ -47,3 +47,5 @@ const char *elf_file_string(const struct elf_file *file, size_t section_index, s
 uint64_t elf_file_offset(const struct elf_file *file, uint64_t address, uint64_t size, uint32_t flags);
 /* The same for instructions. Headers and constants can share an executable segment, so the section must agree. */
 uint64_t elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_t size);
+/* That of the start of a section. */
+uint64_t elf_file_section_code_offset(const struct elf_file *file, const char *name);

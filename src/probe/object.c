@@ -69,6 +69,7 @@ static void describe(struct object *object)
 	object->pointer_size = header->e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
 	object->is_native = runs_here(object->machine);
 	object->entry_offset = header->e_entry ? elf_file_offset(object->file, header->e_entry, 1, PF_X) : 0;
+	object->init_offset = elf_file_section_code_offset(object->file, ".init");
 	object->interpreter = read_interpreter(object);
 	read_dynamic_section(object);
 	/* libc has an interpreter too. */

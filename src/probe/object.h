@@ -31,6 +31,7 @@ struct object {
 	 * read-only, the kernel raises the wrong copy. */
 	bool has_shared_semaphore_page;
 	uint64_t entry_offset;          /* in the file, of the entry point; 0 if it has none in executable code */
+	uint64_t init_offset;           /* likewise of .init, which runs once the file is relocated */
 	VECTOR(struct site) sites;      /* in the order of the notes; never changes once the object is open */
 	VECTOR(struct site) dead_sites; /* discarded by the linker, or unsafe to attach to */
 	struct elf_file *file;

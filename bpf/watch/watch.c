@@ -1,0 +1,233 @@
+/* Follows the traced processes through fork, exec and exit, and holds a command while its new code is attached to.
+ *
+ * Neither way of holding outlasts the tracer. A stop is sent only to a child that the kernel will send SIGCONT when the
+ * tracer dies, and only while the child has run no code of its own. Later, when other threads or a parent could notice
+ * a stop, the one thread that is loading waits here instead, for a bounded time. */
+#include "kernel.h"
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "abi/watch.h"
+
+#define SIGNAL_CONTINUE 18
+#define SIGNAL_STOP 19
+#define TASK_IS_EXITING 4 /* PF_EXITING */
+#define WAIT_LIMIT_NS 10000000000ULL
+#define LOOP_LIMIT (1 << 23)
+
+#ifdef __TARGET_ARCH_arm64
+#define PROGRAM_COUNTER 32
+#else
+#define PROGRAM_COUNTER 16
+#endif
+
+char LICENSE[] SEC("license") = "GPL";
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 65536);
+	__type(key, __u32);
+	__type(value, __u32);
+} roles SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1024);
+	__type(key, __u32);
+	__type(value, __u32);
+} waiters SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 65536);
+} changes SEC(".maps");
+
+const volatile __u32 follows_children;
+
+__u64 tracer;          /* its struct task_struct */
+__u32 namespace_level; /* of its pid namespace */
+__u32 is_ending;
+__u32 is_overdue; /* a wait ran out, so nothing waits until the tracer has caught up */
+__u32 fork_count;
+__u32 lost_children;
+
+static __u32 process_id(struct task_struct *task)
+{
+	struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
+	__u32 level = namespace_level;
+
+	if (BPF_CORE_READ(pid, level) < level)
+		return 0;
+	struct upid *number = (void *)pid + bpf_core_field_offset(pid->numbers) + level * bpf_core_type_size(struct upid);
+	struct upid *own = (void *)BPF_CORE_READ((struct task_struct *)tracer, thread_pid) + ((void *)number - (void *)pid);
+	return BPF_CORE_READ(number, ns) == BPF_CORE_READ(own, ns) ? BPF_CORE_READ(number, nr) : 0;
+}
+
+static __u32 role_of(__u32 pid)
+{
+	__u32 *role = bpf_map_lookup_elem(&roles, &pid);
+
+	return role ? *role : 0;
+}
+
+static int tracer_is_listening(void)
+{
+	return !*(volatile __u32 *)&is_ending && !(BPF_CORE_READ((struct task_struct *)tracer, flags) & TASK_IS_EXITING);
+}
+
+/* A change of credentials clears the parent-death signal. */
+static int will_be_continued(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, group_leader, pdeath_signal) == SIGNAL_CONTINUE &&
+	       (__u64)BPF_CORE_READ(task, group_leader, real_parent) == tracer && tracer_is_listening();
+}
+
+static void report(struct task_struct *task, __u32 pid, __u32 flags, int should_stop)
+{
+	struct abi_change *change = bpf_ringbuf_reserve(&changes, sizeof(*change), 0);
+
+	if (!change)
+		return;
+	if (should_stop && will_be_continued(task) && bpf_send_signal_thread(SIGNAL_STOP) == 0) {
+		flags |= ABI_CHANGE_STOPPED;
+		/* The tracer's last SIGCONT may have come between the check and the signal. */
+		if (!will_be_continued(task))
+			bpf_send_signal_thread(SIGNAL_CONTINUE);
+	}
+	*change = (struct abi_change){.pid = pid, .flags = flags};
+	bpf_ringbuf_submit(change, 0);
+}
+
+/* The tracer runs this once, itself. */
+SEC("raw_tp")
+int introduce(void *context __attribute__((unused)))
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+
+	tracer = (__u64)task;
+	namespace_level = BPF_CORE_READ(task, thread_pid, level);
+	return 0;
+}
+
+SEC("raw_tp/sched_process_fork")
+int on_fork(struct bpf_raw_tracepoint_args *context)
+{
+	__u32 parent = process_id((void *)context->args[0]);
+	__u32 role = role_of(parent);
+
+	if (!role)
+		return 0;
+	__u32 child = process_id((void *)context->args[1]);
+	if (child == parent)
+		return 0;
+	__sync_fetch_and_add(&fork_count, 1);
+	if (role > ABI_ROLE_DESCENDANT)
+		role = ABI_ROLE_DESCENDANT;
+	if (follows_children && bpf_map_update_elem(&roles, &child, &role, BPF_ANY) < 0)
+		__sync_fetch_and_add(&lost_children, 1);
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exit")
+int on_exit(struct bpf_raw_tracepoint_args *context)
+{
+	struct task_struct *task = (void *)context->args[0];
+
+	if (BPF_CORE_READ(task, signal, live.counter) == 0) {
+		__u32 pid = process_id(task);
+		bpf_map_delete_elem(&roles, &pid);
+	}
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exec")
+int on_exec(struct bpf_raw_tracepoint_args *context)
+{
+	struct task_struct *task = (void *)context->args[0];
+	__u32 pid = process_id(task);
+	__u32 role = role_of(pid);
+	int has_new_leader = (__u32)context->args[1] != (__u32)bpf_get_current_pid_tgid();
+
+	if (role)
+		report(task, pid, ABI_CHANGE_EXEC | (has_new_leader ? ABI_CHANGE_NEW_LEADER : 0), role >= ABI_ROLE_COMMAND);
+	return 0;
+}
+
+/* The cookie is 0, or the distance to the loader's r_state, which is 0 once a change to the libraries is complete. */
+static int is_loading_complete(__u64 *registers)
+{
+	__u64 distance = bpf_get_attach_cookie(registers);
+	int state = 0;
+
+	if (distance)
+		bpf_probe_read_user(&state, sizeof(state), (void *)(registers[PROGRAM_COUNTER] + distance));
+	return state == 0;
+}
+
+/* For kernels whose uprobe programs cannot sleep. */
+SEC("uprobe")
+int stop_on_load(__u64 *registers)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	__u32 pid = process_id(task);
+	__u32 role = role_of(pid);
+
+	if (role >= ABI_ROLE_DESCENDANT && is_loading_complete(registers))
+		report(task, pid, 0, role >= ABI_ROLE_COMMAND);
+	return 0;
+}
+
+struct wait {
+	__u64 deadline;
+	const void *code;
+	__u32 waiter;
+	__u32 is_over;
+};
+
+static long wait_once(__u32 index __attribute__((unused)), struct wait *wait)
+{
+	char byte;
+
+	if (bpf_ktime_get_ns() > wait->deadline)
+		is_overdue = 1;
+	/* Walking the page tables gives up the CPU if the tracer needs it, even on a kernel that does not preempt. It
+	 * fails once the thread has been killed. */
+	wait->is_over = is_overdue || !bpf_map_lookup_elem(&waiters, &wait->waiter) || !tracer_is_listening() ||
+	                bpf_copy_from_user_task(&byte, 1, wait->code, bpf_get_current_task_btf(), 0) < 0;
+	return wait->is_over ? 1 : 0;
+}
+
+static long wait_long(__u32 index __attribute__((unused)), struct wait *wait)
+{
+	bpf_loop(LOOP_LIMIT, wait_once, wait, 0);
+	return wait->is_over ? 1 : 0;
+}
+
+SEC("uprobe.s")
+int wait_on_load(__u64 *registers)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct abi_change change = {.pid = process_id(task), .waiter = (__u32)bpf_get_current_pid_tgid()};
+	__u32 role = role_of(change.pid);
+
+	if (role < ABI_ROLE_DESCENDANT || !is_loading_complete(registers))
+		return 0;
+	int must_stop = role == ABI_ROLE_STARTING && will_be_continued(task);
+	if (must_stop || is_overdue || bpf_map_update_elem(&waiters, &change.waiter, &change.pid, BPF_ANY) < 0) {
+		report(task, change.pid, 0, must_stop);
+		return 0;
+	}
+	struct wait wait = {
+		.deadline = bpf_ktime_get_ns() + WAIT_LIMIT_NS,
+		.code = (void *)registers[PROGRAM_COUNTER],
+		.waiter = change.waiter,
+	};
+	if (bpf_ringbuf_output(&changes, &change, sizeof(change), 0) == 0)
+		bpf_loop(LOOP_LIMIT, wait_long, &wait, 0);
+	bpf_map_delete_elem(&waiters, &change.waiter);
+	return 0;
+}

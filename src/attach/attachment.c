@@ -1,0 +1,342 @@
+/* Hands a selection's sites to the engine and the kernel. */
+#include "attach/attachment.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "attach/lineage.h"
+
+enum {
+	MAX_CARRIER_TRIES = 32, /* for one semaphore: other tracers may hold some carriers, for other semaphores */
+	MAX_UNSETTLED_LOOKS = 100,
+};
+
+/* The late semaphores of one process. */
+struct raising {
+	uint64_t address; /* where the first of them was when they were raised; 0 before that */
+	unsigned looks;   /* how often the process was found unsettled */
+	size_t next_carrier;
+	struct links links, hook;
+};
+
+static unsigned entity_flags(const struct chosen_site *chosen)
+{
+	static const unsigned by_role[] = {
+		[ENTITY_ABOUT] = 0,
+		[ENTITY_RUNS] = ABI_SITE_ENTITY_RUNS,
+		[ENTITY_LEAVES] = ABI_SITE_ENTITY_LEAVES,
+		[ENTITY_ENDS] = ABI_SITE_ENTITY_ENDS,
+	};
+
+	if (!chosen->rule)
+		return 0;
+	return ABI_SITE_ENTITY | by_role[chosen->rule->role] | (chosen->rule->is_text ? ABI_SITE_ENTITY_TEXT : 0) |
+	       (chosen->lingers ? ABI_SITE_ENTITY_LINGERS : 0);
+}
+
+static uint8_t display_of(const struct probe_declaration *declaration, uint32_t index)
+{
+	if (!declaration || index >= declaration->parameter_count || !declaration->parameters[index].is_text)
+		return ABI_DISPLAY_NUMBER;
+	int length_index = declaration->parameters[index].length_index;
+	return length_index < 0 ? ABI_DISPLAY_TEXT : ABI_DISPLAY_COUNTED_TEXT + length_index;
+}
+
+static int64_t add_engine_site(const struct selection *selection, const struct chosen_site *chosen,
+                               const struct attacher *attacher, struct error *error)
+{
+	struct abi_operand operands[ABI_MAX_ARGUMENTS];
+	struct engine_site site = {
+		.probe_id = chosen->names->id,
+		.provider = chosen->site->provider,
+		.module = chosen->names->module,
+		.function = chosen->names->function,
+		.name = chosen->names->name,
+		.pid = selection->pid,
+		.flags = ABI_SITE_PROVIDER_HAS_PID | entity_flags(chosen),
+		.entity_argument = chosen->rule ? chosen->rule->argument : 0,
+		.operands = operands,
+		.operand_count = chosen->site->argument_count,
+	};
+
+	for (uint32_t i = 0; i < site.operand_count; i++) {
+		operands[i] = chosen->site->arguments[i].operand;
+		operands[i].display = display_of(chosen->names->declaration, i);
+	}
+	return demands_add_site(attacher->demands, &chosen->demands, attacher->engine, site, error);
+}
+
+static pid_t bound_pid(const struct attachment *attachment)
+{
+	return attachment->is_unbound ? 0 : attachment->selection.pid;
+}
+
+static int idle_program(struct attacher *attacher, struct error *error)
+{
+	if (attacher->idle_program < 0)
+		attacher->idle_program = link_load_idle_program(attacher->is_multi, error);
+	return attacher->idle_program;
+}
+
+static int link_sites(const struct attachment *attachment, const struct attacher *attacher, int program,
+                      struct links *links, struct error *error)
+{
+	const struct selection *selection = &attachment->selection;
+	bool with_semaphores = !attachment->late_semaphores.count || attachment->sites_are_late;
+	struct link_request request = {program, attacher->is_multi, selection->object, bound_pid(attachment)};
+
+	struct uprobe *uprobes = memory_new(selection->sites.count, sizeof(*uprobes));
+	for (size_t i = 0; i < selection->sites.count; i++) {
+		const struct site *site = selection->sites.items[i].site;
+
+		uprobes[i] =
+			(struct uprobe){site->offset, with_semaphores ? site->semaphore_offset : 0, attachment->cookies[i]};
+	}
+	int result = links_add_uprobes(links, &request, uprobes, selection->sites.count, error);
+	free(uprobes);
+	return result;
+}
+
+/* Raises a semaphore by a uprobe on an instruction that hardly ever runs. */
+static int carry(struct attacher *attacher, struct link_request request, struct object *object, uint64_t semaphore,
+                 size_t *next_carrier, struct links *links, struct error *error)
+{
+	request.program = idle_program(attacher, error);
+	if (request.program < 0)
+		return request.program;
+	for (int tries = 0; tries < MAX_CARRIER_TRIES; tries++) {
+		struct uprobe uprobe = {object_carrier(object, (*next_carrier)++), semaphore, 0};
+
+		if (!uprobe.offset)
+			break;
+		int result = links_add_uprobes(links, &request, &uprobe, 1, error);
+		if (result == 0 || result == -ESRCH || result == -EACCES || result == -EPERM || result == -EMFILE)
+			return result;
+	}
+	demands_say_once(attacher->demands,
+	                 "some probes of %s will not fire: it has no spare instruction left on which to raise their "
+	                 "semaphore; name fewer probes, or give -p",
+	                 object->path);
+	return 0;
+}
+
+static int carry_all(struct attachment *attachment, struct attacher *attacher, pid_t pid, bool are_gates_only,
+                     size_t *next_carrier, struct links *links, struct error *error)
+{
+	struct selection *selection = &attachment->selection;
+	struct link_request request = {.is_multi = attacher->is_multi, .object = selection->object, .pid = pid};
+	const uint64_t *semaphores = are_gates_only ? selection->gates.items : attachment->late_semaphores.items;
+	size_t count = are_gates_only ? selection->gates.count : attachment->late_semaphores.count;
+
+	for (size_t i = 0; i < count; i++)
+		if (carry(attacher, request, selection->object, semaphores[i], next_carrier, links, error) < 0)
+			return -error->code;
+	return 0;
+}
+
+static void add_late_semaphore(struct attachment *attachment, uint64_t semaphore)
+{
+	vector_each (known, &attachment->late_semaphores)
+		if (*known == semaphore)
+			return;
+	if (semaphore)
+		vector_push(&attachment->late_semaphores, semaphore);
+}
+
+static void find_late_semaphores(struct attachment *attachment)
+{
+	struct selection *selection = &attachment->selection;
+
+	if (!selection->object->has_shared_semaphore_page)
+		return;
+	vector_each (chosen, &selection->sites)
+		add_late_semaphore(attachment, chosen->site->semaphore_offset);
+	vector_each (gate, &selection->gates)
+		add_late_semaphore(attachment, *gate);
+	/* One carrier more than there are semaphores, since the hook that waits for settling takes one. */
+	attachment->sites_are_late = attachment->late_semaphores.count && selection->pid &&
+	                             !object_carrier(selection->object, attachment->late_semaphores.count);
+}
+
+/* Gates come last, so that no firing that they allow is missed. */
+static int link_all(struct attachment *attachment, struct attacher *attacher, struct error *error)
+{
+	size_t next_carrier = 0;
+	int result = 0;
+
+	if (!attachment->selection.sites.count)
+		return 0;
+	if (!attachment->sites_are_late)
+		result = link_sites(attachment, attacher, attacher->program, &attachment->links, error);
+	if (result == 0 && !attachment->late_semaphores.count)
+		result = carry_all(attachment, attacher, bound_pid(attachment), true, &next_carrier, &attachment->links, error);
+	return result == -ESRCH ? 0 : result;
+}
+
+int attachment_attach(struct attachment *attachment, struct attacher *attacher, struct error *error)
+{
+	struct selection *selection = &attachment->selection;
+
+	selection_add_bookkeeping(selection, attacher->demands);
+	find_late_semaphores(attachment);
+	attachment->cookies = memory_new(selection->sites.count, sizeof(*attachment->cookies));
+	for (size_t i = 0; i < selection->sites.count; i++) {
+		int64_t cookie = add_engine_site(selection, &selection->sites.items[i], attacher, error);
+
+		if (cookie < 0)
+			return (int)cookie;
+		attachment->cookies[i] = cookie;
+	}
+	return link_all(attachment, attacher, error);
+}
+
+int attachment_rebind(struct attachment *attachment, struct attacher *attacher, bool is_unbound, struct error *error)
+{
+	struct links old = {0};
+
+	attachment->is_unbound = is_unbound;
+	attachment_take_links(attachment, &old);
+	int result = link_all(attachment, attacher, error);
+	closer_add(attacher->closer, &old);
+	return result;
+}
+
+/* Whenever a uprobe loses a user, the kernel takes it out of each process that no remaining user wants. So this adds
+ * one, only to close it. */
+void attachment_unpatch_others(const struct attachment *attachment, struct attacher *attacher)
+{
+	struct links links = {0};
+	struct error ignored;
+
+	if (attachment->sites_are_late || attachment->is_unbound || idle_program(attacher, &ignored) < 0)
+		return;
+	link_sites(attachment, attacher, attacher->idle_program, &links, &ignored);
+	closer_add(attacher->closer, &links);
+}
+
+/* How many writable mappings hold the first late semaphore, and where it is in the last of them. */
+static size_t locate_semaphore(const struct attachment *attachment, pid_t pid, uint64_t *address)
+{
+	const struct object *object = attachment->selection.object;
+	uint64_t offset = attachment->late_semaphores.items[0];
+	struct mappings mappings;
+	struct error ignored;
+	size_t most = 0;
+
+	process_read_mappings(pid, &mappings, &ignored);
+	vector_each (semaphore, &attachment->late_semaphores) {
+		size_t count = 0;
+
+		vector_each (mapping, &mappings.items) {
+			if (!mapping->is_writable || !attachment_is_mapping_of(mapping, object) || *semaphore < mapping->offset ||
+			    *semaphore - mapping->offset >= mapping->end - mapping->start)
+				continue;
+			count++;
+			if (*semaphore == offset)
+				*address = mapping->start + offset - mapping->offset;
+		}
+		most = count > most ? count : most;
+	}
+	mappings_free(&mappings);
+	return most;
+}
+
+static int await_settling(const struct attachment *attachment, struct attacher *attacher, struct raising *raising,
+                          pid_t pid, struct watch *watch)
+{
+	const struct object *object = attachment->selection.object;
+	struct error ignored;
+
+	if (watch && object->init_offset && !raising->hook.descriptors.count)
+		watch_add_hook(watch, &raising->hook, object, pid, object->init_offset, 0, &ignored);
+	if (++raising->looks < MAX_UNSETTLED_LOOKS)
+		return SETTLING_WAITING;
+	demands_say_once(attacher->demands,
+	                 "the guarded probes of %s cannot fire while two writable mappings share its semaphores' page, as "
+	                 "in pid %d; link it with -Wl,-z,separate-loadable-segments, or with bfd",
+	                 object->path, pid);
+	return SETTLING_NONE;
+}
+
+int attachment_settle(struct attachment *attachment, struct attacher *attacher, pid_t pid, struct watch *watch,
+                      struct error *error)
+{
+	uint64_t address = 0;
+
+	if (!attachment->late_semaphores.count)
+		return SETTLING_NONE;
+	size_t copies = locate_semaphore(attachment, pid, &address);
+	struct raising *raising = table_get(&attachment->raisings, &pid, sizeof(pid));
+	if (raising && raising->address && (copies != 1 || address != raising->address)) {
+		/* The file was unmapped or mapped anew. This must not wait until the process has settled once more. */
+		links_close(&raising->links);
+		raising->address = raising->looks = 0;
+		if (copies != 1)
+			raising->next_carrier = 0;
+	}
+	if (!copies || (raising && raising->address))
+		return SETTLING_NONE;
+	if (!raising) {
+		raising = memory_new(1, sizeof(*raising));
+		table_put(&attachment->raisings, &pid, sizeof(pid))->value = raising;
+	}
+	if (copies > 1)
+		return await_settling(attachment, attacher, raising, pid, watch);
+	raising->address = address;
+	int result =
+		attachment->sites_are_late ? link_sites(attachment, attacher, attacher->program, &raising->links, error) : 0;
+	if (result == 0)
+		result = carry_all(attachment, attacher, attachment->is_unbound ? 0 : pid, attachment->sites_are_late,
+		                   &raising->next_carrier, &raising->links, error);
+	return result < 0 && result != -ESRCH ? result : SETTLING_DONE;
+}
+
+static void remove_raising(struct attachment *attachment, struct table_entry *entry, struct links *links)
+{
+	struct raising *raising = entry->value;
+
+	links_move(links, &raising->links);
+	links_move(links, &raising->hook);
+	free(raising);
+	table_remove(&attachment->raisings, entry);
+}
+
+void attachment_forget_dead(struct attachment *attachment, struct attacher *attacher)
+{
+	struct links links = {0};
+
+	table_each (entry, &attachment->raisings)
+		if (!lineage_is_alive(*(const pid_t *)entry->key))
+			remove_raising(attachment, entry, &links);
+	closer_add(attacher->closer, &links);
+}
+
+void attachment_collect(const struct attachment *attachment, const struct engine *engine)
+{
+	for (size_t i = 0; attachment->cookies && i < attachment->selection.sites.count; i++) {
+		if (!attachment->cookies[i] || !engine_site_fired(engine, attachment->cookies[i]))
+			continue;
+		vector_each (demand, &attachment->selection.sites.items[i].demands.items)
+			(*demand)->has_fired = true;
+	}
+}
+
+void attachment_take_links(struct attachment *attachment, struct links *links)
+{
+	links_move(links, &attachment->links);
+	table_each (entry, &attachment->raisings)
+		remove_raising(attachment, entry, links);
+}
+
+void attachment_free(struct attachment *attachment, struct engine *engine)
+{
+	attachment_collect(attachment, engine);
+	for (size_t i = 0; attachment->cookies && i < attachment->selection.sites.count; i++)
+		if (attachment->cookies[i])
+			engine_remove_site(engine, attachment->cookies[i]);
+	free(attachment->cookies);
+	selection_free(&attachment->selection);
+	vector_free(&attachment->late_semaphores);
+	table_free(&attachment->raisings, NULL);
+	free(attachment);
+}

@@ -1,0 +1,17 @@
+/* Starting a -c command, in two steps, so that it can be watched from before its exec. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "util/error.h"
+
+struct command {
+	const char *name;
+	pid_t pid;
+	int channel; /* to the child until it has called exec; then -1 */
+};
+
+/* Forks a child that waits. It will run as `user` unless that is NULL, and gets SIGCONT when the tracer dies. */
+int command_fork(struct command *command, char *const *words, const char *user, struct error *error);
+/* Lets the child call exec, and returns when it has. */
+int command_exec(struct command *command, struct error *error);

@@ -1,0 +1,107 @@
+/* The provider `profile`: profile-N samples every CPU by a perf event, and the tracer fires tick-N itself. */
+#include "attach/fixed.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "util/quantity.h"
+
+enum {
+	MIN_PERIOD_NS = 200000,
+	MAX_TICKS_AT_ONCE = 64, /* when catching up, so that their records are read in between */
+};
+
+static void offer_timer(struct fixed_probes *probes, const char *name)
+{
+	bool is_tick = strncmp(name, "tick-", strlen("tick-")) == 0;
+	uint64_t period;
+
+	if ((is_tick || strncmp(name, "profile-", strlen("profile-")) == 0) &&
+	    quantity_parse_time(strchr(name, '-') + 1, "hz", &period) && period >= MIN_PERIOD_NS && period <= INT64_MAX)
+		fixed_offer(probes, &provider_profile, "", name, is_tick ? FIRING_DIRECT : FIRING_PROFILE, period);
+}
+
+static void provide(struct fixed_probes *probes)
+{
+	static const char *const standard[] = {
+		"profile-97", "profile-199", "profile-499", "profile-997", "profile-1999", "profile-4001", "profile-4999",
+		"tick-1",     "tick-10",     "tick-100",    "tick-500",    "tick-1000",    "tick-5000",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(standard); i++)
+		offer_timer(probes, standard[i]);
+	vector_each (demand, &probes->demands->items)
+		if (match_name(demand_provider(demand), provider_profile.name))
+			offer_timer(probes, demand->query.name);
+}
+
+static int sample_cpu(struct fixed_probes *probes, const struct fixed_probe *probe, int program, int cpu,
+                      struct error *error)
+{
+	struct perf_event_attr attributes = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attributes),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = probe->period,
+	};
+	int event = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (event >= 0)
+		return links_add_perf_event(&probes->links, event, program, probe->cookie, error);
+	if (errno == ENODEV) /* the CPU is offline */
+		return 0;
+	error_from_errno(error, "cannot start the timer of %s on CPU %d", probe->names->name, cpu);
+	return link_explain_perf_refusal(error);
+}
+
+static int enable(struct fixed_probes *probes, const struct fixed_probe *probe, struct error *error)
+{
+	int program = engine_program(probes->engine, probe->firing, error);
+
+	if (program < 0)
+		return program;
+	for (int cpu = 0; probe->firing == FIRING_PROFILE && cpu < libbpf_num_possible_cpus(); cpu++)
+		if (sample_cpu(probes, probe, program, cpu, error) < 0)
+			return -error->code;
+	return 0;
+}
+
+static struct fixed_probe *earliest_tick(struct fixed_probes *probes, uint64_t now)
+{
+	struct fixed_probe *earliest = NULL;
+
+	vector_each (probe, &probes->items) {
+		if (probe->firing != FIRING_DIRECT || !probe->period)
+			continue;
+		if (!probe->deadline)
+			probe->deadline = now + probe->period;
+		if (!earliest || probe->deadline < earliest->deadline)
+			earliest = probe;
+	}
+	return earliest;
+}
+
+int provider_profile_tick(struct fixed_probes *probes, uint64_t now, uint64_t *next, struct error *error)
+{
+	struct fixed_probe *tick = earliest_tick(probes, now);
+
+	for (int count = 0; tick && tick->deadline <= now && count < MAX_TICKS_AT_ONCE; count++) {
+		if (engine_fire(probes->engine, tick->cookie, false, error) < 0)
+			return -error->code;
+		tick->deadline += tick->period;
+		tick = earliest_tick(probes, now);
+	}
+	if (tick && tick->deadline < *next)
+		*next = tick->deadline;
+	return 0;
+}
+
+const struct fixed_provider provider_profile = {
+	.name = "profile",
+	.owns_names = true,
+	.provide = provide,
+	.enable = enable,
+};

@@ -1,0 +1,224 @@
+/* Loads the programs that follow processes, and reads their reports. */
+#include "attach/watch.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "watch.skel.h"
+
+struct watch {
+	struct watch_bpf *bpf;
+	struct bpf_program *hook; /* NULL without commands */
+	bool is_multi;
+	struct links links;
+	struct ring_buffer *ring;
+	VECTOR(struct abi_change) changes;
+	size_t next_change;
+	uint32_t reported_lost_children;
+};
+
+static int collect_change(void *context, void *data, size_t size)
+{
+	struct watch *watch = context;
+
+	if (size >= sizeof(struct abi_change))
+		vector_push(&watch->changes, *(struct abi_change *)data);
+	return 0;
+}
+
+static struct watch *open_watch(bool follows_children, struct error *error)
+{
+	struct watch_bpf *bpf = watch_bpf__open();
+
+	if (!bpf) {
+		error_from_errno(error, "cannot open the programs that follow processes");
+		return NULL;
+	}
+	bpf->rodata->follows_children = follows_children;
+	bpf_program__set_autoload(bpf->progs.stop_on_load, false);
+	bpf_program__set_autoload(bpf->progs.wait_on_load, false);
+	struct watch *watch = memory_new(1, sizeof(*watch));
+	watch->bpf = bpf;
+	return watch;
+}
+
+static int attach_tracepoint(struct watch *watch, const struct bpf_program *program, struct error *error)
+{
+	const char *name = strchr(bpf_program__section_name(program), '/') + 1;
+
+	if (!bpf_program__autoload(program))
+		return 0;
+	int link = bpf_raw_tracepoint_open(name, bpf_program__fd(program));
+	if (link < 0)
+		return error_from_errno(error, "cannot attach to the tracepoint %s", name);
+	vector_push(&watch->links.descriptors, link);
+	return 0;
+}
+
+static int load(struct watch *watch, struct error *error)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+	struct watch_bpf *bpf = watch->bpf;
+
+	if (watch_bpf__load(bpf) < 0 || bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.introduce), &run) < 0)
+		return error_from_errno(error, "cannot load the programs that follow processes");
+	watch->ring = ring_buffer__new(bpf_map__fd(bpf->maps.changes), collect_change, watch, NULL);
+	if (!watch->ring)
+		return error_from_errno(error, "cannot map the ring of process changes");
+	int result = attach_tracepoint(watch, bpf->progs.on_exit, error);
+	if (result == 0)
+		result = attach_tracepoint(watch, bpf->progs.on_fork, error);
+	return result < 0 ? result : attach_tracepoint(watch, bpf->progs.on_exec, error);
+}
+
+struct watch *watch_new(const struct features *features, bool has_commands, bool follows_children, struct error *error)
+{
+	struct watch *watch = open_watch(follows_children, error);
+
+	if (!watch)
+		return NULL;
+	if (has_commands) {
+		watch->hook = features->sleepable ? watch->bpf->progs.wait_on_load : watch->bpf->progs.stop_on_load;
+		watch->is_multi = features->uprobe_multi;
+		bpf_program__set_autoload(watch->hook, true);
+		if (watch->is_multi)
+			bpf_program__set_expected_attach_type(watch->hook, LINK_ATTACH_TYPE_MULTI);
+	}
+	if (load(watch, error) == 0)
+		return watch;
+	watch_free(watch);
+	return NULL;
+}
+
+struct watch *watch_new_family(int scope_map, struct error *error)
+{
+	struct watch *watch = open_watch(true, error);
+
+	if (!watch)
+		return NULL;
+	bpf_program__set_autoload(watch->bpf->progs.on_exec, false);
+	if (bpf_map__reuse_fd(watch->bpf->maps.roles, scope_map) < 0)
+		error_from_errno(error, "cannot share the set of traced processes");
+	else if (load(watch, error) == 0)
+		return watch;
+	watch_free(watch);
+	return NULL;
+}
+
+void watch_detach(struct watch *watch, struct links *links)
+{
+	if (!watch)
+		return;
+	watch_stop_holding(watch);
+	links_move(links, &watch->links);
+}
+
+void watch_free(struct watch *watch)
+{
+	if (!watch)
+		return;
+	watch_stop_holding(watch);
+	links_close(&watch->links);
+	ring_buffer__free(watch->ring);
+	watch_bpf__destroy(watch->bpf);
+	vector_free(&watch->changes);
+	free(watch);
+}
+
+int watch_set_role(struct watch *watch, pid_t pid, enum abi_role role, struct error *error)
+{
+	uint32_t value = role;
+
+	if (bpf_map_update_elem(bpf_map__fd(watch->bpf->maps.roles), &pid, &value, BPF_ANY) < 0)
+		return error_from_errno(error, "cannot follow pid %d", pid);
+	return 0;
+}
+
+bool watch_follows(const struct watch *watch, pid_t pid)
+{
+	uint32_t role;
+
+	return bpf_map_lookup_elem(bpf_map__fd(watch->bpf->maps.roles), &pid, &role) == 0;
+}
+
+void watch_forget(struct watch *watch, pid_t pid)
+{
+	bpf_map_delete_elem(bpf_map__fd(watch->bpf->maps.roles), &pid);
+}
+
+void watch_list(const struct watch *watch, struct pid_list *list)
+{
+	/* The walk starts over when its key is deleted, so it needs a bound. */
+	size_t limit = 2 * (size_t)bpf_map__max_entries(watch->bpf->maps.roles);
+	int map = bpf_map__fd(watch->bpf->maps.roles);
+	pid_t pid;
+
+	for (size_t i = 0; i < limit && bpf_map_get_next_key(map, i ? &pid : NULL, &pid) == 0; i++)
+		vector_push(&list->pids, pid);
+}
+
+uint32_t watch_fork_count(const struct watch *watch)
+{
+	return watch->bpf->bss->fork_count;
+}
+
+int watch_add_hook(struct watch *watch, struct links *links, const struct object *object, pid_t pid, uint64_t offset,
+                   int64_t state_distance, struct error *error)
+{
+	if (!watch->hook)
+		return error_set(error, EINVAL, "only commands can be held");
+	struct link_request request = {bpf_program__fd(watch->hook), watch->is_multi, object, pid};
+	return links_add_uprobes(links, &request, &(struct uprobe){.offset = offset, .cookie = state_distance}, 1, error);
+}
+
+int watch_descriptor(const struct watch *watch)
+{
+	return bpf_map__fd(watch->bpf->maps.changes);
+}
+
+static void report_trouble(struct watch *watch)
+{
+	uint32_t lost = watch->bpf->bss->lost_children;
+
+	if (__atomic_exchange_n(&watch->bpf->bss->is_overdue, 0, __ATOMIC_RELAXED))
+		notice("a command loaded code and went on before that was attached to; its first firings may be missed");
+	if (lost != watch->reported_lost_children)
+		notice("%u child processes are not traced: too many are alive at once", lost - watch->reported_lost_children);
+	watch->reported_lost_children = lost;
+}
+
+bool watch_next(struct watch *watch, struct abi_change *change)
+{
+	if (watch->next_change == watch->changes.count) {
+		watch->next_change = watch->changes.count = 0;
+		ring_buffer__consume(watch->ring);
+		report_trouble(watch);
+	}
+	if (watch->next_change == watch->changes.count)
+		return false;
+	*change = watch->changes.items[watch->next_change++];
+	return true;
+}
+
+/* Only a child of ours is ever stopped, so its pid cannot have been reused. */
+void watch_release(struct watch *watch, const struct abi_change *change)
+{
+	if (change->waiter)
+		bpf_map_delete_elem(bpf_map__fd(watch->bpf->maps.waiters), &change->waiter);
+	if (change->flags & ABI_CHANGE_STOPPED)
+		kill((pid_t)change->pid, SIGCONT);
+}
+
+void watch_stop_holding(struct watch *watch)
+{
+	struct abi_change change;
+
+	if (!watch || !watch->ring)
+		return;
+	__atomic_store_n(&watch->bpf->bss->is_ending, 1, __ATOMIC_SEQ_CST);
+	while (watch_next(watch, &change))
+		watch_release(watch, &change);
+}
