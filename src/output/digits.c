@@ -61,6 +61,13 @@ void digits_add_double(struct buffer *out, double value)
 	}
 }
 
+void digits_add_microseconds(struct buffer *out, uint64_t nanoseconds)
+{
+	digits_add_unsigned(out, nanoseconds / 1000);
+	digits_add_unsigned(out, 1000 + nanoseconds % 1000);
+	out->bytes[out->size - 4] = '.';
+}
+
 void digits_repeat(struct buffer *out, char character, size_t count)
 {
 	memset(buffer_extend(out, count), character, count);

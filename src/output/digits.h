@@ -25,6 +25,8 @@ void digits_add_hex(struct buffer *out, uint64_t value);
 void digits_add_byte(struct buffer *out, unsigned char byte);
 /* With as few digits as read back to the same value. */
 void digits_add_double(struct buffer *out, double value);
+/* With three decimals, as trace-event JSON has its times. */
+void digits_add_microseconds(struct buffer *out, uint64_t nanoseconds);
 
 void digits_repeat(struct buffer *out, char character, size_t count);
 /* Pads what has been added since `start` with spaces, as printf's `*` does: a negative width aligns left. */

@@ -79,13 +79,6 @@ static bool are_partners(const struct probe_label *opener, const struct probe_la
 	       (extra == 0 || first.bytes[extra - 1] == '-') && strcmp(opener->names.provider, closer->names.provider) == 0;
 }
 
-static void add_microseconds(struct buffer *out, uint64_t nanoseconds)
-{
-	digits_add_unsigned(out, nanoseconds / 1000);
-	digits_add_unsigned(out, 1000 + nanoseconds % 1000);
-	out->bytes[out->size - 4] = '.';
-}
-
 /* Leaves the event's object open. */
 static struct buffer *start_event(struct output *output, const struct track *track, const char *phase, uint64_t time)
 {
@@ -100,7 +93,7 @@ static struct buffer *start_event(struct output *output, const struct track *tra
 	JSON_FIELD(out, "tid");
 	digits_add_unsigned(out, track->tid);
 	JSON_FIELD(out, "ts");
-	add_microseconds(out, time);
+	digits_add_microseconds(out, time);
 	return out;
 }
 
@@ -116,7 +109,7 @@ static void write_event(struct output *output, const struct track *track, const 
 	name->size = 0;
 	if (end) {
 		JSON_FIELD(out, "dur");
-		add_microseconds(out, end->time > start->time ? end->time - start->time : 0);
+		digits_add_microseconds(out, end->time > start->time ? end->time - start->time : 0);
 		buffer_add(name, stem.bytes, stem.size);
 	} else {
 		buffer_add_string(out, ",\"s\":\"t\"");

@@ -1,12 +1,10 @@
 /* Output and wording that the formats of --tasks share. */
 #include "tasks/report.h"
 
+#include <stdio.h>
+
 #include "output/json.h"
 #include "util/escape.h"
-
-enum {
-	FLUSH_SIZE = 1 << 16
-};
 
 static const struct {
 	const char *name, *description;
@@ -19,47 +17,48 @@ static const struct {
 	{"unjoined", "no edge joins its recordings"},
 };
 
-static void flush(struct task_report *report)
+int task_report_write(struct task_report *report, void (*write)(struct task_report *report), const char *path,
+                      struct error *error)
 {
-	if (report->out.size)
-		fwrite(report->out.bytes, 1, report->out.size, report->file);
-	report->out.size = 0;
+	int result = sink_open(&report->sink, path, SINK_TRUNCATE, error);
+
+	if (result < 0)
+		return result;
+	report->out = &report->sink.pending;
+	write(report);
+	sink_close(&report->sink);
+	result = sink_check(&report->sink, error);
+	sink_free(&report->sink);
+	buffer_free(&report->phrase);
+	return result;
 }
 
 void task_report_line(struct task_report *report)
 {
-	buffer_add_char(&report->out, '\n');
-	if (report->out.size >= FLUSH_SIZE)
-		flush(report);
-}
-
-void task_report_finish(struct task_report *report)
-{
-	flush(report);
-	buffer_free(&report->out);
-	buffer_free(&report->phrase);
+	buffer_add_char(report->out, '\n');
+	sink_spill(&report->sink);
 }
 
 void task_report_string(struct task_report *report, const char *prefix, const char *text)
 {
-	buffer_add_string(&report->out, prefix);
-	json_write_text(&report->out, text);
+	buffer_add_string(report->out, prefix);
+	json_write_text(report->out, text);
 }
 
 void task_report_text(struct task_report *report, const char *text, size_t width)
 {
-	size_t start = report->out.size;
+	size_t start = report->out->size;
 
 	while (*text) {
 		size_t size = strcspn(text, "\n\t");
 
-		escape_for_terminal(&report->out, text, size);
+		escape_for_terminal(report->out, text, size);
 		text += size;
 		if (*text)
-			buffer_format(&report->out, "\\x%02x", *text++);
+			buffer_format(report->out, "\\x%02x", *text++);
 	}
-	while (report->out.size - start < width)
-		buffer_add_char(&report->out, ' ');
+	while (report->out->size - start < width)
+		buffer_add_char(report->out, ' ');
 }
 
 const char *task_describe_process(struct task_report *report, const struct task_lane *lane)

@@ -1,8 +1,7 @@
 /* What the formats of --tasks share: the tasks to write, the way out, and the words for things. */
 #pragma once
 
-#include <stdio.h>
-
+#include "output/sink.h"
 #include "tasks/graph.h"
 #include "util/buffer.h"
 
@@ -13,8 +12,8 @@ struct task_report {
 		size_t count;
 	} tasks;        /* slowest first */
 	bool is_picked; /* the user asked for this one task */
-	FILE *file;
-	struct buffer out; /* on its way to the file */
+	struct sink sink;
+	struct buffer *out; /* the sink's pending bytes */
 	struct buffer phrase;
 };
 
@@ -25,9 +24,11 @@ void task_write_trace(struct task_report *report);
 void task_write_dot(struct task_report *report);
 void task_write_otlp(struct task_report *report);
 
+/* Has `write` fill the file at `path`, or standard output if that is NULL. */
+int task_report_write(struct task_report *report, void (*write)(struct task_report *report), const char *path,
+                      struct error *error);
 /* Ends a line, and passes `out` on to the file when enough has gathered. */
 void task_report_line(struct task_report *report);
-void task_report_finish(struct task_report *report);
 /* Appends `prefix` as it is, and the text as a JSON string. */
 void task_report_string(struct task_report *report, const char *prefix, const char *text);
 /* Appends the text so that a terminal shows it on one line, and pads it to `width`. */

@@ -68,22 +68,6 @@ static int pick_task(struct task_report *report, const char *id, struct error *e
 	return error_set(error, ENOENT, "the recordings hold no task '%s'; leave out --task to list those they hold", id);
 }
 
-static int write_report(struct task_report *report, const struct task_format *format, const char *path,
-                        struct error *error)
-{
-	report->file = path ? fopen(path, "we") : stdout;
-	if (!report->file)
-		return error_from_errno(error, "cannot create %s", path);
-	format->write(report);
-	task_report_finish(report);
-
-	bool has_failed = ferror(report->file);
-
-	if ((path ? fclose(report->file) : fflush(report->file)) != 0 || has_failed)
-		return error_from_errno(error, "cannot write to %s", path ? path : "standard output");
-	return 0;
-}
-
 static int report_on(const struct task_set *set, const struct tasks_request *request, const struct task_format *format,
                      struct error *error)
 {
@@ -93,7 +77,7 @@ static int report_on(const struct task_set *set, const struct tasks_request *req
 		return -error->code;
 	if (!set->tasks.count)
 		notice("the recordings hold no task events; a script makes them with task_mark(), task_send() and task_recv()");
-	return write_report(&report, format, request->output, error);
+	return task_report_write(&report, format->write, request->output, error);
 }
 
 /* `--tasks -o a.jsonl a.jsonl` would replace a recording with its report. */

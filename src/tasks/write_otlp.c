@@ -1,6 +1,7 @@
 /* The otlp format: one ExportTraceServiceRequest in OTLP/JSON. A task is a trace, a strand is a span, and an interlude
  * is a span within it. The encoding is proto3's, but for ids in hexadecimal and enums as numbers. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "tasks/report.h"
 
@@ -44,12 +45,12 @@ static uint64_t span_id_of(const struct task_event *event, bool is_interlude)
 
 static void add_span_id(struct task_report *report, const char *name, const struct task_event *event, bool is_interlude)
 {
-	buffer_format(&report->out, ",\"%s\":\"%016" PRIx64 "\"", name, span_id_of(event, is_interlude));
+	buffer_format(report->out, ",\"%s\":\"%016" PRIx64 "\"", name, span_id_of(event, is_interlude));
 }
 
 static void add_time(struct task_report *report, const char *name, const struct task_event *event)
 {
-	buffer_format(&report->out, ",\"%s\":\"%" PRIu64 "\"", name, (uint64_t)event->task->start + (uint64_t)event->time);
+	buffer_format(report->out, ",\"%s\":\"%" PRIu64 "\"", name, (uint64_t)event->task->start + (uint64_t)event->time);
 }
 
 static void add_name(struct task_report *report, const char *prefix, const char *name)
@@ -59,24 +60,24 @@ static void add_name(struct task_report *report, const char *prefix, const char 
 
 static void add_text_attribute(struct task_report *report, const char *prefix, const char *key, const char *value)
 {
-	buffer_format(&report->out, "%s{\"key\":\"%s\"", prefix, key);
+	buffer_format(report->out, "%s{\"key\":\"%s\"", prefix, key);
 	task_report_string(report, ",\"value\":{\"stringValue\":", value);
-	buffer_add_string(&report->out, "}}");
+	buffer_add_string(report->out, "}}");
 }
 
 static void add_number_attribute(struct task_report *report, const char *key, int64_t value)
 {
-	buffer_format(&report->out, ",{\"key\":\"%s\",\"value\":{\"intValue\":\"%" PRId64 "\"}}", key, value);
+	buffer_format(report->out, ",{\"key\":\"%s\",\"value\":{\"intValue\":\"%" PRId64 "\"}}", key, value);
 }
 
 static void open_span(struct task_report *report, const struct task_event *first, const struct task_event *last,
                       bool is_interlude)
 {
 	task_report_line(report);
-	buffer_format(&report->out, "{\"traceId\":\"%s\"", trace_id_of(first->task).digits);
+	buffer_format(report->out, "{\"traceId\":\"%s\"", trace_id_of(first->task).digits);
 	add_span_id(report, "spanId", first, is_interlude);
 	add_name(report, ",\"name\":", first->label);
-	buffer_format(&report->out, ",\"kind\":%d", SPAN_KIND_INTERNAL);
+	buffer_format(report->out, ",\"kind\":%d", SPAN_KIND_INTERNAL);
 	add_time(report, "startTimeUnixNano", first);
 	add_time(report, "endTimeUnixNano", last);
 }
@@ -95,7 +96,7 @@ static void add_attributes(struct task_report *report, const struct task_strand 
 		add_number_attribute(report, "thread.id", strand->lane->tid);
 	if (task->flaws)
 		add_text_attribute(report, ",", "sdttrace.incomplete", task_describe_flaws(report, task->flaws));
-	buffer_format(&report->out, ",{\"key\":\"sdttrace.critical\",\"value\":{\"boolValue\":%s}}]",
+	buffer_format(report->out, ",{\"key\":\"sdttrace.critical\",\"value\":{\"boolValue\":%s}}]",
 	              is_critical ? "true" : "false");
 }
 
@@ -103,7 +104,7 @@ static void add_events(struct task_report *report, const struct task_strand *str
 {
 	const char *opening = "{\"name\":";
 
-	buffer_add_string(&report->out, ",\"events\":[");
+	buffer_add_string(report->out, ",\"events\":[");
 	list_each (event, strand->first) {
 		if (task_event_is_aside(event))
 			continue;
@@ -112,10 +113,10 @@ static void add_events(struct task_report *report, const struct task_strand *str
 		add_text_attribute(report, ",\"attributes\":[", "sdttrace.action", task_event_kind_name(event->kind));
 		if (event->key)
 			add_text_attribute(report, ",", "sdttrace.key", event->key);
-		buffer_add_string(&report->out, "]}");
+		buffer_add_string(report->out, "]}");
 		opening = ",{\"name\":";
 	}
-	buffer_add_char(&report->out, ']');
+	buffer_add_char(report->out, ']');
 }
 
 /* A span has one parent. The other edges that lead into it become links. */
@@ -123,16 +124,16 @@ static void add_links(struct task_report *report, const struct task_strand *stra
 {
 	const char *separator = "";
 
-	buffer_add_string(&report->out, ",\"links\":[");
+	buffer_add_string(report->out, ",\"links\":[");
 	list_each (event, strand->first->next) {
 		if (!event->cause || event->cause->strand == strand)
 			continue;
-		buffer_format(&report->out, "%s{\"traceId\":\"%s\"", separator, trace_id_of(event->task).digits);
+		buffer_format(report->out, "%s{\"traceId\":\"%s\"", separator, trace_id_of(event->task).digits);
 		add_span_id(report, "spanId", event->cause->strand->first, false);
-		buffer_add_char(&report->out, '}');
+		buffer_add_char(report->out, '}');
 		separator = ",";
 	}
-	buffer_add_char(&report->out, ']');
+	buffer_add_char(report->out, ']');
 }
 
 static void add_spans(struct task_report *report, const struct task_strand *strand)
@@ -145,14 +146,14 @@ static void add_spans(struct task_report *report, const struct task_strand *stra
 	add_attributes(report, strand);
 	add_events(report, strand);
 	add_links(report, strand);
-	buffer_add_char(&report->out, '}');
+	buffer_add_char(report->out, '}');
 	list_each (event, strand->first) {
 		if (event->kind != TASK_INTERLUDE)
 			continue;
-		buffer_add_char(&report->out, ',');
+		buffer_add_char(report->out, ',');
 		open_span(report, event, event->next, true);
 		add_span_id(report, "parentSpanId", first, false);
-		buffer_add_char(&report->out, '}');
+		buffer_add_char(report->out, '}');
 	}
 }
 
@@ -164,13 +165,13 @@ static void add_resource(struct task_report *report, const strand_list *strands)
 	add_text_attribute(report, "{\"resource\":{\"attributes\":[", "service.name", lane->recording->host);
 	add_text_attribute(report, ",", "host.name", lane->recording->host);
 	add_number_attribute(report, "process.pid", lane->pid);
-	buffer_add_string(&report->out, "]},\"scopeSpans\":[{\"scope\":{\"name\":\"sdttrace\"},\"spans\":[");
+	buffer_add_string(report->out, "]},\"scopeSpans\":[{\"scope\":{\"name\":\"sdttrace\"},\"spans\":[");
 	vector_each (strand, strands) {
 		if (strand != strands->items)
-			buffer_add_char(&report->out, ',');
+			buffer_add_char(report->out, ',');
 		add_spans(report, *strand);
 	}
-	buffer_add_string(&report->out, "]}]}");
+	buffer_add_string(report->out, "]}]}");
 }
 
 void task_write_otlp(struct task_report *report)
@@ -187,13 +188,13 @@ void task_write_otlp(struct task_report *report)
 			vector_push((strand_list *)entry->value, strand);
 		}
 	}
-	buffer_add_string(&report->out, "{\"resourceSpans\":[");
+	buffer_add_string(report->out, "{\"resourceSpans\":[");
 	table_each (entry, &by_process) {
 		if (entry->previous)
-			buffer_add_char(&report->out, ',');
+			buffer_add_char(report->out, ',');
 		add_resource(report, entry->value);
 		vector_free((strand_list *)entry->value);
 	}
-	buffer_add_string(&report->out, "\n]}\n");
+	buffer_add_string(report->out, "\n]}\n");
 	table_free(&by_process, free);
 }

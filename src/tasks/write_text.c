@@ -9,13 +9,13 @@ enum {
 
 static void heading(struct task_report *report, const char *text)
 {
-	buffer_format(&report->out, "\n%s", text);
+	buffer_format(report->out, "\n%s", text);
 	task_report_line(report);
 }
 
 static void add_duration(struct task_report *report, int64_t nanoseconds)
 {
-	buffer_format(&report->out, "%10s  ", task_describe_duration((double)nanoseconds).text);
+	buffer_format(report->out, "%10s  ", task_describe_duration((double)nanoseconds).text);
 }
 
 static size_t widen(size_t width, const char *text)
@@ -29,15 +29,15 @@ static void add_offset(struct task_report *report, const struct task_recording *
 {
 	double ahead = (double)((__int128)recording->origin - recording->reference->origin - recording->offset);
 
-	buffer_format(&report->out, " is %s %s ", task_describe_duration(ahead < 0 ? -ahead : ahead).text,
+	buffer_format(report->out, " is %s %s ", task_describe_duration(ahead < 0 ? -ahead : ahead).text,
 	              ahead < 0 ? "behind" : "ahead of");
 	task_report_text(report, recording->reference->path, 0);
 	if (recording->clock == TASK_CLOCK_ONE_WAY)
-		buffer_add_string(&report->out, ", +/- unknown: messages go one way, and the fastest is taken as instant");
+		buffer_add_string(report->out, ", +/- unknown: messages go one way, and the fastest is taken as instant");
 	else
-		buffer_format(&report->out, ", +/- %s", task_describe_duration((double)recording->uncertainty).text);
+		buffer_format(report->out, ", +/- %s", task_describe_duration((double)recording->uncertainty).text);
 	if (recording->clock == TASK_CLOCK_DRIFTING)
-		buffer_add_string(&report->out, " or more: the clocks drift, so each task is aligned by its own edges");
+		buffer_add_string(report->out, " or more: the clocks drift, so each task is aligned by its own edges");
 }
 
 static void write_clocks(struct task_report *report)
@@ -46,10 +46,10 @@ static void write_clocks(struct task_report *report)
 		return;
 	heading(report, "Clocks");
 	vector_each (recording, &report->set->recordings) {
-		buffer_add_string(&report->out, "  ");
+		buffer_add_string(report->out, "  ");
 		task_report_text(report, (*recording)->path, 0);
 		if ((*recording)->clock == TASK_CLOCK_REFERENCE)
-			buffer_add_string(&report->out, " is a reference");
+			buffer_add_string(report->out, " is a reference");
 		else
 			add_offset(report, *recording);
 		task_report_line(report);
@@ -58,9 +58,9 @@ static void write_clocks(struct task_report *report)
 
 static void add_step(struct task_report *report, const struct task_step *step, size_t width)
 {
-	buffer_format(&report->out, "%-10s", task_step_kind_name(step->kind));
+	buffer_format(report->out, "%-10s", task_step_kind_name(step->kind));
 	task_report_text(report, task_describe_step(report, step), width - 2);
-	buffer_add_string(&report->out, "  ");
+	buffer_add_string(report->out, "  ");
 	task_report_text(report, task_describe_lane(report, task_step_lane(step)), 0);
 }
 
@@ -73,21 +73,21 @@ static void write_totals(struct task_report *report)
 	for (size_t row = 0; row < rows; row++)
 		width = widen(width, task_describe_step(report, totals.steps.items[row].heaviest));
 	heading(report, "Critical-path time, over all tasks");
-	buffer_format(&report->out, "%7s  %10s  %7s  %-10s%-*sWHERE\n", "SHARE", "TIME", "TASKS", "KIND", (int)width,
+	buffer_format(report->out, "%7s  %10s  %7s  %-10s%-*sWHERE\n", "SHARE", "TIME", "TASKS", "KIND", (int)width,
 	              "STEP");
 	for (size_t row = 0; row < rows; row++) {
 		const struct task_total *total = &totals.steps.items[row];
 
-		buffer_format(&report->out, "%6.1f%%  %10s  %7zu  ", 100 * total->time / totals.time,
+		buffer_format(report->out, "%6.1f%%  %10s  %7zu  ", 100 * total->time / totals.time,
 		              task_describe_duration(total->time).text, total->task_count);
 		add_step(report, total->heaviest, width);
 		if (total->lane_count > 1)
-			buffer_format(&report->out, " (%.0f%%) and %zu more", 100 * total->heaviest_time / total->time,
+			buffer_format(report->out, " (%.0f%%) and %zu more", 100 * total->heaviest_time / total->time,
 			              total->lane_count - 1);
 		task_report_line(report);
 	}
 	if (rows < totals.steps.count)
-		buffer_format(&report->out, "  and %zu smaller steps, which --format json lists\n", totals.steps.count - rows);
+		buffer_format(report->out, "  and %zu smaller steps, which --format json lists\n", totals.steps.count - rows);
 	vector_free(&totals.steps);
 }
 
@@ -98,15 +98,15 @@ static void write_task_row(struct task_report *report, const struct task *task, 
 	vector_each (step, &task->path)
 		if (step->duration > longest->duration)
 			longest = step;
-	buffer_add_string(&report->out, "  ");
+	buffer_add_string(report->out, "  ");
 	task_report_text(report, task->id, width);
 	add_duration(report, task->duration);
 	add_duration(report, task->time_in[TASK_WORK]);
 	add_duration(report, task->time_in[TASK_TRANSIT]);
-	buffer_format(&report->out, "%6zu  ", task->events.count);
+	buffer_format(report->out, "%6zu  ", task->events.count);
 	task_report_text(report, longest ? task_describe_step(report, longest) : "-", 0);
 	if (task->flaws)
-		buffer_format(&report->out, "  [incomplete: %s]", task_describe_flaws(report, task->flaws));
+		buffer_format(report->out, "  [incomplete: %s]", task_describe_flaws(report, task->flaws));
 	task_report_line(report);
 }
 
@@ -124,14 +124,14 @@ void task_write_listing(struct task_report *report)
 		incomplete += (*task)->flaws != 0;
 		width = widen(width, (*task)->id);
 	}
-	buffer_format(&report->out, "%zu task%s (%zu incomplete), %zu event%s, %zu recording%s\n", report->tasks.count,
+	buffer_format(report->out, "%zu task%s (%zu incomplete), %zu event%s, %zu recording%s\n", report->tasks.count,
 	              plural(report->tasks.count), incomplete, events, plural(events), recordings, plural(recordings));
 	if (!report->tasks.count)
 		return;
 	write_clocks(report);
 	write_totals(report);
 	heading(report, "Tasks, slowest first");
-	buffer_format(&report->out, "  %-*s%10s  %10s  %10s  %6s  LONGEST STEP\n", (int)width, "TASK", "DURATION", "WORK",
+	buffer_format(report->out, "  %-*s%10s  %10s  %10s  %6s  LONGEST STEP\n", (int)width, "TASK", "DURATION", "WORK",
 	              "TRANSIT", "EVENTS");
 	vector_each (task, &report->tasks)
 		write_task_row(report, *task, width);
@@ -144,22 +144,22 @@ static void indent(struct task_report *report, size_t depth)
 
 static void add_peer(struct task_report *report, const char *preposition, const struct task_event *peer)
 {
-	buffer_format(&report->out, ", %s ", preposition);
+	buffer_format(report->out, ", %s ", preposition);
 	task_report_text(report, task_describe_lane(report, peer->lane), 0);
 }
 
 static void write_event(struct task_report *report, const struct task_event *event, size_t depth)
 {
 	if (!event->previous) {
-		buffer_format(&report->out, "%14s", "");
+		buffer_format(report->out, "%14s", "");
 		indent(report, depth);
 		task_report_text(report, task_describe_lane(report, event->lane), 0);
 		task_report_line(report);
 	}
 	add_duration(report, event->time);
-	buffer_add_string(&report->out, event->is_critical ? "* " : "  ");
+	buffer_add_string(report->out, event->is_critical ? "* " : "  ");
 	indent(report, depth);
-	buffer_format(&report->out, "  %s ", task_event_kind_name(event->kind));
+	buffer_format(report->out, "  %s ", task_event_kind_name(event->kind));
 	task_report_text(report, event->activity, 0);
 	if (event->kind == TASK_RECV && event->cause)
 		add_peer(report, event->edge == TASK_EDGE_INFERRED ? "probably from" : "from", event->cause);
@@ -167,9 +167,9 @@ static void write_event(struct task_report *report, const struct task_event *eve
 		if (effect->edge == TASK_EDGE_MESSAGE)
 			add_peer(report, "to", effect);
 	if (event->flaws) {
-		buffer_format(&report->out, "  [%s: ", task_describe_flaws(report, event->flaws));
+		buffer_format(report->out, "  [%s: ", task_describe_flaws(report, event->flaws));
 		task_report_text(report, event->key ? event->key : event->label, 0);
-		buffer_add_char(&report->out, ']');
+		buffer_add_char(report->out, ']');
 	}
 	task_report_line(report);
 }
@@ -208,17 +208,17 @@ static void write_path(struct task_report *report, const struct task *task)
 
 	vector_each (step, &task->path)
 		width = widen(width, task_describe_step(report, step));
-	buffer_format(&report->out, "\nCritical path: %s at work, %s in transit or in a queue",
+	buffer_format(report->out, "\nCritical path: %s at work, %s in transit or in a queue",
 	              task_describe_duration((double)task->time_in[TASK_WORK]).text,
 	              task_describe_duration((double)task->time_in[TASK_TRANSIT]).text);
 	if (task->time_in[TASK_UNTRACED])
-		buffer_format(&report->out, ", %s untraced", task_describe_duration((double)task->time_in[TASK_UNTRACED]).text);
-	buffer_format(&report->out, "\n%10s  %10s  %6s  %-10s%-*sWHERE\n", "START", "TIME", "SHARE", "KIND", (int)width,
+		buffer_format(report->out, ", %s untraced", task_describe_duration((double)task->time_in[TASK_UNTRACED]).text);
+	buffer_format(report->out, "\n%10s  %10s  %6s  %-10s%-*sWHERE\n", "START", "TIME", "SHARE", "KIND", (int)width,
 	              "STEP");
 	vector_each (step, &task->path) {
 		add_duration(report, step->start);
 		add_duration(report, step->duration);
-		buffer_format(&report->out, "%5.1f%%  ", 100 * (double)step->duration / (double)task->duration);
+		buffer_format(report->out, "%5.1f%%  ", 100 * (double)step->duration / (double)task->duration);
 		add_step(report, step, width);
 		task_report_line(report);
 	}
@@ -228,9 +228,9 @@ void task_write_tree(struct task_report *report)
 {
 	const struct task *task = report->tasks.items[0];
 
-	buffer_add_string(&report->out, "Task ");
+	buffer_add_string(report->out, "Task ");
 	task_report_text(report, task->id, 0);
-	buffer_format(&report->out, ": %s, %zu event%s, %s%s\n", task_describe_duration((double)task->duration).text,
+	buffer_format(report->out, ": %s, %zu event%s, %s%s\n", task_describe_duration((double)task->duration).text,
 	              task->events.count, plural(task->events.count), task->flaws ? "incomplete: " : "complete",
 	              task_describe_flaws(report, task->flaws));
 	write_clocks(report);

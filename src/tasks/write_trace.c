@@ -1,7 +1,6 @@
 /* The trace format: Chrome's trace-event JSON, which Perfetto opens. Each strand has a track, because the tasks that
  * share a lane overlap without nesting. Each event is a slice, and flow arrows join the slices at the ends of edges. */
-#include <inttypes.h>
-
+#include "output/digits.h"
 #include "tasks/report.h"
 
 struct timeline {
@@ -15,15 +14,15 @@ struct timeline {
 static void open_entry(struct timeline *timeline, char phase, size_t process, size_t track)
 {
 	if (timeline->entries++)
-		buffer_add_char(&timeline->report->out, ',');
+		buffer_add_char(timeline->report->out, ',');
 	task_report_line(timeline->report);
-	buffer_format(&timeline->report->out, "{\"ph\":\"%c\",\"pid\":%zu,\"tid\":%zu", phase, process, track);
+	buffer_format(timeline->report->out, "{\"ph\":\"%c\",\"pid\":%zu,\"tid\":%zu", phase, process, track);
 }
 
 static void add_microseconds(struct timeline *timeline, const char *name, uint64_t nanoseconds)
 {
-	buffer_format(&timeline->report->out, ",\"%s\":%" PRIu64 ".%03" PRIu64, name, nanoseconds / 1000,
-	              nanoseconds % 1000);
+	buffer_format(timeline->report->out, ",\"%s\":", name);
+	digits_add_microseconds(timeline->report->out, nanoseconds);
 }
 
 static void open_at(struct timeline *timeline, char phase, const struct task_event *event)
@@ -44,7 +43,7 @@ static size_t process_number(struct timeline *timeline, const struct task_lane *
 		open_entry(timeline, 'M', timeline->processes.count, 0);
 		task_report_string(report,
 		                   ",\"name\":\"process_name\",\"args\":{\"name\":", task_describe_process(report, lane));
-		buffer_add_string(&report->out, "}}");
+		buffer_add_string(report->out, "}}");
 	}
 	return *(size_t *)entry->value;
 }
@@ -58,7 +57,7 @@ static void name_track(struct timeline *timeline, const struct task_strand *stra
 	name = memory_format("task %s: %s", strand->first->task->id, task_describe_lane(report, strand->lane));
 	open_entry(timeline, 'M', timeline->process_of[strand->number], timeline->tracks + strand->number + 1);
 	task_report_string(report, ",\"name\":\"thread_name\",\"args\":{\"name\":", name);
-	buffer_add_string(&report->out, "}}");
+	buffer_add_string(report->out, "}}");
 	free(name);
 }
 
@@ -87,13 +86,13 @@ static void write_slice(struct timeline *timeline, const struct task_event *even
 		task_report_string(report, ",\"key\":", event->key);
 	if (event->task->flaws)
 		task_report_string(report, ",\"incomplete\":", task_describe_flaws(report, event->task->flaws));
-	buffer_format(&report->out, ",\"critical\":%s}}", event->is_critical ? "true" : "false");
+	buffer_format(report->out, ",\"critical\":%s}}", event->is_critical ? "true" : "false");
 }
 
 static void write_flow_end(struct timeline *timeline, char phase, const struct task_event *event, size_t id)
 {
 	open_at(timeline, phase, event);
-	buffer_format(&timeline->report->out, ",\"name\":\"edge\",\"cat\":\"task\",\"id\":%zu,\"bp\":\"e\"}", id);
+	buffer_format(timeline->report->out, ",\"name\":\"edge\",\"cat\":\"task\",\"id\":%zu,\"bp\":\"e\"}", id);
 }
 
 static void write_task(struct timeline *timeline, const struct task *task)
@@ -127,9 +126,9 @@ void task_write_trace(struct task_report *report)
 	vector_each (task, &report->tasks)
 		if ((*task)->start < timeline.start)
 			timeline.start = (*task)->start;
-	buffer_add_string(&report->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+	buffer_add_string(report->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
 	vector_each (task, &report->tasks)
 		write_task(&timeline, *task);
-	buffer_add_string(&report->out, "\n]}\n");
+	buffer_add_string(report->out, "\n]}\n");
 	table_free(&timeline.processes, free);
 }

@@ -12,6 +12,7 @@ from typing import Any
 
 import bench_firing
 import bench_runs
+import bench_tasks
 from bench_processes import SDTTRACE, Session, WrongAnswer, find_bpftrace, output_of
 from bench_result import Result
 
@@ -26,6 +27,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Result]]] = {
     "size": bench_runs.size,
     "idle": bench_runs.idle,
     "scaling": bench_runs.scaling,
+    "tasks": bench_tasks.merge,
     "all-probes": bench_runs.all_probes,
 }
 

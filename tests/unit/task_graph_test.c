@@ -45,17 +45,18 @@ static struct task_recording *record(struct task_set *set, const char *host, int
 static void assert_path(const struct task *task, const char *expected)
 {
 	struct task_report report = {0};
+	struct buffer path = {0};
 	int64_t reached = 0;
 
 	vector_each (step, &task->path) {
 		assert_int_equal(step->start, reached);
 		reached += step->duration;
-		buffer_format(&report.out, "%s%s %s %" PRId64, report.out.size ? "; " : "", task_step_kind_name(step->kind),
+		buffer_format(&path, "%s%s %s %" PRId64, path.size ? "; " : "", task_step_kind_name(step->kind),
 		              task_describe_step(&report, step), step->duration);
 	}
 	assert_int_equal(reached, task->duration);
-	assert_string_equal(buffer_text(&report.out), expected);
-	buffer_free(&report.out);
+	assert_string_equal(buffer_text(&path), expected);
+	buffer_free(&path);
 	buffer_free(&report.phrase);
 }
 
@@ -300,11 +301,10 @@ static void long_chain_needs_no_deep_stack(void **state)
 	task_set_analyse(&set);
 	assert_int_equal(set.tasks.items[0]->time_in[TASK_TRANSIT], HOPS);
 
-	struct task_report report = {.set = &set, .tasks = {set.tasks.items, 1}, .file = fopen("/dev/null", "we")};
+	struct task_report report = {.set = &set, .tasks = {set.tasks.items, 1}};
+	struct error error;
 
-	task_write_tree(&report);
-	task_report_finish(&report);
-	assert_int_equal(fclose(report.file), 0);
+	assert_int_equal(task_report_write(&report, task_write_tree, "/dev/null", &error), 0);
 	buffer_free(&lines);
 	task_set_free(&set);
 }
