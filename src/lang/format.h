@@ -17,7 +17,7 @@ struct format_piece {
 	char conversion; /* 'd', 's', 'Y', ...; or 0 */
 	bool is_alternate, pads_with_zeros, aligns_left, shows_plus, shows_space, groups_digits;
 	bool takes_aggregation; /* %@ */
-	bool is_short;          /* h */
+	bool is_short, is_long; /* h; l or ll */
 	int width, precision;
 };
 

@@ -26,6 +26,7 @@ struct probe_declaration {
 	const char *spelling; /* the name as written, with its `__` */
 	struct probe_parameter *parameters;
 	uint32_t parameter_count;
+	struct probe_declaration *translated; /* the parameters after a colon, which args[] has instead; or NULL */
 };
 
 /* A second name: what the one `*` of `name` matches takes the place of the `*` in `target`. */

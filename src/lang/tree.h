@@ -101,6 +101,7 @@ struct node {
 	bool is_unsigned; /* divide, shift right or compare as unsigned */
 	bool is_postfix;
 	bool on_thread;
+	bool is_counted_argument; /* this copyinstr() stands for an args[N] that is declared with a length */
 	struct node *left, *right, *condition;
 	struct node *arguments;
 	int64_t value;

@@ -1,0 +1,41 @@
+/* What signatures cannot say about trace(), print(), tracemem() and ustack(). */
+#include "lang/checker.h"
+
+void check_trace(struct checker *checker, struct node *call)
+{
+	checker_require_value(checker, call->arguments,
+	                      call->arguments->kind == NODE_AGGREGATION ? "D_TRACE_AGG" : "D_TRACE_VOID");
+}
+
+void check_print(struct checker *checker, struct node *call)
+{
+	struct node *value = call->arguments;
+
+	if (value->type->kind == TYPE_POINTER && value->type->target->size == 0)
+		FAIL(checker, value->position, "D_PRINT_SIZE", "print() needs a pointer to something of known size, not %s",
+		     value->type->name);
+	if (value->type->kind == TYPE_POINTER)
+		call->arguments = value = node_dereference(checker, value->position, value);
+	checker_require_value(checker, value, value->kind == NODE_AGGREGATION ? "D_PRINT_AGG" : "D_PRINT_VOID");
+}
+
+void check_tracemem(struct checker *checker, struct node *call)
+{
+	const struct node *size = call->arguments->next;
+
+	if (size->kind != NODE_INTEGER || size->value <= 0)
+		FAIL(checker, size->position, "D_TRACEMEM_SIZE",
+		     "argument 2 of tracemem() must be a positive constant; a third argument can vary");
+}
+
+void check_ustack(struct checker *checker, struct node *call)
+{
+	const struct node *frames = call->arguments, *string_size = frames ? frames->next : NULL;
+
+	if (frames && (frames->kind != NODE_INTEGER || frames->value <= 0))
+		FAIL(checker, frames->position, "D_USTACK_FRAMES", "argument 1 of %s() must be a positive constant",
+		     call->builtin->name);
+	if (string_size && (string_size->kind != NODE_INTEGER || string_size->value < 0))
+		FAIL(checker, string_size->position, "D_USTACK_STRSIZE",
+		     "argument 2 of %s() must be a constant, and not negative", call->builtin->name);
+}

@@ -1,0 +1,224 @@
+/* Calls, checked against the signatures of the built-in table. */
+#include <assert.h>
+
+#include "lang/checker.h"
+
+enum {
+	MAX_PARAMETERS = 8
+};
+
+struct signature {
+	const char *result;
+	const char *parameters[MAX_PARAMETERS];
+	uint32_t count, required;
+	bool is_variadic;
+};
+
+/* DTrace checks these actions apart from their signatures, and has other tags for their mistakes. */
+struct call_tags {
+	const char *name, *count, *aggregation, *type;
+};
+
+static const struct call_tags call_tags[] = {
+	{"clear", "D_CLEAR_PROTO", "D_CLEAR_AGGARG", "D_PROTO_ARG"},
+	{"trunc", "D_TRUNC_PROTO", "D_TRUNC_AGGARG", "D_TRUNC_SCALAR"},
+	{"normalize", "D_NORMALIZE_PROTO", "D_NORMALIZE_AGGARG", "D_NORMALIZE_SCALAR"},
+	{"denormalize", "D_NORMALIZE_PROTO", "D_NORMALIZE_AGGARG", "D_PROTO_ARG"},
+	{NULL, "D_PROTO_LEN", "D_PROTO_ARG", "D_PROTO_ARG"},
+};
+
+static const struct type symbolic_types[] = {
+	{.kind = TYPE_STACK, .name = "stack", .size = 8, .alignment = 8},
+	{.kind = TYPE_SYMBOL, .name = "symbol", .size = 8, .alignment = 8},
+	{.kind = TYPE_MODULE, .name = "module", .size = 8, .alignment = 8},
+	{.kind = TYPE_ADDRESS, .name = "location", .size = 8, .alignment = 8},
+};
+
+static const struct call_tags *find_tags(const struct builtin *builtin)
+{
+	const struct call_tags *tags = call_tags;
+
+	while (tags->name && strcmp(tags->name, builtin->name) != 0)
+		tags++;
+	return tags;
+}
+
+static const char *trim(struct checker *checker, const char *text, size_t length)
+{
+	for (; length && *text == ' '; length--)
+		text++;
+	while (length && (text[length - 1] == ' ' || text[length - 1] == '?'))
+		length--;
+	return arena_copy(checker->arena, text, length);
+}
+
+static struct signature read_signature(struct checker *checker, const char *text)
+{
+	size_t length = strcspn(text, "(");
+	struct signature signature = {.result = trim(checker, text, length)};
+
+	for (text += length; *text == '(' || *text == ','; text += length) {
+		length = strcspn(++text, ",)");
+		const char *parameter = trim(checker, text, length);
+
+		if (strcmp(parameter, "...") == 0) {
+			signature.is_variadic = true;
+		} else if (*parameter && strcmp(parameter, "void") != 0) {
+			assert(signature.count < MAX_PARAMETERS);
+			signature.parameters[signature.count++] = parameter;
+			signature.required += text[length - 1] != '?';
+		}
+	}
+	return signature;
+}
+
+/* A signature means the predefined types, whatever the script has declared. */
+static const struct type *resolve_type(struct checker *checker, const char *name)
+{
+	size_t length = strlen(name);
+
+	if (name[length - 1] == '*')
+		return type_pointer_to(checker->arena, resolve_type(checker, trim(checker, name, length - 1)));
+	if (strcmp(name, "string") == 0)
+		return checker->string;
+	if (strcmp(name, "address") == 0)
+		return &type_uintptr;
+	for (size_t i = 0; i < ARRAY_SIZE(symbolic_types); i++)
+		if (strcmp(name, symbolic_types[i].name) == 0)
+			return &symbolic_types[i];
+	const struct type *type = type_find_predefined(name);
+
+	assert(type);
+	return type;
+}
+
+void check_argument_count(struct checker *checker, const struct node *call, uint32_t least, uint32_t most)
+{
+	uint32_t count = node_count(call->arguments), bound = count < least ? least : most;
+	const char *side = count < least ? "at least " : "at most ";
+
+	if (count < least || count > most)
+		FAIL(checker, call->position, find_tags(call->builtin)->count, "%s() takes %s%u argument%s, not %u",
+		     call->builtin->name, least == most ? "" : side, bound, bound == 1 ? "" : "s", count);
+}
+
+/* A parameter that a provider declares as a string is still a pointer where an address is wanted. */
+static struct node *as_address(struct node *argument)
+{
+	if (argument->type->kind == TYPE_STRING && argument->kind == NODE_CAST && argument->left->kind == NODE_ARGUMENT)
+		return argument->left;
+	return argument->kind == NODE_BUILTIN && argument->is_counted_argument ? argument->arguments : argument;
+}
+
+/* Returns NULL if the argument does not fit. */
+static struct node *convert_argument(struct checker *checker, const struct node *call, struct node *argument,
+                                     const char *parameter)
+{
+	if (strcmp(parameter, "key") == 0)
+		parameter = argument->type->kind == TYPE_INTEGER ? "int64_t" : "string";
+	const struct type *type = resolve_type(checker, parameter);
+
+	if (strcmp(parameter, "address") == 0) {
+		argument = as_address(argument);
+		argument->next = NULL;
+		if (type_is_scalar(argument->type) || type_is_indexable(argument->type))
+			return node_convert(checker, argument, type);
+	}
+	if (call->builtin->kind == BUILTIN_AGGREGATOR && !type_is_scalar(argument->type))
+		FAIL(checker, argument->position, "D_AGG_SCALAR", "%s() needs an integer, not %s", call->builtin->name,
+		     argument->type->name);
+	if (call->builtin->kind == BUILTIN_AGGREGATOR || node_is_assignable(argument, type))
+		return node_convert(checker, argument, type);
+	return NULL;
+}
+
+static struct node *match_argument(struct checker *checker, const struct node *call, struct node *argument,
+                                   const char *parameter, uint32_t number)
+{
+	const struct call_tags *tags = find_tags(call->builtin);
+
+	if (strcmp(parameter, "@") == 0) {
+		if (argument->kind != NODE_AGGREGATION)
+			FAIL(checker, argument->position, tags->aggregation, "argument %u of %s() must be an aggregation, not %s",
+			     number, call->builtin->name, argument->type->name);
+		return argument;
+	}
+	if (strcmp(parameter, "any") == 0) {
+		if (!call->builtin->check)
+			checker_require_value(checker, argument, tags->type);
+		return argument;
+	}
+	checker_require_value(checker, argument, tags->type);
+	struct node *converted = convert_argument(checker, call, argument, parameter);
+
+	if (!converted)
+		FAIL(checker, argument->position, tags->type, "argument %u of %s() must be of type %s, not %s%s", number,
+		     call->builtin->name, parameter, argument->type->name,
+		     argument->kind == NODE_ARGUMENT && strcmp(parameter, "string") == 0
+		         ? "; copyinstr() reads the string at an address"
+		         : "");
+	return converted;
+}
+
+static void match_arguments(struct checker *checker, struct node *call, const struct signature *signature)
+{
+	struct node **link = &call->arguments;
+
+	check_argument_count(checker, call, signature->required, signature->is_variadic ? UINT32_MAX : signature->count);
+	for (uint32_t i = 0; *link && i < signature->count; i++, link = &(*link)->next) {
+		struct node *next = (*link)->next;
+
+		(*link)->next = NULL;
+		*link = match_argument(checker, call, *link, signature->parameters[i], i + 1);
+		(*link)->next = next;
+	}
+}
+
+struct node *check_builtin(struct checker *checker, const struct builtin *builtin, struct position position,
+                           const struct syntax *arguments, struct aggregation *aggregation)
+{
+	struct signature signature = read_signature(checker, builtin->signature);
+	struct node *call = node_new(checker, NODE_BUILTIN, position, resolve_type(checker, signature.result));
+	struct node **end = &call->arguments;
+
+	call->builtin = builtin;
+	call->aggregation = aggregation;
+	list_each (argument, arguments) {
+		*end = check_expression(checker, argument);
+		end = &(*end)->next;
+	}
+	struct node *first = call->arguments;
+
+	/* Text with a length has no NUL to stop at, and has been copied already. */
+	if (first && first->is_counted_argument && first->builtin == builtin && !first->next)
+		return first;
+	match_arguments(checker, call, &signature);
+	if (builtin->check)
+		builtin->check(checker, call);
+	return call;
+}
+
+struct node *check_call(struct checker *checker, const struct syntax *syntax)
+{
+	const struct syntax *name = syntax->left;
+
+	if (name->kind != SYNTAX_NAME || name->storage != STORAGE_GLOBAL)
+		FAIL(checker, syntax->position, "D_FUNC_IDENT", "only a built-in function can be called");
+	const struct builtin *builtin = checker->find_builtin(name->text);
+
+	if (builtin ? builtin->kind == BUILTIN_VARIABLE : symbols_find(&checker->symbols, NAMES_GLOBAL, name->text) != NULL)
+		FAIL(checker, syntax->position, "D_FUNC_IDKIND", "%s is not a function", name->text);
+	if (!builtin) {
+		checker_refuse_unsupported(checker, name);
+		FAIL(checker, syntax->position, "D_FUNC_UNDEF", "there is no function named %s", name->text);
+	}
+	if (builtin->kind == BUILTIN_AGGREGATOR)
+		FAIL(checker, syntax->position, "D_AGG_FUNC", "%s() can only be assigned to an aggregation, as in @a = %s(...)",
+		     name->text, name->text);
+	struct node *call = check_builtin(checker, builtin, syntax->position, syntax->arguments, NULL);
+
+	if (builtin->kind == BUILTIN_ACTION && call->type->kind == TYPE_VOID && syntax != checker->statement)
+		FAIL(checker, syntax->position, "D_OP_ACT", "%s() is an action, and must be a statement of its own",
+		     name->text);
+	return call;
+}

@@ -1,0 +1,142 @@
+/* Inlines and translators. Both are expanded where they are used, and an argument wherever its parameter is named. */
+#include "lang/checker.h"
+
+const struct binding *checker_find_binding(const struct checker *checker, const struct syntax *name)
+{
+	list_each (binding, name->storage == STORAGE_GLOBAL ? checker->bindings : NULL)
+		if (binding->parameter->name && strcmp(binding->parameter->name, name->text) == 0)
+			return binding;
+	return NULL;
+}
+
+static struct node *check_within(struct checker *checker, const struct binding *bindings, const struct syntax *syntax)
+{
+	const struct binding *outer = checker->bindings;
+
+	checker->bindings = bindings;
+	struct node *node = check_expression(checker, syntax);
+
+	checker->bindings = outer;
+	return node;
+}
+
+struct node *check_binding(struct checker *checker, const struct binding *binding, struct position position)
+{
+	if (!binding->argument)
+		return node_new(checker, NODE_ARGUMENT, position, binding->parameter->type);
+	return node_convert(checker, check_within(checker, binding->caller, binding->argument), binding->parameter->type);
+}
+
+/* With no arguments, each parameter stands for some value of its type. */
+static const struct binding *bind(struct checker *checker, const struct parameter *parameters,
+                                  const struct syntax *arguments)
+{
+	const struct binding *bindings = NULL;
+
+	list_each (parameter, parameters) {
+		struct binding binding = {bindings, parameter, arguments, checker->bindings};
+
+		bindings = arena_copy(checker->arena, &binding, sizeof(binding));
+		arguments = arguments ? arguments->next : NULL;
+	}
+	return bindings;
+}
+
+static struct node *expand(struct checker *checker, const struct binding *bindings, const struct syntax *body,
+                           const struct type *type, const char *name)
+{
+	struct node *node = check_within(checker, bindings, body);
+
+	checker->expansion_count++;
+	if (node->kind == NODE_AGGREGATION || !node_is_assignable(node, type))
+		FAIL(checker, body->position, "D_OP_INCOMPAT", "%s is of type %s, but its value is of type %s", name,
+		     type->name, node->type->name);
+	return node_convert(checker, node, type);
+}
+
+void checker_define_inline(struct checker *checker, const char *name, struct symbol symbol)
+{
+	if (checker->find_builtin(name))
+		FAIL(checker, symbol.position, "D_DECL_IDRED", "%s is built in; choose another name", name);
+	expand(checker, bind(checker, symbol.parameters, NULL), symbol.body, symbol.type, name);
+	checker_define(checker, name, symbol);
+}
+
+struct node *check_inline(struct checker *checker, const struct symbol *symbol, const struct syntax *name,
+                          const struct syntax *arguments)
+{
+	const struct type *types[LIMIT_KEYS];
+	struct node use = {.position = name->position, .arguments = check_keys(checker, arguments, false)};
+	uint32_t count = 0;
+
+	list_each (parameter, symbol->parameters)
+		types[count++] = parameter->type;
+	checker_match_keys(checker, &use, name->text, types, count);
+	struct node *node =
+		expand(checker, bind(checker, symbol->parameters, arguments), symbol->body, symbol->type, name->text);
+
+	node->position = name->position;
+	return node;
+}
+
+static struct node *translate(struct checker *checker, const struct translator *translator, const struct syntax *input,
+                              struct position position)
+{
+	const struct binding *bindings = bind(checker, &translator->input, input);
+	struct node *record = node_new(checker, NODE_STRUCT, position, translator->output);
+	struct node **end = &record->arguments;
+
+	list_each (translation, translator->translations) {
+		const struct member *member = translation->member;
+
+		*end = node_wrap(checker, NODE_MEMBER, member->type,
+		                 expand(checker, bindings, translation->value, member->type, member->name));
+		(*end)->member = member;
+		end = &(*end)->next;
+	}
+	return record;
+}
+
+void checker_define_translator(struct checker *checker, struct translator *translator)
+{
+	struct translator **link = &checker->translators;
+
+	for (; *link; link = &(*link)->next)
+		if ((*link)->output == translator->output && type_equals((*link)->input.type, translator->input.type))
+			FAIL(checker, translator->input.position, "D_XLATE_REDECL",
+			     "a translator from %s to %s has already been declared", translator->input.type->name,
+			     translator->output->name);
+	translate(checker, translator, NULL, translator->input.position);
+	*link = translator;
+}
+
+/* One for exactly the input's type is preferred to one for a type that the input could be assigned to. */
+static const struct translator *find_translator(struct checker *checker, const struct node *input,
+                                                const struct type *output)
+{
+	const struct translator *compatible = NULL;
+
+	list_each (translator, checker->translators) {
+		if (translator->output != output)
+			continue;
+		if (type_equals(translator->input.type, input->type))
+			return translator;
+		if (!compatible && node_is_assignable(input, translator->input.type))
+			compatible = translator;
+	}
+	return compatible;
+}
+
+struct node *check_xlate(struct checker *checker, const struct syntax *syntax)
+{
+	const struct type *output = syntax->type->kind == TYPE_POINTER ? syntax->type->target : syntax->type;
+	const struct node *input = check_value(checker, syntax->left);
+	const struct translator *translator = find_translator(checker, input, output);
+
+	if (!translator)
+		FAIL(checker, syntax->position, "D_XLATE_NONE", "there is no translator from %s to %s", input->type->name,
+		     output->name);
+	struct node *record = translate(checker, translator, syntax->left, syntax->position);
+
+	return output == syntax->type ? record : node_wrap(checker, NODE_ADDRESS, syntax->type, record);
+}

@@ -1,0 +1,333 @@
+/* Names: what they stand for, how variables come to be, and what can be assigned. */
+#include "lang/checker.h"
+
+static const char *spell(struct checker *checker, const struct syntax *name)
+{
+	static const char *const prefixes[] = {[STORAGE_GLOBAL] = "", [STORAGE_SELF] = "self->", [STORAGE_THIS] = "this->"};
+
+	return arena_format(checker->arena, "%s%s", name->on_thread ? "thread->" : prefixes[name->storage], name->text);
+}
+
+static struct symbol *find_symbol(struct checker *checker, const struct syntax *name)
+{
+	return symbols_find(&checker->symbols, (enum name_space)name->storage, name->text);
+}
+
+static const struct builtin *find_builtin_variable(struct checker *checker, const char *name)
+{
+	const struct builtin *builtin = checker->find_builtin(name);
+
+	return builtin && builtin->kind == BUILTIN_VARIABLE ? builtin : NULL;
+}
+
+bool checker_is_taken(struct checker *checker, const char *name)
+{
+	uint32_t index;
+
+	return find_builtin_variable(checker, name) || checker_is_argument_name(name, &index) || strcmp(name, "args") == 0;
+}
+
+static bool is_builtin(struct checker *checker, const struct syntax *name)
+{
+	return name->storage == STORAGE_GLOBAL && checker_is_taken(checker, name->text);
+}
+
+void checker_define(struct checker *checker, const char *name, struct symbol symbol)
+{
+	const struct symbol *rival = symbols_find_rival(&checker->symbols, NAMES_GLOBAL, name);
+
+	if (rival)
+		FAIL(checker, symbol.position, "D_DECL_IDRED", "%s has already been declared, at %s:%u", name,
+		     rival->position.file->name, rival->position.line);
+	if (checker_is_taken(checker, name))
+		FAIL(checker, symbol.position, "D_DECL_IDRED", "%s is built in; choose another name", name);
+	symbols_add(&checker->symbols, NAMES_GLOBAL, name, symbol);
+}
+
+static bool is_same_variable(const struct variable *left, const struct variable *right)
+{
+	if (!type_equals(left->type, right->type) || left->key_count != right->key_count)
+		return false;
+	for (uint32_t i = 0; i < left->key_count; i++)
+		if (!type_equals(left->key_types[i], right->key_types[i]))
+			return false;
+	return true;
+}
+
+void checker_declare(struct checker *checker, const struct variable *variable)
+{
+	enum name_space space = (enum name_space)variable->storage;
+	const struct symbol *rival = symbols_find_rival(&checker->symbols, space, variable->name);
+
+	if (rival && rival->variable && is_same_variable(rival->variable, variable))
+		return;
+	struct symbol symbol = {.position = variable->position, .type = variable->type};
+
+	symbol.variable = arena_copy(checker->arena, variable, sizeof(*variable));
+	if (space == NAMES_GLOBAL)
+		checker_define(checker, variable->name, symbol);
+	else if (rival)
+		FAIL(checker, variable->position, "D_DECL_IDRED", "%s has already been declared differently, at %s:%u",
+		     variable->name, rival->position.file->name, rival->position.line);
+	else
+		symbols_add(&checker->symbols, space, variable->name, symbol);
+	symbol.variable->index = checker->program->variable_count++;
+	*checker->variables_end = symbol.variable;
+	checker->variables_end = &symbol.variable->next;
+}
+
+static _Noreturn void refuse_unknown(struct checker *checker, const struct syntax *name)
+{
+	if (name->storage != STORAGE_GLOBAL)
+		FAIL(checker, name->position, "D_VAR_UNDEF",
+		     "%s has not yet been declared or assigned; assign it in an earlier clause, or declare it: %s int %s;",
+		     spell(checker, name), name->storage == STORAGE_SELF ? "self" : "this", name->text);
+	checker_refuse_unsupported(checker, name);
+	if (checker->find_builtin(name->text))
+		FAIL(checker, name->position, "D_IDENT_BADREF", "%s is a function; call it as %s(...)", name->text, name->text);
+	FAIL(checker, name->position, "D_IDENT_UNDEF",
+	     "%s has not yet been declared or assigned; assign it in an earlier clause, or declare it", name->text);
+}
+
+struct node *check_keys(struct checker *checker, const struct syntax *keys, bool may_be_symbolic)
+{
+	struct node *list = NULL, **end = &list;
+
+	if (syntax_count(keys) > LIMIT_KEYS)
+		FAIL(checker, keys->position, "D_LIMIT", "there can be at most %d keys", LIMIT_KEYS);
+	list_each (key, keys) {
+		struct node *node = check_expression(checker, key);
+
+		checker_require_value(checker, node, "D_KEY_TYPE");
+		if (type_is_symbolic(node->type) && !may_be_symbolic)
+			FAIL(checker, key->position, "D_KEY_TYPE", "a stack or a symbol can be a key only of an aggregation");
+		if (node->type->kind == TYPE_ARRAY && type_is_text(node->type))
+			node = node_convert(checker, node, checker->string);
+		*end = node;
+		end = &node->next;
+	}
+	return list;
+}
+
+const struct type **checker_key_types(struct checker *checker, const struct node *keys)
+{
+	const struct type **types = arena_new(checker->arena, (node_count(keys) + 1) * sizeof(const struct type *));
+	size_t count = 0;
+
+	list_each (key, keys)
+		types[count++] = key->type;
+	return types;
+}
+
+void checker_match_keys(struct checker *checker, struct node *use, const char *name, const struct type **types,
+                        uint32_t count)
+{
+	struct node **link = &use->arguments;
+
+	if (node_count(use->arguments) != count)
+		FAIL(checker, use->position, "D_PROTO_LEN", "%s has %u key%s, not %u", name, count, count == 1 ? "" : "s",
+		     node_count(use->arguments));
+	for (uint32_t i = 0; *link; i++, link = &(*link)->next) {
+		struct node *key = *link, *next = key->next;
+
+		if (!node_is_assignable(key, types[i]))
+			FAIL(checker, key->position, "D_PROTO_ARG", "key %u of %s is of type %s, not %s", i + 1, name,
+			     types[i]->name, key->type->name);
+		key->next = NULL;
+		*link = node_convert(checker, key, types[i]);
+		(*link)->next = next;
+	}
+}
+
+static struct node *refer(struct checker *checker, const struct syntax *name, struct variable *variable,
+                          struct node *keys)
+{
+	struct node *node = node_new(checker, NODE_VARIABLE, name->position, variable->type);
+
+	node->variable = variable;
+	node->on_thread = name->on_thread;
+	node->arguments = keys;
+	if (keys)
+		checker_match_keys(checker, node, spell(checker, name), variable->key_types, variable->key_count);
+	return node;
+}
+
+static bool is_indexed_builtin(struct checker *checker, const struct syntax *name)
+{
+	const struct builtin *builtin = find_builtin_variable(checker, name->text);
+
+	return builtin ? strchr(builtin->signature, '(') != NULL : strcmp(name->text, "args") == 0;
+}
+
+static bool takes_keys(const struct symbol *symbol)
+{
+	return symbol->parameters || (symbol->variable && symbol->variable->key_count);
+}
+
+struct node *check_name(struct checker *checker, const struct syntax *syntax)
+{
+	const struct binding *binding = checker_find_binding(checker, syntax);
+	const struct symbol *symbol = find_symbol(checker, syntax);
+	uint32_t index;
+
+	if (binding)
+		return check_binding(checker, binding, syntax->position);
+	if (is_builtin(checker, syntax) ? is_indexed_builtin(checker, syntax) : symbol && takes_keys(symbol))
+		FAIL(checker, syntax->position, "D_OP_DYN", "%s is an array with keys, and cannot be used as a whole",
+		     spell(checker, syntax));
+	if (is_builtin(checker, syntax) && checker_is_argument_name(syntax->text, &index)) {
+		struct node *node = node_new(checker, NODE_ARGUMENT, syntax->position, &type_int64);
+
+		node->value = index;
+		return node;
+	}
+	if (is_builtin(checker, syntax))
+		return check_builtin(checker, checker->find_builtin(syntax->text), syntax->position, NULL, NULL);
+	if (!symbol)
+		refuse_unknown(checker, syntax);
+	if (symbol->variable)
+		return refer(checker, syntax, symbol->variable, NULL);
+	if (symbol->body)
+		return check_inline(checker, symbol, syntax, NULL);
+	return node_integer(checker, syntax->position, symbol->type, symbol->value);
+}
+
+struct node *check_element(struct checker *checker, const struct syntax *syntax)
+{
+	const struct syntax *name = syntax->left;
+
+	if (name->kind == SYNTAX_AGGREGATION || syntax_is_aggregation(name))
+		FAIL(checker, syntax->position, name->kind == SYNTAX_AGGREGATION ? "D_OP_DYN" : "D_AGG_MDIM",
+		     "an aggregation with keys can only be assigned, as in @a[x, y] = count()");
+	if (name->kind != SYNTAX_NAME || checker_find_binding(checker, name))
+		return NULL;
+	if (is_builtin(checker, name)) {
+		if (strcmp(name->text, "args") == 0)
+			return check_typed_argument(checker, syntax);
+		if (!is_indexed_builtin(checker, name))
+			return NULL;
+		return check_builtin(checker, checker->find_builtin(name->text), name->position, syntax->arguments, NULL);
+	}
+	const struct symbol *symbol = find_symbol(checker, name);
+
+	if (!symbol || !takes_keys(symbol))
+		return NULL;
+	if (symbol->body)
+		return check_inline(checker, symbol, name, syntax->arguments);
+	return refer(checker, name, symbol->variable, check_keys(checker, syntax->arguments, false));
+}
+
+/* The name that an assignment to `target` would introduce, or NULL. */
+static const struct syntax *find_new_name(struct checker *checker, const struct syntax *target)
+{
+	const struct syntax *name = target->kind == SYNTAX_INDEX ? target->left : target;
+
+	if (name->kind != SYNTAX_NAME || checker_find_binding(checker, name) || is_builtin(checker, name))
+		return NULL;
+	const struct symbol *symbol = find_symbol(checker, name);
+
+	return !symbol || symbol->scope == SCOPE_NOTE || (symbol->scope == SCOPE_PROFILE && !symbol->variable) ? name
+	                                                                                                       : NULL;
+}
+
+static struct node *introduce(struct checker *checker, const struct syntax *target, const struct syntax *name,
+                              const struct type *type)
+{
+	struct variable variable = {.name = name->text, .position = name->position, .storage = name->storage, .type = type};
+	struct node *keys = NULL;
+
+	if (type_is_symbolic(type))
+		FAIL(checker, target->position, "D_OP_INCOMPAT",
+		     "a variable cannot hold a stack or a symbol; print it, or make it a key of an aggregation");
+	if (target != name) {
+		if (name->storage == STORAGE_THIS)
+			FAIL(checker, name->position, "D_ARR_LOCAL", "a this-> variable cannot be an associative array");
+		keys = check_keys(checker, target->arguments, false);
+		variable.key_types = checker_key_types(checker, keys);
+		variable.key_count = node_count(keys);
+	}
+	checker_declare(checker, &variable);
+	return refer(checker, name, find_symbol(checker, name)->variable, keys);
+}
+
+/* A pointer that is made only of constants, arguments and built-in variables leads into the traced process. */
+static bool may_point_to_own_memory(const struct node *node)
+{
+	if (!node)
+		return false;
+	if (node->kind == NODE_VARIABLE || (node->kind == NODE_BUILTIN && node->builtin->kind != BUILTIN_VARIABLE))
+		return true;
+	return may_point_to_own_memory(node->left) || may_point_to_own_memory(node->right);
+}
+
+static struct node *check_target(struct checker *checker, const struct syntax *assignment)
+{
+	const struct syntax *syntax = assignment->left;
+	const struct syntax *name = syntax->kind == SYNTAX_INDEX ? syntax->left : syntax;
+	struct node *target = check_value(checker, syntax);
+	const struct node *root = target;
+	const struct symbol *symbol = name->kind == SYNTAX_NAME ? find_symbol(checker, name) : NULL;
+	bool is_place = name->kind == SYNTAX_NAME || syntax->kind == SYNTAX_INDEX || syntax->kind == SYNTAX_MEMBER ||
+	                syntax->kind == SYNTAX_ARROW || syntax->kind == SYNTAX_DEREFERENCE;
+
+	while (root->kind == NODE_MEMBER || root->kind == NODE_INDEX)
+		root = root->left;
+	if (!is_place)
+		FAIL(checker, assignment->position, "D_OP_LVAL",
+		     "operator %s needs a variable, a member or an element to change", assignment->text);
+	if (root->kind == NODE_DEREFERENCE && !may_point_to_own_memory(root->left))
+		FAIL(checker, assignment->position, "D_OP_WRITE", "a script cannot write to the traced process");
+	if ((root->kind != NODE_VARIABLE && root->kind != NODE_DEREFERENCE) || (symbol && symbol->body))
+		FAIL(checker, assignment->position, "D_OP_WRITE", "operator %s cannot change this: it is read-only",
+		     assignment->text);
+	return target;
+}
+
+static struct node *convert_stored(struct checker *checker, const struct syntax *syntax, const struct node *target,
+                                   struct node *value)
+{
+	bool is_dynamic = target->kind == NODE_VARIABLE && (target->arguments || target->variable->storage == STORAGE_SELF);
+
+	if (node_is_zero(value) && !type_is_scalar(target->type) && (is_dynamic || type_is_indexable(target->type)))
+		return value;
+	if (!node_is_assignable(value, target->type))
+		FAIL(checker, syntax->position, "D_OP_INCOMPAT", "%s cannot be assigned to something of type %s",
+		     value->type->name, target->type->name);
+	return node_convert(checker, value, target->type);
+}
+
+/* The value comes first, so that `x = x + 1` cannot introduce x. */
+static void check_store(struct checker *checker, const struct syntax *syntax, struct node *node)
+{
+	struct node *value = check_value(checker, syntax->right);
+	const struct syntax *name = find_new_name(checker, syntax->left);
+
+	node->left = name ? introduce(checker, syntax->left, name, value->type) : check_target(checker, syntax);
+	node->right = convert_stored(checker, syntax, node->left, value);
+}
+
+static void check_update(struct checker *checker, const struct syntax *syntax, struct node *node)
+{
+	const struct syntax *name = syntax->kind == SYNTAX_STEP ? find_new_name(checker, syntax->left) : NULL;
+
+	node->left = name ? introduce(checker, syntax->left, name, &type_int64) : check_target(checker, syntax);
+	node->right = check_compound_operand(checker, syntax, node->left);
+	node->is_unsigned = operation_is_unsigned(syntax->operation, node->left->type, node->right->type);
+}
+
+struct node *check_assignment(struct checker *checker, const struct syntax *syntax)
+{
+	struct node *node = node_new(checker, NODE_ASSIGN, syntax->position, NULL);
+
+	if (syntax_is_aggregation(syntax->left))
+		FAIL(checker, syntax->position, "D_AGG_FUNC",
+		     "an aggregation can only be assigned with =, in a statement of its own, as in @a = count()");
+	node->operation = syntax->operation;
+	node->is_postfix = syntax->is_postfix;
+	if (syntax->operation == OP_NONE)
+		check_store(checker, syntax, node);
+	else
+		check_update(checker, syntax, node);
+	node->type = node->left->type;
+	return node;
+}

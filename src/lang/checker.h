@@ -1,0 +1,128 @@
+/* The checker turns syntax into the checked tree. None of its functions returns if the script is wrong. */
+#pragma once
+
+#include "lang/compile.h"
+#include "lang/failure.h"
+#include "lang/symbols.h"
+#include "util/vector.h"
+
+/* A parameter of the inline or translator that is being expanded. */
+struct binding {
+	const struct binding *next;
+	const struct parameter *parameter;
+	const struct syntax *argument; /* NULL while the definition itself is checked */
+	const struct binding *caller;  /* the bindings where the argument was written */
+};
+
+struct checker {
+	struct failure *failure;
+	struct arena *arena;
+	struct program *program;
+	const struct settings *settings;
+	builtin_lookup *find_builtin;
+	const struct type *string;
+	struct symbols symbols;
+	struct translator *translators;
+	struct variable **variables_end;
+	struct aggregation **aggregations_end;
+
+	const struct clause *clause;    /* being checked; NULL in a declaration */
+	const struct syntax *statement; /* likewise */
+	const struct binding *bindings;
+	unsigned depth;
+	size_t work;            /* nodes made or visited, for LIMIT_NODES */
+	size_t expansion_count; /* of inlines: tells whether a constant was written out */
+};
+
+typedef struct node *syntax_check(struct checker *checker, const struct syntax *syntax);
+
+/* check_expression.c */
+syntax_check check_expression;
+/* As check_expression, but refuses what is not data: void, an aggregation, a translated pointer. */
+syntax_check check_value;
+void checker_require_value(struct checker *checker, const struct node *node, const char *tag);
+/* Whether the expression is an integer constant. */
+bool checker_evaluate(struct checker *checker, const struct syntax *syntax, int64_t *value);
+struct node *node_new(struct checker *checker, enum node_kind kind, struct position position, const struct type *type);
+struct node *node_integer(struct checker *checker, struct position position, const struct type *type, int64_t value);
+/* A node of one operand, at that operand's position. */
+struct node *node_wrap(struct checker *checker, enum node_kind kind, const struct type *type, struct node *left);
+uint32_t node_count(const struct node *list);
+
+/* check_conversion.c */
+syntax_check check_cast, check_stringof;
+bool node_is_zero(const struct node *node);
+bool node_is_assignable(const struct node *node, const struct type *type);
+bool nodes_are_compatible_pointers(const struct node *left, const struct node *right);
+/* The caller has checked that the conversion is allowed. */
+struct node *node_convert(struct checker *checker, struct node *node, const struct type *type);
+/* An array or a string becomes a pointer to its start. */
+struct node *node_decay(struct checker *checker, struct node *node);
+
+/* check_operator.c */
+syntax_check check_unary, check_binary, check_conditional, check_comma;
+struct node *check_condition(struct checker *checker, const struct syntax *syntax, const char *tag);
+/* Checks both operands of an arithmetic operator, and returns the right one, scaled if the left is a pointer. */
+struct node *check_compound_operand(struct checker *checker, const struct syntax *syntax, const struct node *left);
+struct node *node_offset_pointer(struct checker *checker, struct node *pointer, enum operation operation,
+                                 struct node *index);
+bool operation_is_unsigned(enum operation operation, const struct type *left, const struct type *right);
+
+/* fold.c: makes a unary or binary node a constant if its operands allow. */
+struct node *node_fold(struct node *node);
+
+/* check_access.c */
+syntax_check check_member, check_index, check_dereference, check_address, check_sizeof, check_offsetof;
+struct node *node_dereference(struct checker *checker, struct position position, struct node *pointer);
+
+/* check_variable.c */
+syntax_check check_name, check_assignment;
+/* `name[keys]` as an associative array, an inline array or a built-in; NULL if it is an ordinary index. */
+syntax_check check_element;
+struct node *check_keys(struct checker *checker, const struct syntax *keys, bool may_be_symbolic);
+const struct type **checker_key_types(struct checker *checker, const struct node *keys);
+/* Converts the keys of `use` to the types that the array `name` already has. */
+void checker_match_keys(struct checker *checker, struct node *use, const char *name, const struct type **types,
+                        uint32_t count);
+void checker_declare(struct checker *checker, const struct variable *variable);
+/* Defines an enumerator or an inline. */
+void checker_define(struct checker *checker, const char *name, struct symbol symbol);
+bool checker_is_taken(struct checker *checker, const char *name);
+
+/* check_inline.c */
+syntax_check check_xlate;
+void checker_define_inline(struct checker *checker, const char *name, struct symbol symbol);
+void checker_define_translator(struct checker *checker, struct translator *translator);
+const struct binding *checker_find_binding(const struct checker *checker, const struct syntax *name);
+struct node *check_binding(struct checker *checker, const struct binding *binding, struct position position);
+struct node *check_inline(struct checker *checker, const struct symbol *symbol, const struct syntax *name,
+                          const struct syntax *arguments);
+
+/* check_call.c */
+syntax_check check_call;
+struct node *check_builtin(struct checker *checker, const struct builtin *builtin, struct position position,
+                           const struct syntax *arguments, struct aggregation *aggregation);
+void check_argument_count(struct checker *checker, const struct node *call, uint32_t least, uint32_t most);
+
+/* unsupported.c */
+/* Refuses a name of DTrace's that sdttrace does not have; returns for any other. */
+void checker_refuse_unsupported(struct checker *checker, const struct syntax *name);
+/* curpsinfo->pr_pid and its kin, or NULL. */
+syntax_check check_process_member;
+
+/* check_aggregation.c */
+syntax_check check_aggregation, check_aggregate;
+bool syntax_is_aggregation(const struct syntax *syntax);
+
+/* check_format.c: what can be checked of printa() only when every aggregation is known. */
+void check_printa_keys(struct checker *checker, const struct node *call);
+
+/* check_argument.c */
+syntax_check check_typed_argument;
+bool checker_is_argument_name(const char *name, uint32_t *index);
+/* The name with `-` for `__`. */
+const char *checker_dash_name(struct checker *checker, const char *name);
+bool checker_may_meet_entities(struct checker *checker);
+
+/* check_clause.c */
+void check_clauses(struct checker *checker, const struct clause_syntax *clauses);

@@ -1,0 +1,146 @@
+/* Runs the parser over every source, and then the checker over the clauses. */
+#include "lang/compile.h"
+
+#include "lang/parser.h"
+#include "util/buffer.h"
+
+struct compilation {
+	const struct compile_request *request;
+	struct settings *settings;
+	struct failure failure;
+	struct checker checker;
+	struct parser parser;
+	struct buffer notices; /* each ends with a NUL */
+};
+
+static void start(struct compilation *compilation)
+{
+	struct program *program = memory_new(1, sizeof(*program));
+	struct arena *arena = &program->arena;
+	struct failure *failure = &compilation->failure;
+	struct type string = {.kind = TYPE_STRING, .name = "string", .alignment = 1, .target = &type_char};
+
+	string.size = (uint32_t)compilation->settings->strsize;
+	compilation->checker = (struct checker){
+		.failure = failure,
+		.arena = arena,
+		.program = program,
+		.settings = compilation->settings,
+		.find_builtin = compilation->request->find_builtin,
+		.string = arena_copy(arena, &string, sizeof(string)),
+		.symbols.arena = arena,
+		.variables_end = &program->variables,
+		.aggregations_end = &program->aggregations,
+	};
+	compilation->parser = (struct parser){
+		.failure = failure,
+		.arena = arena,
+		.checker = &compilation->checker,
+		.lexer = {.failure = failure,
+	              .arena = arena,
+	              .settings = compilation->settings,
+	              .request = compilation->request},
+		.clauses_end = &compilation->parser.clauses,
+	};
+	compilation->notices.size = 0;
+}
+
+/* What a binary says of itself is a convenience: a mistake there costs the rest of that note, and nothing else. */
+static void parse_untrusted(struct compilation *compilation, const struct source *source)
+{
+	struct failure outer = compilation->failure;
+	size_t node_count = compilation->parser.node_count, work = compilation->checker.work;
+	struct error error;
+	jmp_buf escape;
+
+	compilation->failure = (struct failure){&error, &escape};
+	if (setjmp(escape) == 0)
+		parse_source(&compilation->parser, source);
+	else
+		buffer_add(&compilation->notices, error.text, strlen(error.text) + 1);
+	compilation->failure = outer;
+	compilation->parser.node_count = node_count;
+	compilation->checker.work = work;
+	compilation->checker.depth = 0;
+}
+
+static void parse_sources(struct compilation *compilation)
+{
+	for (size_t i = 0; i < compilation->request->source_count; i++) {
+		const struct source *source = &compilation->request->sources[i];
+
+		if (source->kind == SOURCE_UNTRUSTED)
+			parse_untrusted(compilation, source);
+		else
+			parse_source(&compilation->parser, source);
+	}
+}
+
+static void refuse_empty_script(struct compilation *compilation)
+{
+	for (size_t i = 0; i < compilation->request->source_count && !compilation->parser.script_item_count; i++) {
+		const struct source *source = &compilation->request->sources[i];
+
+		if (source->kind == SOURCE_SCRIPT || source->kind == SOURCE_OPERAND)
+			FAIL(&compilation->parser, (struct position){0}, "D_EMPTY", "%s has no clause and no declaration",
+			     source->file.name);
+	}
+}
+
+static void refuse_unused_argument(struct compilation *compilation)
+{
+	const struct compile_request *request = compilation->request;
+	size_t count = request->macro_argument_count;
+
+	if (count > 1 && !compilation->parser.lexer.has_used_last_argument && !compilation->settings->argref)
+		FAIL(&compilation->parser, (struct position){0}, "D_MACRO_UNUSED",
+		     "extraneous argument '%s' ($%zu is not referenced); -x argref allows it",
+		     request->macro_arguments[count - 1], count - 1);
+}
+
+static bool run(struct compilation *compilation)
+{
+	jmp_buf escape;
+
+	compilation->failure.escape = &escape;
+	if (setjmp(escape) != 0)
+		return false;
+	parse_sources(compilation);
+	/* A pragma holds for the whole program, and structs before it have been laid out with the old size. */
+	if (compilation->settings->strsize != compilation->checker.string->size) {
+		symbols_free(&compilation->checker.symbols);
+		program_free(compilation->checker.program);
+		start(compilation);
+		parse_sources(compilation);
+	}
+	refuse_empty_script(compilation);
+	check_clauses(&compilation->checker, compilation->parser.clauses);
+	refuse_unused_argument(compilation);
+	return true;
+}
+
+struct program *program_compile(const struct compile_request *request, struct settings *settings, struct error *error)
+{
+	struct compilation compilation = {.request = request, .settings = settings, .failure.error = error};
+	const struct buffer *notices = &compilation.notices;
+
+	start(&compilation);
+	bool is_valid = run(&compilation);
+
+	for (size_t at = 0; at < notices->size; at += strlen(notices->bytes + at) + 1)
+		notice("ignoring the rest of a binary's own declarations: %s", notices->bytes + at);
+	buffer_free(&compilation.notices);
+	symbols_free(&compilation.checker.symbols);
+	if (is_valid)
+		return compilation.checker.program;
+	program_free(compilation.checker.program);
+	return NULL;
+}
+
+void program_free(struct program *program)
+{
+	if (!program)
+		return;
+	arena_free(&program->arena);
+	free(program);
+}

@@ -1,0 +1,219 @@
+/* Lines that start with `#`: pragmas, #error, and the line markers that cpp leaves. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lang/lexer.h"
+
+enum {
+	MAX_WORDS = 8
+};
+
+struct directive {
+	struct position position;
+	const char *line;
+	char **words; /* those not yet understood, then NULL */
+	size_t count;
+};
+
+typedef void directive_handler(struct lexer *lexer, const struct directive *directive);
+
+static const char *const stabilities[] = {"Internal", "Private", "Obsolete", "External", "Unstable",
+                                          "Evolving", "Stable",  "Standard", NULL};
+static const char *const dependency_classes[] = {"Unknown", "CPU", "Platform", "Group", "ISA", "Common", NULL};
+static const char *const preprocessor_words[] = {"define", "undef", "include", "if",    "ifdef",
+                                                 "ifndef", "elif",  "else",    "endif", NULL};
+/* What DTrace's own libraries and providers define that sdttrace has built in. */
+static const char *const libraries[] = {"errno.d", "signal.d", "regs.d", "unistd.d", "procfs.d", NULL};
+static const char *const providers[] = {"dtrace", "profile", "syscall", "pid", NULL};
+
+static bool is_among(const char *word, size_t length, const char *const *words)
+{
+	for (; *words; words++)
+		if (strlen(*words) == length && strncasecmp(*words, word, length) == 0)
+			return true;
+	return false;
+}
+
+static void expect_form(struct lexer *lexer, const struct directive *directive, bool holds, const char *form)
+{
+	if (!holds)
+		FAIL(lexer, directive->position, "D_PRAGMA_MALFORM", "malformed directive; write it as %s", form);
+}
+
+static void read_option(struct lexer *lexer, const struct directive *directive)
+{
+	struct error cause;
+
+	expect_form(lexer, directive, directive->count == 1 && lexer->is_trusted, "#pragma D option NAME[=VALUE]");
+	char *name = macro_splice(lexer, directive->position, directive->words[0]);
+	char *value = strchr(name, '=');
+
+	if (value)
+		*value++ = '\0';
+	if (settings_set(lexer->settings, name, value, &cause) < 0)
+		FAIL(lexer, directive->position, "D_PRAGMA_OPTSET", "%s", cause.text);
+}
+
+/* Stability attributes and version bindings are checked, and have no effect. */
+static void read_attributes(struct lexer *lexer, const struct directive *directive)
+{
+	const char *const *parts[] = {stabilities, stabilities, dependency_classes};
+
+	expect_form(lexer, directive, directive->count >= 2, "#pragma D attributes NAME/DATA/CLASS IDENTIFIER");
+	const char *text = directive->words[0];
+
+	for (size_t i = 0; *text; i++) {
+		size_t length = strcspn(text, "/");
+
+		if (i == ARRAY_SIZE(parts) || !is_among(text, length, parts[i]))
+			FAIL(lexer, directive->position, "D_PRAGMA_INVAL",
+			     "invalid attributes %s; they look like Evolving/Evolving/Common", directive->words[0]);
+		text += length + (text[length] == '/');
+	}
+}
+
+static void read_binding(struct lexer *lexer, const struct directive *directive)
+{
+	expect_form(lexer, directive, directive->count == 2 && directive->words[0][0] == '"',
+	            "#pragma D binding \"VERSION\" IDENTIFIER");
+	const char *version = directive->words[0] + 1;
+
+	if (!isdigit((unsigned char)*version) || strcmp(version + strspn(version, "0123456789."), "\"") != 0)
+		FAIL(lexer, directive->position, "D_PRAGMA_INVAL", "invalid version %s; it looks like \"1.0\"",
+		     directive->words[0]);
+}
+
+static bool is_compiled(const struct compile_request *request, const char *library)
+{
+	for (size_t i = 0; i < request->source_count; i++)
+		if (strcmp(basename(request->sources[i].file.name), library) == 0)
+			return true;
+	return false;
+}
+
+static void read_dependency(struct lexer *lexer, const struct directive *directive)
+{
+	expect_form(lexer, directive, directive->count == 2, "#pragma D depends_on provider|module|library NAME");
+	const char *class = directive->words[0], *name = directive->words[1];
+	bool is_library = strcmp(class, "library") == 0, is_provider = strcmp(class, "provider") == 0;
+
+	if (!is_library && !is_provider && strcmp(class, "module") != 0)
+		FAIL(lexer, directive->position, "D_PRAGMA_INVAL",
+		     "a script can depend on a provider, a module or a library, but not on a %s", class);
+	if (is_provider && is_among(name, strlen(name), providers))
+		return;
+	if (is_library && (is_among(name, strlen(name), libraries) || is_compiled(lexer->request, name)))
+		return;
+	if (!is_library && !is_provider && strcmp(name, "vmlinux") == 0)
+		return;
+	FAIL(lexer, directive->position, "D_PRAGMA_DEPEND", "the script requires the %s %s, which is not available%s",
+	     class, name, is_library ? "; name its folder with -L" : "");
+}
+
+static void read_error(struct lexer *lexer, const struct directive *directive)
+{
+	const char *text = strstr(directive->line, "error") + strlen("error");
+
+	FAIL(lexer, directive->position, "D_PRAGERR", "#error: %s", text + strspn(text, " \t"));
+}
+
+static void read_line_marker(struct lexer *lexer, const struct directive *directive)
+{
+	expect_form(lexer, directive, directive->count >= 1 && isdigit((unsigned char)directive->words[0][0]),
+	            "#line NUMBER [\"FILE\"]");
+	const char *name = strchr(directive->line, '"');
+
+	/* The newline that ends the marker is still to be counted. */
+	lexer->position.line = (uint32_t)strtoul(directive->words[0], NULL, 10) - 1;
+	if (!name)
+		return;
+	struct source_file file = *lexer->position.file;
+
+	file.name = arena_copy(lexer->arena, name + 1, strcspn(name + 1, "\""));
+	if (strcmp(file.name, "<stdin>") == 0)
+		file.name = lexer->source_name;
+	if (strcmp(file.name, lexer->position.file->name) != 0)
+		lexer->position.file = arena_copy(lexer->arena, &file, sizeof(file));
+}
+
+static const struct {
+	const char *name;
+	directive_handler *read; /* or NULL */
+} handlers[] = {
+	{"attributes", read_attributes}, {"binding", read_binding}, {"depends_on", read_dependency},
+	{"error", read_error},           {"ident", NULL},           {"line", read_line_marker},
+	{"option", read_option},
+};
+
+static bool accept_word(struct directive *directive, const char *word)
+{
+	if (directive->count == 0 || strcmp(directive->words[0], word) != 0)
+		return false;
+	directive->words++;
+	directive->count--;
+	return true;
+}
+
+static void dispatch(struct lexer *lexer, struct directive *directive)
+{
+	bool is_pragma = accept_word(directive, "pragma");
+	bool is_ours = is_pragma && accept_word(directive, "D");
+	const char *word = directive->count ? directive->words[0] : "";
+
+	if (!is_pragma && isdigit((unsigned char)*word)) {
+		read_line_marker(lexer, directive);
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++) {
+		if (accept_word(directive, handlers[i].name)) {
+			if (handlers[i].read)
+				handlers[i].read(lexer, directive);
+			return;
+		}
+	}
+	if (is_ours)
+		FAIL(lexer, directive->position, "D_PRAGMA_INVAL",
+		     "invalid D pragma '%s'; an option is set with #pragma D option NAME", word);
+	/* As in C, a pragma that is meant for another compiler is ignored. */
+	if (is_pragma || !*word)
+		return;
+	if (is_among(word, lexer_word_length(word), preprocessor_words))
+		FAIL(lexer, directive->position, "D_PRAGCTL_INVAL", "#%s needs the C preprocessor; run with -C", word);
+	FAIL(lexer, directive->position, "D_PRAGCTL_INVAL", "invalid control directive #%s; a comment is written /* so */",
+	     word);
+}
+
+/* The length of the directive, up to the end of its line or a comment. */
+static size_t measure(const char *text)
+{
+	size_t length = 0;
+
+	for (bool is_quoted = false; text[length] && text[length] != '\n' && text[length] != '\r'; length++) {
+		is_quoted ^= text[length] == '"';
+		if (!is_quoted && text[length] == '/' && (text[length + 1] == '*' || text[length + 1] == '/'))
+			break;
+	}
+	return length;
+}
+
+void directive_read(struct lexer *lexer)
+{
+	const char *text = lexer_rest(lexer);
+	char *words[MAX_WORDS + 1] = {0};
+	struct directive directive = {.position = lexer->position, .words = words};
+
+	if (text[1] == '!') {
+		lexer_advance(lexer, strcspn(text, "\n"));
+		return;
+	}
+	size_t length = measure(text);
+	char *rest = arena_copy(lexer->arena, text + 1, length - 1);
+
+	directive.line = arena_string(lexer->arena, rest);
+	lexer_advance(lexer, length);
+	for (char *word; directive.count < MAX_WORDS && (word = strsep(&rest, " \t\f\v"));)
+		if (*word)
+			words[directive.count++] = word;
+	dispatch(lexer, &directive);
+}

@@ -1,0 +1,209 @@
+/* Structs, unions and enums, laid out as the System V ABI has it. */
+#include "lang/parser.h"
+#include "util/vector.h"
+
+struct layout {
+	struct type type; /* as far as it has come */
+	struct member **end;
+	uint64_t bits; /* used so far */
+	size_t member_count;
+};
+
+/* Finds or declares the type that the keyword and the tag name, and passes both. */
+static struct type *parse_tag(struct parser *parser, enum type_kind kind)
+{
+	struct symbols *symbols = &parser->checker->symbols;
+	const char *keyword = parser_take(parser).text;
+	struct type *type = arena_new(parser->arena, sizeof(*type));
+
+	type->kind = kind;
+	parse_extensions(parser);
+	if (parser_sees(parser, "{")) {
+		type->name = keyword;
+		return type;
+	}
+	struct token tag = parser_expect_identifier(parser, "a tag or '{'");
+	bool is_definition = parser_sees(parser, "{");
+	const struct symbol *known = symbols_find(symbols, NAMES_TAG, tag.text);
+
+	type->name = arena_format(parser->arena, "%s %s", keyword, tag.text);
+	if (known && is_definition && known->type->alignment && symbols_find_rival(symbols, NAMES_TAG, tag.text))
+		FAIL(parser, tag.position, "D_DECL_TYPERED", "type redeclared: %s", known->type->name);
+	if (!known || (is_definition && (known->type->alignment || known->scope != symbols->scope))) {
+		symbols_add(symbols, NAMES_TAG, tag.text, (struct symbol){.type = type, .tagged = type});
+		return type;
+	}
+	if (known->type->kind != kind)
+		FAIL(parser, tag.position, "D_DECL_TYPERED", "%s has already been declared as %s", tag.text, known->type->name);
+	return known->tagged;
+}
+
+static void add_member(struct parser *parser, struct layout *layout, struct position position, struct member member)
+{
+	if (type_find_member(&layout->type, member.name))
+		FAIL(parser, position, "D_DECL_IDRED", "%s already has a member named %s", layout->type.name, member.name);
+	if (++layout->member_count > LIMIT_MEMBERS)
+		FAIL(parser, position, "D_LIMIT", "a struct or union can have at most %d members", LIMIT_MEMBERS);
+	member.next = NULL;
+	*layout->end = arena_copy(parser->arena, &member, sizeof(member));
+	layout->end = &(*layout->end)->next;
+}
+
+/* Makes room for `width` bits of a type, and returns the number of the first. */
+static uint64_t place(struct parser *parser, struct layout *layout, const struct declarator *declarator, uint64_t width)
+{
+	const struct type *type = declarator->type;
+	uint64_t unit = (uint64_t)type->alignment * 8, start = layout->type.kind == TYPE_UNION ? 0 : layout->bits;
+
+	if (width == 0 || start % unit + width > unit)
+		start = ROUND_UP(start, unit);
+	if (start + width > (uint64_t)LIMIT_TYPE_SIZE * 8)
+		FAIL(parser, declarator->position, "D_LIMIT", "%s would be larger than 1 GiB", layout->type.name);
+	if (start + width > layout->bits)
+		layout->bits = start + width;
+	return start;
+}
+
+static void require_alignment(struct layout *layout, const struct type *type)
+{
+	if (type->alignment > layout->type.alignment)
+		layout->type.alignment = type->alignment;
+}
+
+static uint64_t parse_width(struct parser *parser, const struct declarator *declarator)
+{
+	const struct syntax *syntax = parse_conditional(parser);
+	int64_t width;
+
+	if (!checker_evaluate(parser->checker, syntax, &width) || width < (declarator->name ? 1 : 0))
+		FAIL(parser, syntax->position, "D_DECL_BFCONST", "a bit-field's width must be a positive integer constant");
+	if (declarator->type->kind != TYPE_INTEGER)
+		FAIL(parser, declarator->position, "D_DECL_BFTYPE", "a bit-field cannot be of type %s", declarator->type->name);
+	if (width > (int64_t)declarator->type->size * 8)
+		FAIL(parser, syntax->position, "D_DECL_BFSIZE", "a bit-field of type %s has at most %u bits",
+		     declarator->type->name, declarator->type->size * 8);
+	return (uint64_t)width;
+}
+
+/* member: declarator (":" constant)? | ":" constant */
+static void parse_member(struct parser *parser, struct layout *layout, const struct type *base)
+{
+	struct declarator declarator = parse_declarator(parser, base);
+	const struct type *type = declarator.type;
+	bool is_bit_field = parser_accept(parser, ":");
+
+	if (!declarator.name && !is_bit_field)
+		parser_refuse(parser, "a member's name");
+	if (declarator.keys)
+		FAIL(parser, declarator.position, "D_DECL_DYNOBJ", "an associative array cannot be a member");
+	parser_require_object(parser, declarator.position, type);
+	uint64_t width = is_bit_field ? parse_width(parser, &declarator) : (uint64_t)type->size * 8;
+	uint64_t start = place(parser, layout, &declarator, width);
+	struct member member = {.name = declarator.name, .type = type, .size = type->size, .offset = (uint32_t)(start / 8)};
+
+	if (is_bit_field) {
+		member.offset -= member.offset % type->size;
+		member.bit_offset = (uint8_t)(start - (uint64_t)member.offset * 8);
+		member.bit_width = (uint8_t)width;
+	}
+	if (declarator.name) {
+		require_alignment(layout, type);
+		add_member(parser, layout, declarator.position, member);
+	}
+}
+
+/* The members of a struct or union that has no name count as those of the outer one. */
+static void embed(struct parser *parser, struct layout *layout, const struct specifiers *specifiers)
+{
+	struct declarator unnamed = {.position = specifiers->position, .type = specifiers->type};
+
+	parser_require_object(parser, unnamed.position, unnamed.type);
+	uint64_t start = place(parser, layout, &unnamed, (uint64_t)unnamed.type->size * 8);
+
+	require_alignment(layout, unnamed.type);
+	list_each (inner, unnamed.type->members) {
+		struct member member = *inner;
+
+		member.offset += (uint32_t)(start / 8);
+		add_member(parser, layout, unnamed.position, member);
+	}
+}
+
+/* members: specifiers (member ("," member)*)? ";" */
+static void parse_members(struct parser *parser, struct layout *layout)
+{
+	struct specifiers specifiers = parse_specifiers(parser);
+
+	if (specifiers.class != CLASS_NONE)
+		FAIL(parser, specifiers.position, "D_SYNTAX", "syntax error: a member cannot have a storage class");
+	if (type_is_record(specifiers.type) && parser_sees(parser, ";")) {
+		embed(parser, layout, &specifiers);
+	} else {
+		do
+			parse_member(parser, layout, specifiers.type);
+		while (parser_accept(parser, ","));
+	}
+	parser_expect(parser, ";");
+}
+
+/* record: ("struct" | "union") (tag | tag? "{" members+ "}") */
+const struct type *parse_record(struct parser *parser)
+{
+	struct position position = parser_peek(parser)->position;
+	struct type *type = parse_tag(parser, parser_sees(parser, "union") ? TYPE_UNION : TYPE_STRUCT);
+	struct layout layout = {.type = *type, .end = &layout.type.members};
+
+	if (!parser_accept(parser, "{"))
+		return type;
+	layout.type.alignment = 1;
+	parser_enter(parser);
+	do
+		parse_members(parser, &layout);
+	while (!parser_accept(parser, "}"));
+	parser_leave(parser);
+	if (type->alignment)
+		FAIL(parser, position, "D_DECL_TYPERED", "%s is declared again inside itself", type->name);
+	layout.type.size = (uint32_t)ROUND_UP((layout.bits + 7) / 8, layout.type.alignment);
+	*type = layout.type;
+	return type;
+}
+
+/* enumerator: identifier ("=" constant)? */
+static struct enumerator *parse_enumerator(struct parser *parser, int64_t value)
+{
+	struct token name = parser_expect_identifier(parser, "an enumerator's name");
+
+	parse_extensions(parser);
+	if (parser_accept(parser, "=") && !checker_evaluate(parser->checker, parse_conditional(parser), &value))
+		FAIL(parser, name.position, "D_DECL_ENCONST", "the value of %s must be an integer constant", name.text);
+	if (value < INT32_MIN || value > INT32_MAX)
+		FAIL(parser, name.position, "D_DECL_ENOFLOW", "the value of %s does not fit in an int", name.text);
+	checker_define(parser->checker, name.text,
+	               (struct symbol){.position = name.position, .type = &type_int, .value = value});
+	struct enumerator enumerator = {.name = name.text, .value = value};
+
+	return arena_copy(parser->arena, &enumerator, sizeof(enumerator));
+}
+
+/* enum: "enum" (tag | tag? "{" enumerator ("," enumerator)* ","? "}") */
+const struct type *parse_enum(struct parser *parser)
+{
+	struct type *type = parse_tag(parser, TYPE_INTEGER);
+	struct enumerator **end = &type->enumerators;
+	int64_t value = 0;
+
+	type->size = type_int.size;
+	type->is_signed = true;
+	if (!parser_accept(parser, "{"))
+		return type;
+	type->alignment = type_int.alignment;
+	parser_enter(parser);
+	do {
+		*end = parse_enumerator(parser, value);
+		value = (*end)->value + 1;
+		end = &(*end)->next;
+	} while (parser_accept(parser, ",") && !parser_sees(parser, "}"));
+	parser_leave(parser);
+	parser_expect(parser, "}");
+	return type;
+}

@@ -1,0 +1,96 @@
+/* The recursive-descent parser. Declarations take effect as they are read, because the grammar depends on which names
+ * are types. Clauses are kept as syntax until every source has been read. */
+#pragma once
+
+#include "lang/checker.h"
+#include "lang/lexer.h"
+
+struct parser {
+	struct failure *failure;
+	struct arena *arena;
+	struct checker *checker;
+	struct lexer lexer;
+	struct token token; /* the next one, if `has_token` */
+	bool has_token;
+	const struct source *source;
+	unsigned depth;
+	size_t node_count, description_count, provider_entry_count;
+	size_t script_item_count; /* clauses and declarations outside profiles and notes */
+	struct clause_syntax *clauses, **clauses_end;
+};
+
+enum storage_class {
+	CLASS_NONE,
+	CLASS_AUTO,
+	CLASS_REGISTER,
+	CLASS_STATIC,
+	CLASS_EXTERN,
+	CLASS_TYPEDEF,
+	CLASS_SELF,
+	CLASS_THIS,
+};
+
+struct specifiers {
+	struct position position;
+	enum storage_class class;
+	const struct type *type;
+	bool has_tag; /* a struct, union or enum was named or defined */
+};
+
+struct declarator {
+	struct position position;
+	const char *name; /* or NULL */
+	const struct type *type;
+	struct parameter *keys; /* of an associative array, whose elements have `type` */
+};
+
+/* parser.c */
+void parse_source(struct parser *parser, const struct source *source);
+const struct token *parser_peek(struct parser *parser);
+struct token parser_take(struct parser *parser);
+/* These are for punctuation, keywords, and identifiers that serve as keywords. */
+bool parser_sees(struct parser *parser, const char *text);
+bool parser_accept(struct parser *parser, const char *text);
+void parser_expect(struct parser *parser, const char *text);
+struct token parser_expect_identifier(struct parser *parser, const char *what);
+/* One or more adjacent string literals, joined. */
+const char *parse_strings(struct parser *parser);
+_Noreturn void parser_refuse(struct parser *parser, const char *expected);
+/* Every cycle of the grammar passes between these two. */
+void parser_enter(struct parser *parser);
+void parser_leave(struct parser *parser);
+struct syntax *parser_new_syntax(struct parser *parser, enum syntax_kind kind, struct position position);
+
+/* parse_clause.c */
+void parse_clause(struct parser *parser);
+
+/* parse_expression.c */
+struct syntax *parse_expression(struct parser *parser);
+struct syntax *parse_assignment(struct parser *parser);
+struct syntax *parse_conditional(struct parser *parser);
+
+/* parse_specifiers.c */
+bool parser_is_specifier(struct parser *parser, const char *word);
+bool parser_sees_type(struct parser *parser);
+struct specifiers parse_specifiers(struct parser *parser);
+/* Passes what GCC's headers add to declarations. */
+void parse_extensions(struct parser *parser);
+
+/* parse_record.c: from the keyword on. */
+const struct type *parse_record(struct parser *parser);
+const struct type *parse_enum(struct parser *parser);
+
+/* parse_declarator.c */
+struct declarator parse_declarator(struct parser *parser, const struct type *base);
+const struct type *parse_type_name(struct parser *parser);
+struct parameter *parse_parameter(struct parser *parser);
+/* Refuses a type that no variable, member or element can have. */
+void parser_require_object(struct parser *parser, struct position position, const struct type *type);
+
+/* parse_declaration.c */
+void parse_declaration(struct parser *parser);
+void parse_inline(struct parser *parser);
+void parse_translator(struct parser *parser);
+
+/* parse_provider.c */
+void parse_provider(struct parser *parser);

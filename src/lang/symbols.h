@@ -1,0 +1,55 @@
+/* What names stand for. */
+#pragma once
+
+#include "lang/syntax.h"
+#include "util/table.h"
+
+/* In the order of look-up. A script may define again what the other scopes hold, and a binary's note can change the
+ * meaning of nothing. */
+enum scope {
+	SCOPE_SCRIPT,
+	SCOPE_PROFILE,
+	SCOPE_PREDEFINED,
+	SCOPE_NOTE,
+	SCOPE_COUNT,
+};
+
+enum name_space {
+	NAMES_GLOBAL = STORAGE_GLOBAL, /* inlines and enumerators too */
+	NAMES_SELF = STORAGE_SELF,
+	NAMES_THIS = STORAGE_THIS,
+	NAMES_TYPEDEF,
+	NAMES_TAG,
+	NAMES_AGGREGATION,
+	NAMES_EXTERN, /* declared, as headers do, but out of reach */
+	NAMES_COUNT,
+};
+
+/* With none of `variable`, `body` and `aggregation`, it is a type or a constant. */
+struct symbol {
+	enum scope scope;
+	struct position position;
+	const struct type *type;
+	int64_t value;
+	struct type *tagged; /* a struct, union or enum, which its definition completes */
+	struct variable *variable;
+	struct aggregation *aggregation;
+	const struct syntax *body;          /* of an inline */
+	const struct parameter *parameters; /* of an inline array */
+};
+
+struct symbols {
+	struct arena *arena;
+	enum scope scope; /* where definitions go */
+	struct table tables[SCOPE_COUNT][NAMES_COUNT];
+};
+
+/* Returns NULL for an unknown name. */
+struct symbol *symbols_find(struct symbols *symbols, enum name_space space, const char *name);
+/* Finds only what a new definition would collide with. */
+struct symbol *symbols_find_rival(struct symbols *symbols, enum name_space space, const char *name);
+struct symbol *symbols_add(struct symbols *symbols, enum name_space space, const char *name, struct symbol symbol);
+void symbols_free(struct symbols *symbols);
+
+/* constants.c: NULL, errno values, signals, registers and the like. */
+bool constant_find(const char *name, int64_t *value);
