@@ -431,8 +431,6 @@ static enum status check_tracing(struct options *options, struct error *error)
 		return STATUS_USAGE;
 	if (options->mode == MODE_LIST && options->format != output_format_find(NULL, error))
 		return usage_error(error, "-l writes only text, and cannot be used with --format %s", options->format_name);
-	if (options->format->needs_path && !options->output_path)
-		return usage_error(error, "--format %s rewrites a file: add -o FILE", options->format->name);
 	return STATUS_OK;
 }
 

@@ -10,7 +10,6 @@ struct output_format {
 	const char *name;
 	const char *summary; /* one line, for --help */
 	bool needs_context;  /* records must carry their time and entity: the code generator's `record_context` */
-	bool needs_path;     /* it is a usage error to give no -o */
 	const struct output_methods *methods;
 };
 
