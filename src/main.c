@@ -3,6 +3,7 @@
 
 #include "cli/about.h"
 #include "cli/check.h"
+#include "cli/generate.h"
 #include "cli/run.h"
 #include "tasks/tasks.h"
 
@@ -24,9 +25,10 @@ static int analyse_tasks(struct options *options, struct error *error)
 }
 
 static mode_function *const modes[MODE_COUNT] = {
-	[MODE_TRACE] = run_trace,     [MODE_LIST] = run_list,         [MODE_COMPILE] = run_compile,
-	[MODE_TASKS] = analyse_tasks, [MODE_CHECK] = check_machine,   [MODE_SCRIPTS] = about_scripts,
-	[MODE_SHOW] = about_script,   [MODE_VERSION] = about_version, [MODE_HELP] = about_usage,
+	[MODE_TRACE] = run_trace,       [MODE_LIST] = run_list,          [MODE_COMPILE] = run_compile,
+	[MODE_TASKS] = analyse_tasks,   [MODE_HEADER] = generate_header, [MODE_OBJECT] = generate_object,
+	[MODE_CHECK] = check_machine,   [MODE_SCRIPTS] = about_scripts,  [MODE_SHOW] = about_script,
+	[MODE_VERSION] = about_version, [MODE_HELP] = about_usage,
 };
 
 /* If one is closed, the next descriptor to be opened would take its place, and get our output. */

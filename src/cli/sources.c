@@ -96,6 +96,15 @@ static int add_program(struct sources *sources, const struct options *options, c
 	return 0;
 }
 
+static int add_programs(struct sources *sources, const struct options *options, struct error *error)
+{
+	sources->first_program = (uint32_t)sources->list.count;
+	vector_each (program, &options->programs)
+		if (add_program(sources, options, program, error))
+			return -error->code;
+	return 0;
+}
+
 int sources_read(struct sources *sources, const struct options *options, struct error *error)
 {
 	const struct script *script;
@@ -106,10 +115,15 @@ int sources_read(struct sources *sources, const struct options *options, struct 
 	vector_each (folder, &options->library_folders)
 		if (add_libraries(sources, options, *folder, error))
 			return -error->code;
-	sources->first_program = (uint32_t)sources->list.count;
-	vector_each (program, &options->programs)
-		if (add_program(sources, options, program, error))
-			return -error->code;
+	return add_programs(sources, options, error);
+}
+
+int sources_read_declarations(struct sources *sources, const struct options *options, struct error *error)
+{
+	if (add_programs(sources, options, error))
+		return -error->code;
+	vector_each (source, &sources->list)
+		source->kind = SOURCE_DECLARATIONS;
 	return 0;
 }
 

@@ -13,6 +13,8 @@ struct sources {
 
 /* Reads the files, through cpp under -C. */
 int sources_read(struct sources *sources, const struct options *options, struct error *error);
+/* For -h and -G: only the programs, and as a binary could carry them. */
+int sources_read_declarations(struct sources *sources, const struct options *options, struct error *error);
 /* Compiles them with the operands as macro arguments. `#pragma D option` changes the options' settings. */
 struct program *sources_compile(const struct sources *sources, struct options *options, pid_t target,
                                 struct error *error);

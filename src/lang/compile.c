@@ -76,6 +76,20 @@ static void parse_sources(struct compilation *compilation)
 	}
 }
 
+/* A pragma may stand before its provider or after it. */
+static void assign_stabilities(struct compilation *compilation)
+{
+	for (struct stability *stability = compilation->parser.lexer.stabilities, *next; stability; stability = next) {
+		next = stability->next;
+		list_each (provider, compilation->checker.program->providers) {
+			if (strcmp(provider->name, stability->provider) == 0) {
+				stability->next = provider->stabilities;
+				provider->stabilities = stability;
+			}
+		}
+	}
+}
+
 static void refuse_empty_script(struct compilation *compilation)
 {
 	for (size_t i = 0; i < compilation->request->source_count && !compilation->parser.script_item_count; i++) {
@@ -113,6 +127,7 @@ static bool run(struct compilation *compilation)
 		start(compilation);
 		parse_sources(compilation);
 	}
+	assign_stabilities(compilation);
 	refuse_empty_script(compilation);
 	check_clauses(&compilation->checker, compilation->parser.clauses);
 	refuse_unused_argument(compilation);

@@ -8,11 +8,12 @@
 #include "util/settings.h"
 
 enum source_kind {
-	SOURCE_SCRIPT,    /* -s, a -L library, or a built-in script */
-	SOURCE_OPERAND,   /* -n and its kin, where a description may stand without a body */
-	SOURCE_PROFILE,   /* a built-in runtime profile */
-	SOURCE_UNTRUSTED, /* from a binary's note: types, probes and entity rules only. A bad one is skipped with a notice.
-	                   */
+	SOURCE_SCRIPT,  /* -s, a -L library, or a built-in script */
+	SOURCE_OPERAND, /* -n and its kin, where a description may stand without a body */
+	SOURCE_PROFILE, /* a built-in runtime profile */
+	/* From a binary's note: types, probes and entity rules only. A bad one is skipped with a notice. */
+	SOURCE_UNTRUSTED,
+	SOURCE_DECLARATIONS, /* what is to become such a note, by -h: the same rules, but a mistake is an error */
 };
 
 struct source {

@@ -55,7 +55,7 @@ static void read_option(struct lexer *lexer, const struct directive *directive)
 		FAIL(lexer, directive->position, "D_PRAGMA_OPTSET", "%s", cause.text);
 }
 
-/* Stability attributes and version bindings are checked, and have no effect. */
+/* Stability attributes and version bindings are checked, and restrict nothing. */
 static void read_attributes(struct lexer *lexer, const struct directive *directive)
 {
 	const char *const *parts[] = {stabilities, stabilities, dependency_classes};
@@ -70,6 +70,12 @@ static void read_attributes(struct lexer *lexer, const struct directive *directi
 			FAIL(lexer, directive->position, "D_PRAGMA_INVAL",
 			     "invalid attributes %s; they look like Evolving/Evolving/Common", directive->words[0]);
 		text += length + (text[length] == '/');
+	}
+	if (directive->count == 4 && strcmp(directive->words[1], "provider") == 0) {
+		struct stability stability = {lexer->stabilities, directive->words[0], directive->words[2],
+		                              directive->words[3]};
+
+		lexer->stabilities = arena_copy(lexer->arena, &stability, sizeof(stability));
 	}
 }
 

@@ -31,8 +31,9 @@ struct lexer {
 	bool has_used_last_argument; /* of the macro arguments */
 	bool is_trusted;             /* else it may use neither options nor macros */
 	bool in_predicate;
-	const char *source_name;  /* whatever line markers say */
-	struct position position; /* of the next character */
+	struct stability *stabilities; /* the last one first */
+	const char *source_name;       /* whatever line markers say */
+	struct position position;      /* of the next character */
 };
 
 /* lexer.c. The text must have a NUL after it. */

@@ -133,10 +133,8 @@ static void parse_item(struct parser *parser, const char *text)
 void parse_source(struct parser *parser, const struct source *source)
 {
 	static const enum scope scopes[] = {
-		[SOURCE_SCRIPT] = SCOPE_SCRIPT,
-		[SOURCE_OPERAND] = SCOPE_SCRIPT,
-		[SOURCE_PROFILE] = SCOPE_PROFILE,
-		[SOURCE_UNTRUSTED] = SCOPE_NOTE,
+		[SOURCE_SCRIPT] = SCOPE_SCRIPT,  [SOURCE_OPERAND] = SCOPE_SCRIPT,      [SOURCE_PROFILE] = SCOPE_PROFILE,
+		[SOURCE_UNTRUSTED] = SCOPE_NOTE, [SOURCE_DECLARATIONS] = SCOPE_SCRIPT,
 	};
 	struct source_file *file = arena_new(parser->arena, sizeof(*file));
 
@@ -150,7 +148,7 @@ void parse_source(struct parser *parser, const struct source *source)
 	parser->has_token = false;
 	parser->depth = 0;
 	parser->provider_entry_count = 0;
-	parser->lexer.is_trusted = source->kind != SOURCE_UNTRUSTED;
+	parser->lexer.is_trusted = source->kind != SOURCE_UNTRUSTED && source->kind != SOURCE_DECLARATIONS;
 	parser->checker->symbols.scope = scopes[source->kind];
 	lexer_start(&parser->lexer, file);
 	/* No item looks past its last token, which leaves the lexer free to read a probe description next. */

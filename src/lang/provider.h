@@ -89,6 +89,12 @@ struct entity_rule {
 	bool lingers; /* on an end rule: keys are not reused, and probes may still name an entity that has ended */
 };
 
+/* `#pragma D attributes ATTRIBUTES provider PROVIDER PART`. It is only ever shown. */
+struct stability {
+	struct stability *next;
+	const char *attributes, *provider, *part;
+};
+
 /* Declarations of one name add up to one provider. Where several entries match a probe, the first in the list wins,
  * and later declarations stand before earlier ones. */
 struct provider {
@@ -99,6 +105,7 @@ struct provider {
 	struct probe_gate *gates;
 	struct remark *remarks;
 	struct entity_rule *entity_rules;
+	struct stability *stabilities;
 };
 
 /* These return NULL when nothing applies; all but the first also take NULL. */
