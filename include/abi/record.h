@@ -74,7 +74,7 @@ struct abi_partial {
 	__u64 count; /* of updates; 0 means that there is nothing in it */
 	__s64 value; /* sum, avg, stddev: the sum; min and max: that; a histogram: the sum of the weights */
 	__u64 squares_low, squares_high; /* stddev: the sum of squares */
-	__s64 value_high;                /* avg, stddev: the upper half of a 128-bit sum */
+	__s64 value_high; /* avg, stddev: the upper half of a 128-bit sum; a histogram: the sum of value times weight */
 };
 
 enum abi_counter {

@@ -7,12 +7,16 @@
 #include <string.h>
 #include <unistd.h>
 
+void memory_exhausted(void)
+{
+	fputs("sdttrace: out of memory\n", stderr);
+	_exit(1);
+}
+
 static void *checked(void *pointer)
 {
-	if (!pointer) {
-		fputs("sdttrace: out of memory\n", stderr);
-		_exit(1);
-	}
+	if (!pointer)
+		memory_exhausted();
 	return pointer;
 }
 

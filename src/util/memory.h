@@ -8,6 +8,7 @@
 #define ROUND_UP(value, unit) (((value) + (unit)-1) / (unit) * (unit))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+_Noreturn void memory_exhausted(void);
 /* Zeroed memory for count items. */
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));

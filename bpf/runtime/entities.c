@@ -1,0 +1,153 @@
+/* Which entity a firing belongs to, and the birth and death of its storage. */
+#include "runtime.h"
+
+/* Tells this life of the process from another with the same pid, and one provider's keys from another's. */
+INLINE u32 space_of(const struct abi_site *site)
+{
+	const struct task_struct *leader = bpf_get_current_task_btf()->group_leader;
+	u64 life = (leader->start_time + leader->self_exec_id) * 0x9e3779b97f4a7c15;
+
+	return ((life >> 32) ^ site->entity_space) << ABI_ENTITY_FLAG_BITS |
+	       (site->flags & ABI_SITE_ENTITY_LINGERS ? ABI_ENTITY_LINGERS : 0);
+}
+
+/* Returns the key's flag, or 0 if it cannot be read. A name may be longer than strsize. */
+FUNCTION entity_read_name(u64 frame, u64 pointer)
+{
+	u64 name = frame + linked(ABI_FRAME_ENTITY_NAME);
+	long size = bpf_probe_read_user_str(at(name), ABI_ENTITY_NAME_SIZE, (void *)pointer);
+
+	if (size < 0 && user_read(frame, name, pointer, 1))
+		size = bpf_probe_read_user_str(at(name), ABI_ENTITY_NAME_SIZE, (void *)pointer);
+	if (size <= 0)
+		return 0;
+	word_at(name + size) = 0;
+	return key_shorten(frame + offsetof(struct abi_frame, entity.words), name, whole_words(size)) ? ABI_ENTITY_DIGEST
+	                                                                                              : ABI_ENTITY_TEXT;
+}
+
+FUNCTION entity_identify(u64 frame)
+{
+	struct abi_frame *state = frame_at(frame);
+	const struct abi_site *site = at(state->site);
+	u64 key = argument_read(frame, site->entity_argument), kind = ABI_ENTITY_NUMBER;
+
+	state->entity = (struct abi_entity_key){.pid = state->pid, .words = {key}};
+	if (!state->fault && (site->flags & ABI_SITE_ENTITY_TEXT)) {
+		if (!key)
+			return false;
+		kind = entity_read_name(frame, key);
+	}
+	/* That is a fault only for a clause that uses self->. */
+	state->entity_is_unreadable = state->fault || !kind;
+	state->fault = 0;
+	if (!state->entity_is_unreadable)
+		state->entity.space = space_of(site) | kind;
+	return !state->entity_is_unreadable;
+}
+
+FUNCTION entity_begin(u64 frame)
+{
+	struct abi_frame *state = frame_at(frame);
+	u32 flags = site_of(frame)->flags;
+	u64 *name = at(frame + linked(ABI_FRAME_ENTITY_NAME));
+	struct abi_thread *thread;
+
+	if (!(flags & ABI_SITE_ENTITY)) {
+		thread = thread_storage(false);
+		if (thread && thread->entity.space) {
+			state->entity = thread->entity;
+			__builtin_memcpy(name, thread->entity_name, sizeof(thread->entity_name));
+			((char *)name)[sizeof(thread->entity_name) - 1] = 0;
+		}
+	} else if (entity_identify(frame) && (flags & ABI_SITE_ENTITY_RUNS)) {
+		thread = thread_storage(true);
+		if (thread) {
+			thread->entity = state->entity;
+			__builtin_memcpy(thread->entity_name, name, sizeof(thread->entity_name));
+		}
+	}
+	return 0;
+}
+
+INLINE void entity_delete(const struct abi_frame *state)
+{
+	if ((int)bpf_map_delete_elem(linked_map(ABI_MAP_ENTITIES), &state->entity) == 0)
+		__sync_fetch_and_add(&control()->entity_count, -1);
+}
+
+INLINE bool is_same(const struct abi_entity_key *left, const struct abi_entity_key *right)
+{
+	return !((left->space ^ right->space) | (left->words[0] ^ right->words[0]) | (left->words[1] ^ right->words[1]) |
+	         (left->words[2] ^ right->words[2]));
+}
+
+/* An end is noted before the storage goes, and entity_create() looks for the note after making storage. So of a
+ * probe that lingers on another thread and the end itself, one always frees it. */
+FUNCTION entity_end(u64 frame)
+{
+	const struct abi_frame *state = frame_at(frame);
+	u32 flags = site_of(frame)->flags;
+	bool ends = (flags & ABI_SITE_ENTITY_ENDS) && state->entity.space;
+
+	if (ends && (state->entity.space & ABI_ENTITY_LINGERS))
+		bpf_map_update_elem(linked_map(ABI_MAP_ENDED), &state->entity, &flags, BPF_ANY);
+	if (ends || state->entity_has_ended)
+		entity_delete(state);
+	if (flags & (ABI_SITE_ENTITY_ENDS | ABI_SITE_ENTITY_LEAVES)) {
+		struct abi_thread *thread = thread_storage(false);
+
+		if (thread && ((flags & ABI_SITE_ENTITY_LEAVES) || is_same(&thread->entity, &state->entity)))
+			thread->entity.space = 0;
+	}
+	return 0;
+}
+
+FUNCTION entity_create(u64 frame)
+{
+	const int already_there = -17;
+	struct abi_frame *state = frame_at(frame);
+	int result =
+		(int)bpf_map_update_elem(linked_map(ABI_MAP_ENTITIES), &state->entity, at(linked(ABI_ZEROS)), BPF_NOEXIST);
+
+	if (result && result != already_there) {
+		count(ABI_DROP_ENTITY);
+		return false;
+	}
+	if (!result)
+		__sync_fetch_and_add(&control()->entity_count, 1);
+	if ((state->entity.space & ABI_ENTITY_LINGERS) && bpf_map_lookup_elem(linked_map(ABI_MAP_ENDED), &state->entity))
+		state->entity_has_ended = true;
+	return true;
+}
+
+FUNCTION entity_release_if_empty(u64 frame)
+{
+	const struct abi_frame *state = frame_at(frame);
+	const u64 *words = bpf_map_lookup_elem(linked_map(ABI_MAP_ENTITIES), &state->entity);
+	u64 any = 0;
+
+	if (!words)
+		return 0;
+	for (u64 i = offsetof(struct abi_owner, element_count) / 8; i < linked(ABI_OWNED_SIZE) / 8; i++)
+		any |= words[i];
+	if (!any)
+		entity_delete(state);
+	return 0;
+}
+
+FUNCTION entity_name(u64 frame, u64 to)
+{
+	const struct abi_frame *state = frame_at(frame);
+
+	byte_at(to) = 0;
+	if (state->entity.space & ABI_ENTITY_NUMBER)
+		number_append(to, state->entity.words[0], 10);
+	else if (state->entity.space)
+		string_copy(to, frame + linked(ABI_FRAME_ENTITY_NAME), linked(ABI_STRSIZE));
+	byte_at(to + linked(ABI_STRSIZE)) = 0;
+	return to;
+}
+
+EXPORTS(entities, EXPORT(entity_begin) EXPORT(entity_end) EXPORT(entity_create) EXPORT(entity_release_if_empty)
+                      EXPORT(entity_name))

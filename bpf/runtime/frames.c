@@ -1,0 +1,132 @@
+/* The start and end of a firing: whether it counts, and the frame it works in. */
+#include "runtime.h"
+
+char LICENSE[] SEC("license") = "GPL";
+
+struct claim {
+	u64 index, frame;
+};
+
+/* A program can be preempted or sleep, so a frame belongs to a firing, not to a CPU. The CPU only says where to look.
+ */
+INLINE u64 try_frame(u64 index)
+{
+	u64 frame = linked(ABI_FRAMES) + index * linked(ABI_FRAME_SIZE);
+
+	return __sync_lock_test_and_set(&frame_at(frame)->is_busy, 1) ? 0 : frame;
+}
+
+INLINE bool claim_next(struct claim *claim)
+{
+	if (claim->index == 0)
+		return true;
+	claim->frame = try_frame(--claim->index);
+	return claim->frame != 0;
+}
+DEFINE_LOOP(claim_next, struct claim, 8)
+
+FUNCTION frame_search(void)
+{
+	struct claim claim = {.index = linked(ABI_FRAME_COUNT)};
+
+	claim_next_loop(&claim, linked(ABI_FRAME_COUNT));
+	if (!claim.frame)
+		count(ABI_DROP_FIRING);
+	return claim.frame;
+}
+
+FUNCTION frame_claim(u64 site_address, u64 ids)
+{
+	u64 frame = try_frame(bpf_get_smp_processor_id() & (linked(ABI_FRAME_COUNT) - 1));
+
+	if (!frame)
+		frame = frame_search();
+	if (!frame)
+		return 0;
+
+	struct abi_frame *state = frame_at(frame);
+	struct abi_site *site = at(site_address);
+
+	state->turn++;
+	state->site = site_address;
+	state->clauses = site->clauses;
+	state->pid = ids >> 32;
+	state->tid = ids;
+	state->must_stop = state->error_number = state->entity.space = 0;
+	state->has_recorded = state->is_end = state->entity_has_ended = state->entity_is_unreadable = false;
+	if (!site->has_fired)
+		site->has_fired = true;
+	return frame;
+}
+
+FUNCTION firing_end(u64 frame)
+{
+	/* The exchange is for its ordering: whoever sees the frame free also sees what this firing wrote. */
+	return __sync_lock_test_and_set(&frame_at(frame)->is_busy, 0);
+}
+
+INLINE u64 current_ids(void)
+{
+	return linked(ABI_NAMESPACE_LEVEL) ? task_ids_in_namespace() : bpf_get_current_pid_tgid();
+}
+
+INLINE bool is_in_scope(u32 pid)
+{
+	if (linked(ABI_ALL_PROCESSES))
+		return pid != 0 || !linked(ABI_NAMESPACE_LEVEL);
+	if (linked(ABI_CGROUP_ID) &&
+	    bpf_get_current_ancestor_cgroup_id((int)linked(ABI_CGROUP_LEVEL)) == linked(ABI_CGROUP_ID))
+		return true;
+	return bpf_map_lookup_elem(linked_map(ABI_MAP_SCOPE), &pid);
+}
+
+/* Returns the frame, or 0 if the firing does not count. */
+FUNCTION firing_begin(u64 site_address)
+{
+	if (!control()->is_running || !site_address)
+		return 0;
+
+	const struct abi_site *site = at(site_address);
+	u64 ids = current_ids();
+
+	if (site->pid ? site->pid != ids >> 32 : !is_in_scope(ids >> 32))
+		return 0;
+
+	u64 frame = frame_claim(site_address, ids);
+
+	/* The tracer stops, then waits for busy frames. This one may have been claimed after it looked. */
+	if (frame && !*(volatile u64 *)&control()->is_running) {
+		firing_end(frame);
+		return 0;
+	}
+	return frame;
+}
+
+FUNCTION firing_begin_direct(u64 site_address, u64 is_end)
+{
+	u64 frame = frame_claim(site_address, current_ids());
+
+	if (frame)
+		frame_at(frame)->is_end = is_end;
+	return frame;
+}
+
+FUNCTION firing_exit(u64 frame, u64 status)
+{
+	struct abi_frame *state = frame_at(frame);
+
+	control()->is_running = false;
+	control()->exit_status = status;
+	__sync_lock_test_and_set(&control()->has_exited, true);
+	state->must_stop = !state->is_end;
+	return record_wake();
+}
+
+/* Generated functions borrow this one's type. */
+FUNCTION generated_function(u64 frame, u64 second, u64 third)
+{
+	return frame + second + third;
+}
+
+EXPORTS(frames, EXPORT(firing_begin) EXPORT(firing_begin_direct) EXPORT(firing_end) EXPORT(firing_exit)
+                    EXPORT(generated_function))

@@ -1,0 +1,154 @@
+/* Building records and keys, and sending records and faults through the ring. The put functions append a value as
+ * abi/record.h says, and return the new cursor; the code generator has left room for the largest. */
+#include "runtime.h"
+
+u64 probe_statement(u64 frame, u64 clause);
+
+FUNCTION put_word(u64 cursor, u64 value)
+{
+	word_at(cursor) = value;
+	return cursor + 8;
+}
+
+FUNCTION put_string(u64 cursor, u64 string)
+{
+	return cursor + whole_words(string_copy(cursor, string, linked(ABI_STRSIZE)) + 1);
+}
+
+FUNCTION put_address(u64 cursor, u64 address, u64 frame)
+{
+	return put_word(put_word(cursor, frame_at(frame)->pid), address);
+}
+
+FUNCTION put_bytes(u64 cursor, u64 pointer, u64 size, u64 frame)
+{
+	word_at(cursor + whole_words(size)) = 0;
+	word_at(cursor) = size;
+	if (size)
+		pointer_read(frame, cursor + 8, pointer, size);
+	return cursor + 8 + whole_words(size);
+}
+
+FUNCTION clause_timestamp(u64 frame)
+{
+	struct abi_frame *state = frame_at(frame);
+
+	if (!state->timestamp)
+		state->timestamp = bpf_ktime_get_ns();
+	return state->timestamp;
+}
+
+FUNCTION record_begin(u64 frame, u64 clause)
+{
+	const struct abi_frame *state = frame_at(frame);
+	u64 start = frame + linked(ABI_FRAME_RECORD), cursor = start + sizeof(struct abi_record);
+	struct abi_record *record = at(start);
+
+	*record = (struct abi_record){
+		.kind = ABI_RECORD_DATA,
+		.flags = state->has_recorded ? ABI_RECORD_FOLLOWS : 0,
+		.cpu = bpf_get_smp_processor_id(),
+		.clause = clause,
+		.probe = site_of(frame)->probe,
+		.pid = state->pid,
+		.tid = state->tid,
+	};
+	if (!linked(ABI_RECORD_CONTEXT))
+		return cursor;
+	record->timestamp = clause_timestamp(frame);
+	if (state->entity.space & ABI_ENTITY_NUMBER) {
+		record->flags |= ABI_RECORD_ENTITY_NUMBER;
+		return put_word(cursor, state->entity.words[0]);
+	}
+	if (state->entity.space) {
+		record->flags |= ABI_RECORD_ENTITY_TEXT;
+		return put_string(cursor, frame + linked(ABI_FRAME_ENTITY_NAME));
+	}
+	return cursor;
+}
+
+/* Waking the reader costs more than a firing, so it is woken once for a batch. Returns whether the ring was full. */
+FUNCTION record_send(u64 frame, u64 cursor)
+{
+	u64 start = frame + linked(ABI_FRAME_RECORD), flags = BPF_RB_NO_WAKEUP;
+
+	if (!control()->wake_sent &&
+	    bpf_ringbuf_query(linked_map(ABI_MAP_RING), BPF_RB_AVAIL_DATA) >= linked(ABI_WAKE_THRESHOLD)) {
+		control()->wake_sent = true;
+		flags = BPF_RB_FORCE_WAKEUP;
+	}
+	if (bpf_ringbuf_output(linked_map(ABI_MAP_RING), at(start), span(cursor - start), flags))
+		return true;
+	frame_at(frame)->has_recorded = true;
+	return false;
+}
+
+FUNCTION record_submit(u64 frame, u64 cursor, u64 holds_command)
+{
+	struct abi_record *record = at(frame + linked(ABI_FRAME_RECORD));
+
+	record->speculation = frame_at(frame)->speculation;
+	if (record_send(frame, cursor)) {
+		count(ABI_DROP_RECORD);
+		if (holds_command)
+			count(ABI_DROP_COMMAND);
+	}
+	return 0;
+}
+
+/* If the ring is too full for this, the reader has been woken already. */
+FUNCTION record_wake(void)
+{
+	struct abi_record record = {.kind = ABI_RECORD_WAKE};
+
+	return bpf_ringbuf_output(linked_map(ABI_MAP_RING), &record, sizeof(record), BPF_RB_FORCE_WAKEUP);
+}
+
+FUNCTION fault_report(u64 frame, u64 line, u64 clause)
+{
+	struct abi_frame *state = frame_at(frame);
+	u64 cursor = record_begin(frame, clause);
+
+	((struct abi_record *)at(frame + linked(ABI_FRAME_RECORD)))->kind = ABI_RECORD_FAULT;
+	*(struct abi_fault *)at(cursor) = (struct abi_fault){state->fault, line, state->fault_value};
+	state->fault = 0;
+	count(ABI_COUNT_FAULT);
+	return record_send(frame, cursor + sizeof(struct abi_fault));
+}
+
+INLINE void switch_site(struct abi_frame *state, u64 site)
+{
+	state->site = site;
+	state->clauses = ((const struct abi_site *)at(site))->clauses;
+}
+
+/* Reports the fault, and makes the frame ERROR's until error_leave(). */
+FUNCTION error_enter(u64 frame, u64 line, u64 clause)
+{
+	struct abi_frame *state = frame_at(frame);
+	u64 *extras = &state->registers[ABI_REGISTER_EXTRA];
+
+	__builtin_memcpy(state->interrupted_extras, extras, sizeof(state->interrupted_extras));
+	extras[0] = 0;
+	extras[1] = site_of(frame)->probe;
+	extras[2] = probe_statement(frame, clause);
+	extras[3] = line;
+	extras[4] = state->fault;
+	extras[5] = state->fault_value;
+	fault_report(frame, line, clause);
+	state->interrupted_site = state->site;
+	switch_site(state, control()->error_site);
+	return 0;
+}
+
+FUNCTION error_leave(u64 frame)
+{
+	struct abi_frame *state = frame_at(frame);
+
+	__builtin_memcpy(&state->registers[ABI_REGISTER_EXTRA], state->interrupted_extras,
+	                 sizeof(state->interrupted_extras));
+	switch_site(state, state->interrupted_site);
+	return 0;
+}
+
+EXPORTS(records, EXPORT(put_address) EXPORT(put_bytes) EXPORT(record_submit) EXPORT(error_enter) EXPORT(error_leave))

@@ -1,0 +1,201 @@
+/* What the files of the in-kernel runtime share: access to memory, bounded loops, and each other's functions.
+ *
+ * Every function that is not inlined is global, so the verifier checks it once, knowing nothing of its arguments.
+ * A function that takes a frame reports a fault there; its result then means nothing. */
+#pragma once
+
+#include <linux/bpf.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include "abi/memory.h"
+#include "vmlinux.h"
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s64 s64;
+
+#define INLINE static __always_inline
+#define FUNCTION __noinline u64
+
+/* A never-attached program that calls the file's functions, so that libbpf relocates them for the loader to take. */
+#define EXPORTS(file, calls)                                               \
+	SEC("export") int export_##file(void *context __attribute__((unused))) \
+	{                                                                      \
+		asm volatile(calls ::: "r0", "r1", "r2", "r3", "r4", "r5");        \
+		return 0;                                                          \
+	}
+#define EXPORT(function) "call " #function ";"
+
+#define linked(symbol)                                                          \
+	({                                                                          \
+		u64 linked_value;                                                       \
+		asm("%0 = %1 ll" : "=r"(linked_value) : "i"(ABI_LINK_MARK + (symbol))); \
+		linked_value;                                                           \
+	})
+#define linked_map(symbol) ((void *)linked(symbol))
+
+#define forget_memory() asm volatile("" ::: "memory")
+
+/* Shows the verifier a bound that always holds. The other branch leaves the function, so paths do not multiply. */
+INLINE u64 at_most(u64 value, u64 limit)
+{
+	asm volatile("if %0 <= %1 goto +2; r0 = 0; exit" : "+r"(value) : "r"(limit));
+	return value;
+}
+
+INLINE void *at(u64 address)
+{
+	return (char *)linked_map(ABI_MAP_MEMORY) + at_most(address, linked(ABI_MEMORY_LIMIT));
+}
+
+/* For atomic operations, which the verifier wants to see aligned. */
+INLINE void *at_aligned(u64 address)
+{
+	return (char *)linked_map(ABI_MAP_MEMORY) + (at_most(address, linked(ABI_MEMORY_LIMIT)) & ~7ULL);
+}
+
+INLINE u64 span(u64 size)
+{
+	return at_most(size, linked(ABI_LARGEST_SPAN));
+}
+
+#define byte_at(address) (*(u8 *)at(address))
+#define word_at(address) (*(u64 *)at(address))
+
+INLINE struct abi_frame *frame_at(u64 frame)
+{
+	return at_aligned(frame);
+}
+
+INLINE struct abi_site *site_of(u64 frame)
+{
+	return at(frame_at(frame)->site);
+}
+
+INLINE struct abi_control *control(void)
+{
+	return (struct abi_control *)((char *)linked_map(ABI_MAP_MEMORY) + ABI_CONTROL_ADDRESS);
+}
+
+INLINE void count(enum abi_counter counter)
+{
+	__sync_fetch_and_add(&control()->counters[counter], 1);
+}
+
+INLINE u64 fault(u64 frame, enum abi_fault_kind kind, u64 value)
+{
+	struct abi_frame *state = frame_at(frame);
+
+	state->fault = kind;
+	state->fault_value = value;
+	return 0;
+}
+
+INLINE u64 smaller(u64 left, u64 right)
+{
+	return left < right ? left : right;
+}
+
+INLINE u64 whole_words(u64 size)
+{
+	return (size + 7) & ~7ULL;
+}
+
+INLINE u64 load_sized(const void *from, u64 size)
+{
+	return size == 8   ? *(const u64 *)from
+	       : size == 4 ? *(const u32 *)from
+	       : size == 2 ? *(const u16 *)from
+	                   : *(const u8 *)from;
+}
+
+INLINE void store_sized(void *to, u64 size, u64 value)
+{
+	if (size == 8)
+		*(u64 *)to = value;
+	else if (size == 4)
+		*(u32 *)to = value;
+	else if (size == 2)
+		*(u16 *)to = value;
+	else
+		*(u8 *)to = value;
+}
+
+/* Returns the old value. `base` is aligned, and BPF has atomic additions of 4 and 8 bytes only. */
+INLINE u64 add_sized(char *base, u64 offset, u64 size, u64 delta)
+{
+	if (size == 8 && offset % 8 == 0) {
+		barrier_var(offset);
+		return __sync_fetch_and_add((u64 *)(base + (offset & ~7ULL)), delta);
+	}
+	if (size == 4 && offset % 4 == 0) {
+		barrier_var(offset);
+		return __sync_fetch_and_add((u32 *)(base + (offset & ~3ULL)), (u32)delta);
+	}
+
+	u64 old = load_sized(base + offset, size);
+
+	store_sized(base + offset, size, old + delta);
+	return old;
+}
+
+/* Defines STEP_loop(state, steps), which calls `bool STEP(state)` until that returns true, and at least `steps` times
+ * otherwise; `steps` must be known at load time. The verifier walks every turn of a loop, and bpf_loop() is newer than
+ * the oldest kernel supported, so the turns go in batches through a global function that it checks only once. */
+#define DEFINE_LOOP(step, state_type, batch)                                           \
+	FUNCTION step##_batch(state_type *state)                                           \
+	{                                                                                  \
+		if (!state)                                                                    \
+			return true;                                                               \
+		_Pragma("clang loop unroll(disable)") for (int i = 0; i < (batch); i++)        \
+		{                                                                              \
+			if (step(state))                                                           \
+				return true;                                                           \
+			forget_memory();                                                           \
+		}                                                                              \
+		return false;                                                                  \
+	}                                                                                  \
+	INLINE void step##_loop(state_type *state, u64 steps)                              \
+	{                                                                                  \
+		for (u64 left = steps / (batch) + 1; left > 0 && !step##_batch(state); left--) \
+			barrier_var(left);                                                         \
+	}
+
+/* pointers.c */
+u64 memory_move(u64 to, u64 from, u64 size);
+u64 user_read(u64 frame, u64 to, u64 from, u64 size);
+u64 user_string(u64 frame, u64 to, u64 from, u64 limit);
+u64 pointer_read(u64 frame, u64 to, u64 pointer, u64 size);
+/* strings.c */
+u64 string_copy(u64 to, u64 from, u64 limit);
+u64 string_length(u64 string);
+u64 string_assign(u64 variable, u64 string);
+u64 string_compare(u64 left, u64 right, u64 limit);
+/* numbers.c */
+u64 number_append(u64 to, u64 value, u64 base);
+/* arguments.c */
+u64 argument_read(u64 frame, u64 index);
+/* keys.c */
+u64 key_shorten(u64 to, u64 key, u64 size);
+/* records.c */
+u64 record_wake(void);
+/* tasks.c */
+u64 task_ids_in_namespace(void);
+
+INLINE struct abi_thread *thread_storage(bool create)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return bpf_task_storage_get(linked_map(ABI_MAP_THREADS), task, NULL, create ? BPF_LOCAL_STORAGE_GET_F_CREATE : 0);
+}
+
+/* The registers with which the thread entered the kernel, as words. */
+INLINE const volatile u64 *user_registers(void)
+{
+	return (const volatile u64 *)bpf_task_pt_regs(bpf_get_current_task_btf());
+}

@@ -1,0 +1,122 @@
+/* Facts about the firing thread and its process. Ids are those of the tracer's pid namespace. */
+#include "runtime.h"
+
+#include <bpf/bpf_core_read.h>
+
+enum {
+	MAX_ANCESTORS = 256
+};
+
+/* Other tasks, and an array at an index that varies, can be reached only by a helper, from plain addresses. */
+INLINE u64 kernel_read(u64 address, u32 size)
+{
+	u64 value = 0;
+
+	bpf_probe_read_kernel(&value, size, (const void *)address);
+	return value;
+}
+
+#define field_of(address, type, field) \
+	kernel_read((address) + bpf_core_field_offset(struct type, field), sizeof(((struct type *)0)->field))
+
+INLINE u64 number_at(u64 pid, u64 level)
+{
+	return pid + bpf_core_field_offset(struct pid, numbers) + level * bpf_core_type_size(struct upid);
+}
+
+/* Gives 0 for a task outside our namespace. */
+FUNCTION task_id_in_namespace(u64 task)
+{
+	u64 pid = field_of(task, task_struct, thread_pid), number = number_at(pid, linked(ABI_NAMESPACE_LEVEL));
+
+	if (field_of(pid, pid, level) < linked(ABI_NAMESPACE_LEVEL) || field_of(number, upid, ns) != control()->namespace)
+		return 0;
+	return field_of(number, upid, nr);
+}
+
+FUNCTION process_id(u64 task)
+{
+	if (!linked(ABI_NAMESPACE_LEVEL))
+		return field_of(task, task_struct, tgid);
+	return task_id_in_namespace(field_of(task, task_struct, group_leader));
+}
+
+FUNCTION task_ids_in_namespace(void)
+{
+	u64 task = bpf_get_current_task();
+
+	return process_id(task) << 32 | task_id_in_namespace(task);
+}
+
+/* A whole program, which the tracer runs before anything else. */
+FUNCTION namespace_discover(void)
+{
+	u64 pid = field_of(bpf_get_current_task(), task_struct, thread_pid), level = field_of(pid, pid, level);
+
+	control()->namespace_level = level;
+	control()->namespace = field_of(number_at(pid, level), upid, ns);
+	return 0;
+}
+
+FUNCTION task_ppid(void)
+{
+	return process_id(field_of(bpf_get_current_task(), task_struct, real_parent));
+}
+
+struct ancestry {
+	u64 task, wanted, found;
+};
+
+INLINE bool climb(struct ancestry *ancestry)
+{
+	u64 task = ancestry->task;
+
+	ancestry->found = process_id(task) == ancestry->wanted;
+	ancestry->task = field_of(task, task_struct, real_parent);
+	return ancestry->found || ancestry->task == task;
+}
+DEFINE_LOOP(climb, struct ancestry, 8)
+
+FUNCTION task_descends_from(u64 pid)
+{
+	struct ancestry ancestry = {.task = bpf_get_current_task(), .wanted = (u32)pid};
+
+	climb_loop(&ancestry, MAX_ANCESTORS);
+	return ancestry.found;
+}
+
+/* The process's name, which threads that name themselves do not change. */
+FUNCTION task_execname(u64 to)
+{
+	const u64 *name = (const u64 *)bpf_get_current_task_btf()->group_leader->comm;
+	u64 *words = at(to);
+
+	words[0] = name[0];
+	words[1] = name[1];
+	words[2] = 0;
+	byte_at(to + linked(ABI_STRSIZE)) = 0;
+	return to;
+}
+
+FUNCTION task_uid(void)
+{
+	return (u32)bpf_get_current_uid_gid();
+}
+
+FUNCTION task_gid(void)
+{
+	return bpf_get_current_uid_gid() >> 32;
+}
+
+FUNCTION task_cpu(void)
+{
+	return bpf_get_smp_processor_id();
+}
+
+FUNCTION task_signal(u64 frame, u64 number)
+{
+	return bpf_send_signal(number) ? fault(frame, ABI_FAULT_ILLEGAL_OPERATION, number) : 0;
+}
+
+EXPORTS(tasks, EXPORT(namespace_discover) EXPORT(task_ppid) EXPORT(task_descends_from) EXPORT(task_execname)
+                   EXPORT(task_uid) EXPORT(task_gid) EXPORT(task_cpu) EXPORT(task_signal))

@@ -1,0 +1,228 @@
+/* The memory that generated code, the in-kernel runtime and the tracer share.
+ *
+ * It is the single value of one array map, and an "address" is an offset into it. Addresses are plain numbers to the
+ * verifier, so a runtime function can take any string or frame and still be verified once, on its own.
+ *
+ *   0 | control | constants, globals | zeros | speculations | system calls | sites | frames | aggregations x 2 | slack
+ *
+ * A frame is what one firing works in:
+ *
+ *   struct abi_frame | slots | this-> variables, temporaries | entity's name | strtok's | key | record | scratch */
+#pragma once
+
+#include "abi/record.h"
+#include "abi/site.h"
+
+/* A string is the address of its characters. The first word of memory stays zero, so both of these read as "". */
+#define ABI_STRING_NULL 0
+#define ABI_STRING_UNSET 4 /* equals NULL, but is traced as "" */
+#define ABI_CONTROL_ADDRESS 64
+/* A D pointer with this upper half holds an address; any other points into the traced process. */
+#define ABI_POINTER_TAG 0xffff5d0000000000ULL
+
+#define ABI_SYSCALL_COUNT 1024
+#define ABI_ENTITY_NAME_SIZE 1024
+#define ABI_WRITE_PIECE 64
+
+/* The loader puts a map or a constant in place of each 64-bit load of ABI_LINK_MARK plus one of these. */
+#define ABI_LINK_MARK 0x5d7c0de000000000ULL
+enum abi_link {
+	ABI_MAP_MEMORY, /* becomes a pointer to its value */
+	ABI_MAP_RING,
+	ABI_MAP_SCOPE,
+	ABI_MAP_THREADS,
+	ABI_MAP_ENTITIES,
+	ABI_MAP_ENDED,
+	ABI_MAP_WORDS,  /* elements of associative arrays of scalars */
+	ABI_MAP_BLOCKS, /* and of strings, structs and arrays */
+	ABI_MAP_COUNT,
+
+	ABI_MEMORY_LIMIT = ABI_MAP_COUNT, /* the largest address; ABI_LARGEST_SPAN bytes of slack follow */
+	ABI_LARGEST_SPAN,
+	ABI_STRSIZE,
+	ABI_CONSTANTS,
+	ABI_GLOBALS,
+	ABI_ZEROS,
+	ABI_SPECULATIONS,
+	ABI_SYSCALLS,
+	ABI_FRAMES,
+	ABI_AGGREGATIONS,
+	ABI_NSPEC,
+	ABI_FRAME_COUNT,
+	ABI_FRAME_SIZE,
+	ABI_FRAME_LOCALS,
+	ABI_FRAME_ENTITY_NAME,
+	ABI_FRAME_TOKENS,
+	ABI_FRAME_KEY,
+	ABI_FRAME_RECORD,
+	ABI_FRAME_SCRATCH,
+	ABI_KEY_SIZE,
+	ABI_SCRATCH_SIZE,
+	ABI_AGGREGATION_SIZE,  /* of one buffer, with its index */
+	ABI_AGGREGATION_SLOTS, /* a power of two */
+	ABI_OWNED_SIZE,        /* of struct abi_owner and the variables after it */
+	ABI_BLOCK_SIZE,
+	ABI_WORDS_CAPACITY,
+	ABI_WAKE_THRESHOLD,
+	ABI_RECORD_CONTEXT,
+	ABI_HAS_ENTITIES,
+	ABI_ALL_PROCESSES,
+	ABI_CGROUP_ID,
+	ABI_CGROUP_LEVEL,
+	ABI_NAMESPACE_LEVEL,
+	ABI_LINK_COUNT,
+};
+
+struct abi_control {
+	/* Read at every firing, and seldom written */
+	__u64 is_running;
+	__u64 epoch; /* which aggregation buffer is in use */
+	__u64 wall_clock_offset;
+	__u64 digest_key[2];
+	__u64 namespace;
+	__u64 error_site;
+	__u64 wake_sent;
+	/* Written by firings */
+	__u64 has_exited, exit_status;
+	__u64 namespace_level;
+	__u64 owner_count;
+	__s64 entity_count, word_count, block_count, owned_count;
+	__u64 counters[ABI_COUNTER_COUNT];
+};
+
+enum abi_site_name {
+	ABI_NAME_PROVIDER,
+	ABI_NAME_MODULE,
+	ABI_NAME_FUNCTION,
+	ABI_NAME_NAME,
+	ABI_NAME_COUNT,
+};
+
+struct abi_site {
+	__u32 probe;
+	__u32 pid;
+	__u32 flags;
+	__u32 has_fired;
+	__u32 entity_argument;
+	__u32 entity_space; /* keeps the keys of different providers apart */
+	__u32 clauses;      /* the address of a byte for each clause: whether it runs */
+	__u32 statements;   /* the address of a __u32 for each clause: the statement by which it matches */
+	__u32 names[ABI_NAME_COUNT];
+	__u64 operand_count;
+	struct abi_operand operands[ABI_MAX_ARGUMENTS];
+};
+
+/* Keys of up to three words are kept as they are, and longer ones as a keyed 128-bit digest. */
+#define ABI_KEY_WORDS 3
+
+enum abi_entity_flag {
+	ABI_ENTITY_NUMBER = 1,
+	ABI_ENTITY_TEXT = 2,
+	ABI_ENTITY_DIGEST = 4,
+	ABI_ENTITY_LINGERS = 8,
+	ABI_ENTITY_FLAG_BITS = 4,
+};
+
+struct abi_entity_key {
+	__u32 pid;
+	__u32 space; /* flags, below a hash of the provider and of this life of the process; 0 for no entity */
+	__u64 words[ABI_KEY_WORDS];
+};
+
+/* A thread's id has this bit, and its tid above ABI_OWNER_TID_SHIFT. Ids are never reused. */
+#define ABI_OWNER_IS_THREAD (1ULL << 63)
+#define ABI_OWNER_TID_SHIFT 40
+
+/* The head of a thread's or an entity's variables. */
+struct abi_owner {
+	__u64 id; /* given when it first has an element */
+	__s64 element_count;
+};
+
+struct abi_element_key {
+	__u64 owner; /* 0 in a global array */
+	__u32 variable;
+	__u32 is_digest;
+	__u64 words[ABI_KEY_WORDS];
+};
+
+#define ABI_BOUND_NAME_WORDS 8
+
+struct abi_thread {
+	__u64 cpu_time, running_since;
+	struct abi_entity_key entity; /* the one it runs as */
+	__u64 entity_name[ABI_BOUND_NAME_WORDS];
+	struct abi_owner owner;
+};
+
+/* Where a variable lives that is neither in a frame nor among the globals. Its index stands above these bits. */
+enum abi_place {
+	ABI_PLACE_THREAD = 1,
+	ABI_PLACE_SELF = 2,
+	ABI_PLACE_WORD = 4, /* an element, whose key element_select() has made */
+	ABI_PLACE_BLOCK = 8,
+	ABI_PLACE_BITS = 4,
+};
+
+/* A string variable is a word with one of these, then the characters. */
+enum abi_string_state {
+	ABI_STRING_NEVER_SET,
+	ABI_STRING_IS_SET,
+	ABI_STRING_IS_NULL,
+};
+
+struct abi_frame {
+	__u64 is_busy;
+	__u64 turn; /* goes up with each firing */
+	__u64 is_sleeping;
+	__u32 fault; /* enum abi_fault_kind, or 0 */
+	__u32 must_stop;
+	__u64 fault_value;
+	__u32 site, interrupted_site;
+	__u32 pid, tid;
+	__u32 clauses; /* the site's */
+	__u32 speculation;
+	__u32 scratch_used;
+	__u32 next_token; /* strtok()'s */
+	__u8 has_recorded, is_end, entity_has_ended, entity_is_unreadable;
+	__u32 error_number;
+	__u64 timestamp; /* 0 until the clause asks */
+	__u64 word;      /* room for a value on its way */
+	struct abi_entity_key entity;
+	struct abi_element_key element;
+	__u64 registers[ABI_REGISTER_COUNT];
+	__u64 interrupted_extras[ABI_REGISTER_ZERO - ABI_REGISTER_EXTRA];
+};
+
+enum abi_update {
+	ABI_UPDATE_ADD,
+	ABI_UPDATE_MIN,
+	ABI_UPDATE_MAX,
+	ABI_UPDATE_MOMENTS, /* fills the whole of struct abi_partial; the others have only its first two words */
+};
+
+/* In a histogram's, `count` holds the sum of each value times its weight. */
+#define ABI_SHORT_PARTIAL 16
+
+/* An aggregation buffer is this header, an index of __u32 addresses, and entries in the order of their making. */
+struct abi_aggregation_buffer {
+	__u64 used; /* of the entries' room; it goes on counting when that is full */
+	__u64 padding[7];
+};
+
+#define ABI_ENTRY_END 0xffffffffU /* as a key size: no entry fitted from here on */
+#define ABI_ENTRY_SHARED 0xfff    /* as a CPU */
+
+union abi_entry_identity {
+	struct {
+		__u64 bucket : 32, aggregation : 18, update : 2, cpu : 12;
+	};
+	__u64 word;
+};
+
+/* Followed by its key, then by its partial result. */
+struct abi_entry {
+	__u32 next;
+	__u32 key_size;
+	union abi_entry_identity identity;
+};

@@ -1,0 +1,46 @@
+/* The few kernel types and fields that the BPF code reads. CO-RE finds their real offsets by name at load time. */
+#pragma once
+
+#include <linux/types.h>
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct upid {
+	int nr;
+	void *ns;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+};
+
+struct thread_info {
+	__u32 status; /* x86 only */
+};
+
+struct thread_struct {
+	unsigned long fsbase; /* x86 only */
+	struct {
+		unsigned long tp_value;
+	} uw; /* arm64 only */
+};
+
+struct sched_entity {
+	__u64 sum_exec_runtime;
+};
+
+struct task_struct {
+	struct thread_info thread_info;
+	struct sched_entity se;
+	int pid, tgid;
+	struct task_struct *real_parent;
+	struct task_struct *group_leader;
+	struct pid *thread_pid;
+	__u64 start_time;
+	__u64 self_exec_id;
+	char comm[16];
+	struct thread_struct thread;
+};
+
+#pragma clang attribute pop
