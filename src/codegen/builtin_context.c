@@ -1,0 +1,39 @@
+/* Built-ins that tell about the firing: its probe, thread, process and time. */
+#include "codegen/builtin.h"
+
+static void emit_frame_field(struct generator *generator, const struct node *node)
+{
+	code_load(generator->code, R0, FRAME, (uint32_t)descriptor_of(node->builtin)->number, sizeof(uint32_t));
+}
+
+#define FIELD(name) .emit = emit_frame_field, .number = offsetof(struct abi_frame, name)
+#define VARIABLE(variable_name, type) \
+	.builtin = {.name = (variable_name), .kind = BUILTIN_VARIABLE, .signature = (type)}
+#define PROBE_NAME(field) RUNTIME_CALL("probe_name", "ftn"), .number = (field)
+
+const struct descriptor builtin_context[] = {
+	{VARIABLE("pid", "pid_t"), FIELD(pid)},
+	{VARIABLE("tid", "pid_t"), FIELD(tid)},
+	{VARIABLE("errno", "int"), FIELD(error_number)},
+	{VARIABLE("ppid", "pid_t"), RUNTIME_CALL("task_ppid", "")},
+	{VARIABLE("uid", "uid_t"), RUNTIME_CALL("task_uid", "")},
+	{VARIABLE("gid", "gid_t"), RUNTIME_CALL("task_gid", "")},
+	{VARIABLE("cpu", "int"), RUNTIME_CALL("task_cpu", "")},
+	{VARIABLE("execname", "string"), RUNTIME_CALL("task_execname", "t")},
+	{VARIABLE("id", "unsigned int"), RUNTIME_CALL("probe_id", "f")},
+	{VARIABLE("epid", "uint64_t"), RUNTIME_CALL("probe_enabling", "fc")},
+	{VARIABLE("probeprov", "string"), PROBE_NAME(ABI_NAME_PROVIDER)},
+	{VARIABLE("probemod", "string"), PROBE_NAME(ABI_NAME_MODULE)},
+	{VARIABLE("probefunc", "string"), PROBE_NAME(ABI_NAME_FUNCTION)},
+	{VARIABLE("probename", "string"), PROBE_NAME(ABI_NAME_NAME)},
+	{VARIABLE("timestamp", "uint64_t"), RUNTIME_CALL("clause_timestamp", "f")},
+	{VARIABLE("walltimestamp", "int64_t"), RUNTIME_CALL("clock_wall", "f")},
+	{VARIABLE("vtimestamp", "uint64_t"), RUNTIME_CALL("clock_virtual", ""), .needs = NEED_CPU_TIME},
+	{VARIABLE("uregs", "uint64_t (unsigned int)"), RUNTIME_CALL("register_read", "f0!"), .needs = NEED_REGISTERS},
+	{.builtin = {"entity", BUILTIN_VARIABLE, "string", BUILTIN_USES_SELF, NULL},
+     RUNTIME_CALL("entity_name", "ft"),
+     .needs = NEED_ENTITIES},
+	{FUNCTION("progenyof", "int (pid_t)"), RUNTIME_CALL("task_descends_from", "0")},
+	{FUNCTION("rand", "int ()"), RUNTIME_CALL("number_random", "")},
+	{.emit = NULL},
+};

@@ -1,0 +1,276 @@
+/* Code that starts a firing, runs the clauses that its site names in source order, and ends it. */
+#include "codegen/entry.h"
+
+#include "codegen/generator.h"
+
+#ifdef __aarch64__
+enum {
+	REGISTER_COUNT = 34,
+	PROGRAM_COUNTER = 32
+};
+#else
+enum {
+	REGISTER_COUNT = 21,
+	PROGRAM_COUNTER = 16
+};
+#endif
+
+enum {
+	/* A program may have 256 functions, and the runtime takes its share. Beyond this, clauses share functions. */
+	MAX_CLAUSE_FUNCTIONS = 64,
+	CLAUSES_PER_WORD = 8,
+	CONTEXT = R9,
+	CLAUSE_FLAGS = R8,
+};
+
+struct assembly {
+	struct table *functions;
+	const struct image *image;
+	const char **function_of; /* by clause; NULL for one that this program leaves out */
+	bool has_error_clauses;
+	unsigned needs;
+};
+
+static struct code *add_function(struct assembly *assembly, const char *name, const char **stored_name)
+{
+	struct table_entry *entry = table_put(assembly->functions, name, strlen(name));
+
+	entry->value = memory_new(1, sizeof(struct code));
+	if (stored_name)
+		*stored_name = entry->key;
+	return entry->value;
+}
+
+/* A function of several clauses takes the number of the one to run as its second argument. */
+static void add_clauses(struct assembly *assembly, const bool *clauses, const bool *error_clauses)
+{
+	const size_t longest_shared = 20000;
+	uint32_t count = assembly->image->plan.program->clause_count, share = count / MAX_CLAUSE_FUNCTIONS + 1, held = 0;
+	struct code *code = NULL;
+	const char *name = NULL;
+	size_t last_size = 0;
+	struct jump other = {0};
+
+	for (uint32_t i = 0; i < count; i++) {
+		const struct compiled_clause *clause = &assembly->image->clauses[i];
+
+		if (!(clauses && clauses[i]) && !(error_clauses && error_clauses[i]))
+			continue;
+		if (!code || held == share || last_size > longest_shared) {
+			char text[32];
+
+			snprintf(text, sizeof(text), "clause_%u", i);
+			code = add_function(assembly, text, &name);
+			held = 0;
+		} else {
+			code_land(code, other);
+		}
+		other = code_jump_if(code, BPF_JNE, R2, (int32_t)i); /* for the last one, it leads straight on */
+		code_append(code, &clause->code);
+		held++;
+		last_size = clause->code.instructions.count;
+		assembly->function_of[i] = name;
+		assembly->needs |= clause->needs;
+		assembly->has_error_clauses |= error_clauses && error_clauses[i];
+	}
+}
+
+static void call_with_frame(struct code *code, const char *function)
+{
+	code_move(code, R1, FRAME_ADDRESS);
+	code_call(code, function);
+}
+
+static void call_clause(const struct assembly *assembly, struct code *code, uint32_t index, const char *on_fault)
+{
+	code_set(code, R2, index);
+	code_set(code, R3, 0);
+	call_with_frame(code, assembly->function_of[index]);
+	if (!(assembly->image->clauses[index].needs & NEED_FAULTS))
+		return;
+
+	struct jump fine = code_jump_if(code, BPF_JEQ, R0, 0);
+
+	code_move(code, R2, R0);
+	code_set(code, R3, index);
+	call_with_frame(code, on_fault);
+	code_land(code, fine);
+}
+
+static bool any_of(const bool *clauses, uint32_t first, uint32_t end)
+{
+	return memchr(clauses + first, true, end - first);
+}
+
+/* Tracing is over then, so an entity that ends here need not be freed. */
+static void skip_rest_after_exit(struct code *code)
+{
+	code_load(code, R1, FRAME_FIELD(must_stop), FRAME_FIELD_SIZE(must_stop));
+
+	struct jump goes_on = code_jump_if(code, BPF_JEQ, R1, 0);
+
+	call_with_frame(code, "firing_end");
+	code_return(code, 0);
+	code_land(code, goes_on);
+}
+
+/* Eight flags are tested at once, so that a site pays little for the clauses of others. */
+static void run_clauses(const struct assembly *assembly, struct code *code, const bool *clauses, bool is_error)
+{
+	uint32_t count = clauses ? assembly->image->plan.program->clause_count : 0;
+	const char *on_fault = assembly->has_error_clauses && !is_error ? "error_clauses" : "fault_report";
+
+	code_load(code, R1, FRAME_FIELD(clauses), FRAME_FIELD_SIZE(clauses));
+	code_point_at(code, CLAUSE_FLAGS, R1);
+	for (uint32_t first = 0; first < count; first += CLAUSES_PER_WORD) {
+		uint32_t end = count - first < CLAUSES_PER_WORD ? count : first + CLAUSES_PER_WORD;
+
+		if (!any_of(clauses, first, end))
+			continue;
+		code_load(code, R1, CLAUSE_FLAGS, first, CLAUSES_PER_WORD);
+
+		struct jump none = code_jump_if(code, BPF_JEQ, R1, 0);
+
+		for (uint32_t i = first; i < end; i++) {
+			if (!clauses[i])
+				continue;
+			code_load(code, R1, CLAUSE_FLAGS, i, 1);
+
+			struct jump not_this = code_jump_if(code, BPF_JEQ, R1, 0);
+
+			call_clause(assembly, code, i, on_fault);
+			if (!is_error && (assembly->needs & NEED_EXIT))
+				skip_rest_after_exit(code);
+			code_land(code, not_this);
+		}
+		code_land(code, none);
+	}
+}
+
+/* Takes the frame, the line and the clause of a fault. */
+static void add_error_function(struct assembly *assembly, const bool *error_clauses)
+{
+	struct code *code = add_function(assembly, "error_clauses", NULL);
+
+	code_move(code, FRAME_ADDRESS, R1);
+	code_call(code, "error_enter");
+	code_move(code, R1, FRAME_ADDRESS);
+	code_point_at(code, FRAME, R1);
+	run_clauses(assembly, code, error_clauses, true);
+	call_with_frame(code, "error_leave");
+	code_return(code, 0);
+}
+
+static void begin_by_cookie(struct code *code)
+{
+	code_call_helper(code, BPF_FUNC_get_attach_cookie);
+	code_move(code, R1, R0);
+	code_call(code, "firing_begin");
+}
+
+/* A raw tracepoint's context is an array of its arguments. */
+static void begin_syscall_entry(struct code *code)
+{
+	code_load(code, R1, CONTEXT, 8, 8);
+	code_call(code, "firing_begin_syscall_entry");
+}
+
+static void begin_syscall_return(struct code *code)
+{
+	code_load(code, R1, CONTEXT, 8, 8);
+	code_call(code, "firing_begin_syscall_return");
+}
+
+static void begin_direct(struct code *code)
+{
+	code_load(code, R1, CONTEXT, 0, 8);
+	code_load(code, R2, CONTEXT, 8, 8);
+	code_call(code, "firing_begin_direct");
+}
+
+static void set_registers(const struct assembly *assembly, struct code *code, enum firing firing)
+{
+	bool has_entities = assembly->image->needs & NEED_ENTITIES;
+
+	if (firing == FIRING_UPROBE && (has_entities || (assembly->needs & (NEED_ARGUMENTS | NEED_REGISTERS)))) {
+		for (uint32_t i = 0; i < REGISTER_COUNT; i++) {
+			code_load(code, R1, CONTEXT, i * 8, 8);
+			code_store(code, FRAME_FIELD(registers) + i * sizeof(uint64_t), R1, 8);
+		}
+	} else if (assembly->needs & NEED_REGISTERS) {
+		call_with_frame(code, "registers_load");
+	}
+	if ((firing == FIRING_PROFILE || firing == FIRING_DIRECT) && (assembly->needs & NEED_ARGUMENTS)) {
+		if (firing == FIRING_PROFILE)
+			code_load(code, R2, CONTEXT, PROGRAM_COUNTER * 8, 8);
+		else
+			code_set(code, R2, 0);
+		call_with_frame(code, "timer_set_arguments");
+	}
+}
+
+static void clear_locals(const struct image *image, struct code *code)
+{
+	list_each (variable, image->plan.program->variables) {
+		const struct home *home = &image->layout.homes[variable->index];
+
+		if (variable->storage != STORAGE_THIS)
+			continue;
+		if (type_fits_word(variable->type) || variable->type->kind == TYPE_STRING) {
+			code_store_number(code, FRAME, home->offset, 0, 8);
+		} else {
+			code_set(code, R1, home->offset);
+			code_operate(code, BPF_ADD, R1, FRAME_ADDRESS);
+			code_set(code, R2, home->size);
+			code_call(code, "memory_clear");
+		}
+	}
+}
+
+static void add_entry(struct assembly *assembly, enum firing firing, const bool *clauses)
+{
+	static void (*const beginnings[FIRING_COUNT])(struct code *) = {
+		[FIRING_UPROBE] = begin_by_cookie,
+		[FIRING_SYSCALL_ENTRY] = begin_syscall_entry,
+		[FIRING_SYSCALL_RETURN] = begin_syscall_return,
+		[FIRING_PROFILE] = begin_by_cookie,
+		[FIRING_DIRECT] = begin_direct,
+	};
+	struct code *code = add_function(assembly, ENTRY_FUNCTION, NULL);
+	bool has_entities = assembly->image->needs & NEED_ENTITIES;
+
+	code_move(code, CONTEXT, R1);
+	beginnings[firing](code);
+
+	struct jump counts = code_jump_if(code, BPF_JNE, R0, 0);
+
+	code_return(code, 0);
+	code_land(code, counts);
+	code_move(code, FRAME_ADDRESS, R0);
+	code_point_at(code, FRAME, R0);
+	set_registers(assembly, code, firing);
+	if (has_entities)
+		call_with_frame(code, "entity_begin");
+	clear_locals(assembly->image, code);
+	run_clauses(assembly, code, clauses, false);
+	if (has_entities)
+		call_with_frame(code, "entity_end");
+	call_with_frame(code, "firing_end");
+	code_return(code, 0);
+}
+
+void entry_generate(struct table *functions, const struct image *image, enum firing firing, const bool *clauses,
+                    const bool *error_clauses)
+{
+	struct assembly assembly = {
+		.functions = functions,
+		.image = image,
+		.function_of = memory_new(image->plan.program->clause_count, sizeof(const char *)),
+	};
+
+	add_clauses(&assembly, clauses, error_clauses);
+	if (assembly.has_error_clauses)
+		add_error_function(&assembly, error_clauses);
+	add_entry(&assembly, firing, clauses);
+	free(assembly.function_of);
+}

@@ -1,0 +1,36 @@
+/* A generated script, as the loader sees it. */
+#pragma once
+
+#include "codegen/code.h"
+#include "codegen/codegen.h"
+#include "codegen/layout.h"
+
+/* What a script makes the engine provide. */
+enum need {
+	NEED_REGISTERS = 1, /* outside a uprobe too */
+	NEED_CPU_TIME = 2,
+	NEED_SCRATCH = 4,
+	NEED_SPECULATION = 8,
+	NEED_ENTITIES = 16,
+	NEED_EXIT = 32,
+	NEED_KEYED_AGGREGATIONS = 64,
+	NEED_ARGUMENTS = 128,
+	NEED_RECORDS = 256,
+	NEED_FAULTS = 512,
+	NEED_TOKENS = 1024,
+};
+
+/* A clause's code takes the frame. It returns 0, or the line at which it faulted. */
+struct compiled_clause {
+	struct code code;
+	unsigned needs;
+};
+
+struct image {
+	struct plan plan;
+	struct layout layout;
+	struct compiled_clause *clauses;
+	unsigned needs;
+	bool record_context;
+	struct arena arena;
+};
