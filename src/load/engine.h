@@ -8,19 +8,8 @@
 
 #include "abi/record.h"
 #include "abi/site.h"
-#include "codegen/codegen.h"
+#include "codegen/entry.h"
 #include "load/features.h"
-
-/* Every kind has the user registers. After the colon: what it puts from ABI_REGISTER_EXTRA on. */
-enum firing {
-	FIRING_UPROBE,         /* for a uprobe_multi link if the features have that, else for a perf event */
-	FIRING_SYSCALL_ENTRY,  /* for the raw tracepoint sys_enter: the call's six arguments */
-	FIRING_SYSCALL_RETURN, /* for sys_exit: the result as libc returns it, so -1 on failure; then errno */
-	FIRING_PROFILE,        /* for a sampling perf event: the kernel's PC or 0, the user's PC or 0 */
-	FIRING_DIRECT,         /* BEGIN, END and tick, by engine_fire() */
-	FIRING_ERROR,          /* has no program of its own: ERROR's arg0 to arg5 */
-	FIRING_COUNT,
-};
 
 struct engine_options {
 	struct features features;

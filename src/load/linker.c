@@ -1,0 +1,148 @@
+/* Resolving calls, maps and constants, and explaining a refusal by the verifier. */
+#include "load/linker.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+
+enum {
+	LOG_SIZE = 16 << 20,
+	LOG_TAIL = 1200
+};
+
+struct linked_function {
+	const char *name;
+	const struct code *code;
+};
+
+struct linking {
+	const struct runtime *runtime;
+	const struct link_request *request;
+	struct maps *maps;
+	VECTOR(struct linked_function) functions;
+	VECTOR(struct bpf_func_info) starts; /* one for each function */
+	uint32_t length;
+	VECTOR(struct bpf_insn) instructions;
+};
+
+/* Gives the function a place in the program, if it has none yet, and returns its offset. */
+static int64_t place_function(struct linking *linking, const char *name, struct error *error)
+{
+	for (size_t i = 0; i < linking->functions.count; i++) {
+		if (linking->functions.items[i].name == name || strcmp(linking->functions.items[i].name, name) == 0)
+			return linking->starts.items[i].insn_off;
+	}
+
+	const struct table *generated = linking->request->generated;
+	const struct code *code = generated ? table_get(generated, name, strlen(name)) : NULL;
+	const struct runtime_function *function = runtime_find(linking->runtime, code ? "generated_function" : name);
+	uint32_t offset = linking->length;
+
+	if (!function)
+		return error_set(error, ENOENT, "the runtime has no function %s; this is a bug in sdttrace", name);
+	if (!code)
+		code = &function->code;
+	vector_push(&linking->functions, (struct linked_function){name, code});
+	vector_push(&linking->starts,
+	            (struct bpf_func_info){offset, offset ? function->type : runtime_entry_type(linking->runtime)});
+	linking->length += (uint32_t)code->instructions.count;
+	return offset;
+}
+
+static int resolve_symbol(struct linking *linking, struct bpf_insn load[2], struct error *error)
+{
+	enum abi_link symbol = (enum abi_link)load[0].imm;
+
+	if (symbol >= ABI_MAP_COUNT) {
+		uint64_t value = linking->maps->constants[symbol] + (uint32_t)load[1].imm;
+
+		load[0].src_reg = 0;
+		load[0].imm = (int32_t)(uint32_t)value;
+		load[1].imm = (int32_t)(uint32_t)(value >> 32);
+		return 0;
+	}
+	load[0].src_reg = symbol == ABI_MAP_MEMORY ? BPF_PSEUDO_MAP_VALUE : BPF_PSEUDO_MAP_FD;
+	load[0].imm = maps_descriptor(linking->maps, symbol, error);
+	return load[0].imm < 0 ? load[0].imm : 0;
+}
+
+static int append_function(struct linking *linking, const struct code *code, struct error *error)
+{
+	size_t first = linking->instructions.count;
+
+	vector_each (instruction, &code->instructions)
+		vector_push(&linking->instructions, *instruction);
+	for (size_t i = first; i < linking->instructions.count; i++) {
+		struct bpf_insn *at = &linking->instructions.items[i];
+
+		if (code_is_call(at)) {
+			int64_t target = place_function(linking, code->callees.items[at->imm], error);
+
+			if (target < 0)
+				return (int)target;
+			at->imm = (int32_t)(target - (int64_t)i - 1);
+		} else if (code_is_wide_load(at) && at->src_reg == CODE_LINK_SOURCE) {
+			if (resolve_symbol(linking, at, error))
+				return -error->code;
+		} else if (at->code == (BPF_JMP | BPF_CALL) && at->imm == BPF_FUNC_copy_from_user &&
+		           !linking->request->is_sleepable) {
+			at->imm = BPF_FUNC_probe_read_user;
+		}
+	}
+	return 0;
+}
+
+static int load(const struct linking *linking, char *log)
+{
+	const struct link_request *request = linking->request;
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = request->attach_type,
+	            .attach_btf_id = request->attach_btf_id, .prog_flags = request->is_sleepable ? BPF_F_SLEEPABLE : 0,
+	            .prog_btf_fd = runtime_btf_descriptor(linking->runtime), .func_info = linking->starts.items,
+	            .func_info_cnt = linking->starts.count, .func_info_rec_size = sizeof(struct bpf_func_info),
+	            .log_buf = log, .log_size = log ? LOG_SIZE : 0, .log_level = log != NULL);
+
+	return bpf_prog_load(request->type, request->name, "GPL", linking->instructions.items, linking->instructions.count,
+	                     &options);
+}
+
+/* A log slows the verifier, so it is asked for only after a failure. */
+static int explain_refusal(const struct linking *linking, int code, struct error *error)
+{
+	char *log = memory_new(LOG_SIZE, 1);
+	int descriptor = load(linking, log);
+	size_t length = strlen(log);
+
+	if (descriptor >= 0) {
+		/* A signal had cut the first attempt short. */
+	} else if (code == E2BIG || strstr(log, "too complex")) {
+		descriptor = error_set(error, E2BIG,
+		                       "the script has more branches than this kernel will verify; split its longest clause");
+	} else if (code == EPERM || code == ENOMEM) {
+		descriptor = error_set(error, code, "cannot load the script: %s", strerror(code));
+	} else {
+		descriptor = error_set(error, code,
+		                       "the kernel refused the compiled script (%s); this is a bug in sdttrace, please report "
+		                       "it with these lines:\n%s",
+		                       strerror(code), log + (length > LOG_TAIL ? length - LOG_TAIL : 0));
+	}
+	free(log);
+	return descriptor;
+}
+
+int linker_load(const struct runtime *runtime, struct maps *maps, const struct link_request *request,
+                struct error *error)
+{
+	struct linking linking = {.runtime = runtime, .request = request, .maps = maps};
+	int result = (int)place_function(&linking, request->entry, error);
+
+	for (size_t i = 0; result == 0 && i < linking.functions.count; i++)
+		result = append_function(&linking, linking.functions.items[i].code, error);
+	if (result == 0) {
+		result = load(&linking, NULL);
+		if (result < 0)
+			result = explain_refusal(&linking, -result, error);
+	}
+	vector_free(&linking.functions);
+	vector_free(&linking.starts);
+	vector_free(&linking.instructions);
+	return result;
+}

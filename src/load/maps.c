@@ -1,0 +1,287 @@
+/* Sizing and making the maps. */
+#include "load/maps.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#define KIB (1024ULL)
+#define MIB (1024 * KIB)
+
+enum {
+	CACHE_LINE = 64,
+	HASH_OVERHEAD = 56, /* what dynvarsize counts for an element beside its value */
+	ENDED_ENTITIES = 32768,
+	SCOPE_PROCESSES = 65536,
+	SPARE_SITES = 4096,
+	SITE_NAMES = 64, /* a site's usual share of names and tables */
+};
+
+static const uint64_t largest_memory = 500 * MIB; /* the verifier allows offsets of 29 bits */
+
+static const struct {
+	const char *name, *remedy;
+} descriptions[ABI_MAP_COUNT] = {
+	[ABI_MAP_MEMORY] = {"sdt_memory", "aggsize, frames or strsize"},
+	[ABI_MAP_RING] = {"sdt_ring", "bufsize"},
+	[ABI_MAP_SCOPE] = {"sdt_scope", NULL},
+	[ABI_MAP_THREADS] = {"sdt_threads", NULL},
+	[ABI_MAP_ENTITIES] = {"sdt_entities", "maxentities"},
+	[ABI_MAP_ENDED] = {"sdt_ended", NULL},
+	[ABI_MAP_WORDS] = {"sdt_words", "dynvarsize"},
+	[ABI_MAP_BLOCKS] = {"sdt_blocks", "dynvarsize"},
+};
+
+static uint64_t larger(uint64_t left, uint64_t right)
+{
+	return left > right ? left : right;
+}
+
+static uint64_t power_of_two_from(uint64_t size)
+{
+	return size <= 1 ? 1 : 2ULL << (63 - __builtin_clzll(size - 1));
+}
+
+static uint64_t page_size(void)
+{
+	return (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+/* Returns the start of the next `size` bytes. */
+static uint64_t reserve(uint64_t *end, uint64_t size)
+{
+	uint64_t start = *end;
+
+	*end = ROUND_UP(start + size, CACHE_LINE);
+	return start;
+}
+
+/* Whether some clause with that need runs in a traced process, and so at a rate that the script does not set. */
+static bool is_needed_at_speed(const struct image *image, const struct engine_options *options, unsigned need)
+{
+	for (int firing = 0; firing < FIRING_DIRECT; firing++) {
+		for (uint32_t i = 0; options->clauses[firing] && i < image->plan.program->clause_count; i++) {
+			if (options->clauses[firing][i] && (image->clauses[i].needs & need))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void size_frames(uint64_t *constants, const struct image *image, const struct settings *settings)
+{
+	const struct layout *layout = &image->layout;
+	uint64_t size = 0, cpus = larger((uint64_t)libbpf_num_possible_cpus(), 1);
+	uint64_t context = sizeof(struct abi_record) + layout->string_room + sizeof(struct abi_fault);
+
+	if (image->needs & NEED_SCRATCH)
+		constants[ABI_SCRATCH_SIZE] =
+			settings->scratchsize ? settings->scratchsize : larger(8 * KIB, 2ULL * layout->string_room);
+	constants[ABI_KEY_SIZE] = layout->key_size;
+	constants[ABI_FRAME_LOCALS] = LAYOUT_LOCALS;
+	reserve(&size, (uint64_t)layout->temporaries + layout->temporaries_size);
+	constants[ABI_FRAME_ENTITY_NAME] = reserve(&size, image->needs & NEED_ENTITIES ? ABI_ENTITY_NAME_SIZE + 8 : 0);
+	constants[ABI_FRAME_TOKENS] = reserve(&size, image->needs & NEED_TOKENS ? layout->string_room : 0);
+	constants[ABI_FRAME_KEY] = reserve(&size, layout->key_size);
+	constants[ABI_FRAME_RECORD] = reserve(&size, context + layout->record_size);
+	constants[ABI_FRAME_SCRATCH] = reserve(&size, constants[ABI_SCRATCH_SIZE]);
+	constants[ABI_FRAME_SIZE] = size;
+
+	/* A frame is held by each thread that is preempted or waits for a page in a clause. */
+	uint64_t count = power_of_two_from(settings->frames ? settings->frames : larger(256, 4 * cpus));
+
+	while (!settings->frames && count > larger(2 * cpus, 8) && count * size > 32 * MIB)
+		count /= 2;
+	constants[ABI_FRAME_COUNT] = count;
+}
+
+static void size_aggregations(uint64_t *constants, const struct image *image, const struct settings *settings,
+                              const struct engine_options *options)
+{
+	uint64_t size = settings->aggsize;
+
+	if (!size && image->plan.program->aggregation_count)
+		size = is_needed_at_speed(image, options, NEED_KEYED_AGGREGATIONS)
+		           ? 40 * MIB
+		           : larger(2 * MIB, 16ULL * image->layout.key_size);
+	size = ROUND_UP(larger(size / 2, 1), page_size());
+	constants[ABI_AGGREGATION_SIZE] = size;
+	constants[ABI_AGGREGATION_SLOTS] = power_of_two_from(size / 128);
+}
+
+/* Returns the size of the whole. */
+static uint64_t size_memory(struct maps *maps, const struct image *image, const struct engine_options *options)
+{
+	const struct layout *layout = &image->layout;
+	uint64_t *constants = maps->constants, end = ABI_CONTROL_ADDRESS, clauses = image->plan.program->clause_count;
+	uint64_t span = larger(constants[ABI_FRAME_SIZE], layout->object_size + ABI_WRITE_PIECE) + layout->owned_size +
+	                layout->string_room;
+
+	reserve(&end, sizeof(struct abi_control));
+	constants[ABI_CONSTANTS] = reserve(&end, layout->constants.size);
+	constants[ABI_GLOBALS] = reserve(&end, layout->globals_size);
+	constants[ABI_ZEROS] = reserve(&end, span);
+	constants[ABI_SPECULATIONS] = reserve(&end, constants[ABI_NSPEC] * sizeof(uint64_t));
+	constants[ABI_SYSCALLS] = reserve(&end, sizeof(uint32_t) * 4 * ABI_SYSCALL_COUNT);
+	/* A table of clauses takes five bytes for each, and there is about one table for each clause. */
+	maps->sites =
+		(uint32_t)reserve(&end, (options->expected_sites + SPARE_SITES) * (sizeof(struct abi_site) + SITE_NAMES) +
+	                                (clauses + 2) * (clauses + 64) * 5);
+	maps->sites_end = (uint32_t)end;
+	constants[ABI_FRAMES] = reserve(&end, constants[ABI_FRAME_COUNT] * constants[ABI_FRAME_SIZE]);
+	end = ROUND_UP(end, page_size());
+	constants[ABI_AGGREGATIONS] = reserve(&end, 2 * constants[ABI_AGGREGATION_SIZE]);
+	constants[ABI_MEMORY_LIMIT] = end;
+	constants[ABI_LARGEST_SPAN] = span;
+	return end + span + sizeof(uint64_t);
+}
+
+/* A map that the code names but never reaches still has to exist. */
+static struct map_shape hash_shape(uint32_t key_size, uint32_t value_size, uint64_t capacity)
+{
+	const uint64_t largest = 1 << 27;
+
+	return (struct map_shape){BPF_MAP_TYPE_HASH, key_size, (uint32_t)larger(value_size, 4),
+	                          (uint32_t)larger(capacity < largest ? capacity : largest, 1), BPF_F_NO_PREALLOC};
+}
+
+static void shape_maps(struct maps *maps, const struct image *image, const struct settings *settings,
+                       const struct engine_options *options)
+{
+	const struct layout *layout = &image->layout;
+	struct map_shape *shapes = maps->shapes;
+	bool has_entities = (image->needs & NEED_ENTITIES) && layout->owned_size;
+	uint32_t owned = (uint32_t)larger(layout->owned_size, sizeof(struct abi_owner));
+	uint64_t ring = settings->bufsize;
+
+	if (!ring)
+		ring =
+			larger(is_needed_at_speed(image, options, NEED_RECORDS) ? 16 * MIB : 1 * MIB, 4ULL * layout->record_size);
+	ring = power_of_two_from(larger(ring, page_size()));
+	shapes[ABI_MAP_RING] = (struct map_shape){.type = BPF_MAP_TYPE_RINGBUF, .capacity = (uint32_t)ring};
+	shapes[ABI_MAP_SCOPE] = hash_shape(sizeof(uint32_t), sizeof(uint32_t), SCOPE_PROCESSES);
+	shapes[ABI_MAP_THREADS] = (struct map_shape){BPF_MAP_TYPE_TASK_STORAGE, sizeof(int),
+	                                             offsetof(struct abi_thread, owner) + owned, 0, BPF_F_NO_PREALLOC};
+	shapes[ABI_MAP_ENTITIES] =
+		hash_shape(sizeof(struct abi_entity_key), owned, has_entities ? settings->maxentities : 0);
+	shapes[ABI_MAP_ENDED] = (struct map_shape){BPF_MAP_TYPE_LRU_HASH, sizeof(struct abi_entity_key), sizeof(uint32_t),
+	                                           has_entities ? ENDED_ENTITIES : 1, 0};
+	shapes[ABI_MAP_WORDS] = hash_shape(sizeof(struct abi_element_key), 8,
+	                                   layout->has_words ? settings->dynvarsize / (8 + HASH_OVERHEAD) : 0);
+	shapes[ABI_MAP_BLOCKS] =
+		hash_shape(sizeof(struct abi_element_key), layout->block_size,
+	               layout->block_size ? settings->dynvarsize / (layout->block_size + HASH_OVERHEAD) : 0);
+	maps->constants[ABI_WORDS_CAPACITY] = layout->has_words ? shapes[ABI_MAP_WORDS].capacity : 0;
+	maps->constants[ABI_WAKE_THRESHOLD] = ring / 8 < 256 * KIB ? ring / 8 : 256 * KIB;
+}
+
+/* Task storage must have types. */
+static int create_typed(const char *name, const struct map_shape *shape)
+{
+	struct btf *btf = btf__new_empty();
+	int key = btf ? btf__add_int(btf, "int", sizeof(int), BTF_INT_SIGNED) : -ENOMEM;
+	int value = key < 0 ? key : btf__add_array(btf, key, key, shape->value_size / sizeof(int));
+	int result = value < 0 ? value : btf__load_into_kernel(btf);
+
+	if (result == 0) {
+		LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = shape->flags, .btf_fd = btf__fd(btf),
+		            .btf_key_type_id = key, .btf_value_type_id = value);
+
+		result = bpf_map_create(shape->type, name, shape->key_size, shape->value_size, 0, &options);
+	}
+	btf__free(btf);
+	return result;
+}
+
+int maps_descriptor(struct maps *maps, enum abi_link map, struct error *error)
+{
+	const struct map_shape *shape = &maps->shapes[map];
+	const char *name = descriptions[map].name;
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = shape->flags);
+
+	if (maps->descriptors[map])
+		return maps->descriptors[map];
+
+	int result = shape->type == BPF_MAP_TYPE_TASK_STORAGE
+	                 ? create_typed(name, shape)
+	                 : bpf_map_create(shape->type, name, shape->key_size, shape->value_size, shape->capacity, &options);
+
+	if (result >= 0)
+		return maps->descriptors[map] = result;
+	error_set(error, -result, "cannot make the kernel map %s: %s", name, strerror(-result));
+	if (descriptions[map].remedy && (result == -ENOMEM || result == -E2BIG))
+		error_append(error, "; lower %s with -x", descriptions[map].remedy);
+	return result;
+}
+
+static int make_memory(struct maps *maps, const struct image *image, const struct engine_options *options,
+                       struct error *error)
+{
+	uint64_t size = size_memory(maps, image, options);
+
+	if (size > largest_memory)
+		return error_set(error, ERANGE,
+		                 "the script needs %llu MiB of working memory, and the limit is %llu; lower %s with -x",
+		                 size / MIB, largest_memory / MIB, descriptions[ABI_MAP_MEMORY].remedy);
+	maps->shapes[ABI_MAP_MEMORY] =
+		(struct map_shape){BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), (uint32_t)size, 1, BPF_F_MMAPABLE};
+	return maps_descriptor(maps, ABI_MAP_MEMORY, error);
+}
+
+int maps_init(struct maps *maps, const struct image *image, const struct settings *settings,
+              const struct engine_options *options, struct error *error)
+{
+	uint64_t *constants = maps->constants;
+
+	constants[ABI_STRSIZE] = image->layout.strsize;
+	constants[ABI_NSPEC] = settings->nspec;
+	constants[ABI_OWNED_SIZE] = image->layout.owned_size;
+	constants[ABI_BLOCK_SIZE] = image->layout.block_size;
+	constants[ABI_RECORD_CONTEXT] = image->record_context;
+	constants[ABI_HAS_ENTITIES] = (image->needs & NEED_ENTITIES) != 0;
+	constants[ABI_ALL_PROCESSES] = options->all_processes;
+	constants[ABI_CGROUP_ID] = options->cgroup_id;
+	constants[ABI_CGROUP_LEVEL] = options->cgroup_level;
+	size_frames(constants, image, settings);
+	size_aggregations(constants, image, settings, options);
+	shape_maps(maps, image, settings, options);
+
+	int descriptor = make_memory(maps, image, options, error);
+
+	if (descriptor == -E2BIG && !settings->aggsize && !settings->frames) {
+		/* Before Linux 6.0 an array's value is at most 4 MiB. */
+		struct settings modest = *settings;
+
+		modest.aggsize = 1 * MIB;
+		modest.frames = 64;
+		return maps_init(maps, image, &modest, options, error);
+	}
+	if (descriptor < 0)
+		return descriptor;
+
+	void *memory = mmap(NULL, constants[ABI_AGGREGATIONS], PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+
+	if (memory == MAP_FAILED)
+		return error_from_errno(error, "cannot map the script's memory");
+	maps->memory = memory;
+	maps->control = (struct abi_control *)(maps->memory + ABI_CONTROL_ADDRESS);
+	if (image->layout.constants.size)
+		memcpy(maps->memory + constants[ABI_CONSTANTS], image->layout.constants.bytes, image->layout.constants.size);
+	if (getrandom(maps->control->digest_key, sizeof(maps->control->digest_key), GRND_INSECURE) < 0)
+		return error_from_errno(error, "cannot get random bytes");
+	return 0;
+}
+
+void maps_free(struct maps *maps)
+{
+	if (maps->memory)
+		munmap(maps->memory, maps->constants[ABI_AGGREGATIONS]);
+	for (int map = 0; map < ABI_MAP_COUNT; map++) {
+		if (maps->descriptors[map])
+			close(maps->descriptors[map]);
+	}
+}

@@ -1,0 +1,30 @@
+/* The sizes of everything that a script keeps in the kernel, its maps, and the tracer's view of its memory. */
+#pragma once
+
+#include "load/engine.h"
+
+struct map_shape {
+	enum bpf_map_type type;
+	uint32_t key_size, value_size, capacity, flags;
+};
+
+struct maps {
+	uint64_t constants[ABI_LINK_COUNT];
+	struct map_shape shapes[ABI_MAP_COUNT];
+	int descriptors[ABI_MAP_COUNT]; /* 0 until made */
+	uint32_t sites, sites_end;
+	char *memory; /* mapped up to the aggregation buffers */
+	struct abi_control *control;
+};
+
+/* Sizes it all, and makes the memory. `maps` must be zeroed, and must be freed whatever the result. */
+int maps_init(struct maps *maps, const struct image *image, const struct settings *settings,
+              const struct engine_options *options, struct error *error);
+void maps_free(struct maps *maps);
+/* Makes the map on first use, so a script pays only for those that its code names. */
+int maps_descriptor(struct maps *maps, enum abi_link map, struct error *error);
+
+static inline struct abi_frame *maps_frame(const struct maps *maps, uint64_t index)
+{
+	return (struct abi_frame *)(maps->memory + maps->constants[ABI_FRAMES] + index * maps->constants[ABI_FRAME_SIZE]);
+}
