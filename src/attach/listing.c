@@ -64,6 +64,14 @@ static void add_site(struct buffer *text, const struct demands *demands, struct 
 		buffer_add_string(text, "\t\tno arguments\n");
 }
 
+static void add_stabilities(struct buffer *text, const struct demands *demands, const struct site *site)
+{
+	const struct provider *provider = provider_find(demands->program->providers, site->provider);
+
+	list_each (stability, provider ? provider->stabilities : NULL)
+		buffer_format(text, "\tstability of %s: %s\n", stability->part, stability->attributes);
+}
+
 static int compare_places(const void *left_pointer, const void *right_pointer)
 {
 	const struct place *left = left_pointer, *right = right_pointer;
@@ -90,8 +98,11 @@ static void add_static_probes(struct buffer *text, const struct roster *roster, 
 	if (places.count)
 		qsort(places.items, places.count, sizeof(*places.items), compare_places);
 	vector_each (place, &places) {
-		if (place->chosen->names != last)
+		if (place->chosen->names != last) {
 			add_row(text, place->chosen->names);
+			if (is_verbose)
+				add_stabilities(text, roster->attacher.demands, place->chosen->site);
+		}
 		last = place->chosen->names;
 		if (is_verbose)
 			add_site(text, roster->attacher.demands, *place);

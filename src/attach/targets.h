@@ -20,12 +20,16 @@ struct target_request {
 	bool is_listing;    /* -l: nothing will be attached */
 };
 
+struct catalog;
 struct targets;
 
 /* Starts each command, and holds it with its libraries mapped and none of its own code run. Commands start with no
  * signal blocked and the caller's dispositions, so ignore no signal before this. `features` is NULL for a listing. */
 struct targets *targets_open(const struct target_request *request, const struct features *features,
                              struct error *error);
+/* Returns every file that has been looked at, after adding those that the processes map. With `is_thorough`, a run that
+ * is not bound to certain processes or files searches the machine too. Failures are left for matching to report. */
+const struct catalog *targets_survey(struct targets *targets, bool is_thorough);
 /* For $target: the first command, else the first pid, else 0. */
 pid_t targets_first_pid(const struct targets *targets);
 /* Whether there were processes or commands, and all have ended; with --children, their descendants too. */

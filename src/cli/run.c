@@ -52,12 +52,27 @@ static int open_targets(struct run *run, const struct features *features, struct
 	return run->targets ? 0 : -error->code;
 }
 
+static bool finds_new_notes(struct run *run, bool is_thorough)
+{
+	return run->targets && sources_add_notes(&run->sources, targets_survey(run->targets, is_thorough));
+}
+
+static int compile_as_known(struct run *run, struct error *error)
+{
+	program_free(run->program);
+	run->program =
+		sources_compile(&run->sources, run->options, run->targets ? targets_first_pid(run->targets) : 0, error);
+	return run->program ? 0 : -error->code;
+}
+
+/* The types of args[] may be declared in any binary on the machine, but searching it is too slow to do in vain. */
 static int compile(struct run *run, struct error *error)
 {
-	pid_t target = run->targets ? targets_first_pid(run->targets) : 0;
-
-	run->program = sources_compile(&run->sources, run->options, target, error);
-	return run->program ? 0 : -error->code;
+	finds_new_notes(run, run->options->mode == MODE_LIST && run->options->verbose);
+	int result = compile_as_known(run, error);
+	if (result && sources_mention(&run->sources, "args[") && finds_new_notes(run, true))
+		result = compile_as_known(run, error);
+	return result;
 }
 
 static int generate(struct run *run, struct error *error)
@@ -76,9 +91,16 @@ static int generate(struct run *run, struct error *error)
 	return 0;
 }
 
+/* Matching can come upon more binaries with declarations, and the program must then be compiled anew. */
 static int match(struct run *run, struct error *error)
 {
-	run->enabling = enabling_new(run->targets, run->program, &run->options->settings, error);
+	const struct settings *settings = &run->options->settings;
+
+	run->enabling = enabling_new(run->targets, run->program, settings, error);
+	if (run->enabling && finds_new_notes(run, false)) {
+		enabling_free(run->enabling);
+		run->enabling = compile_as_known(run, error) ? NULL : enabling_new(run->targets, run->program, settings, error);
+	}
 	return run->enabling ? 0 : -error->code;
 }
 
@@ -131,7 +153,7 @@ int run_trace(struct options *options, struct error *error)
 		status = error->code == EPERM ? STATUS_USAGE : STATUS_ERROR;
 		goto out;
 	}
-	if (open_targets(&run, &features, error) || compile(&run, error) || generate(&run, error) || match(&run, error) ||
+	if (open_targets(&run, &features, error) || compile(&run, error) || match(&run, error) || generate(&run, error) ||
 	    load(&run, error) || open_output(&run, error) || enabling_attach(run.enabling, run.engine, error))
 		goto out;
 
@@ -170,8 +192,8 @@ int run_compile(struct options *options, struct error *error)
 {
 	struct run run = {.options = options};
 	bool matches = !options->settings.zdefs;
-	bool has_failed = sources_read(&run.sources, options, error) || (matches && open_targets(&run, NULL, error)) ||
-	                  compile(&run, error) || generate(&run, error) || (matches && match(&run, error));
+	bool has_failed = sources_read(&run.sources, options, error) || (open_targets(&run, NULL, error) && matches) ||
+	                  compile(&run, error) || (matches && match(&run, error)) || generate(&run, error);
 
 	run_free(&run, COMMANDS_END);
 	return has_failed ? STATUS_ERROR : STATUS_OK;

@@ -10,6 +10,7 @@
 #include "cli/preprocess.h"
 #include "cli/scripts.h"
 #include "codegen/codegen.h"
+#include "generate/note.h"
 #include "util/file.h"
 
 static void add(struct sources *sources, struct source_file file, enum source_kind kind, enum description_field field)
@@ -127,6 +128,63 @@ int sources_read_declarations(struct sources *sources, const struct options *opt
 	return 0;
 }
 
+static int read_notes(const struct object *object, struct buffer *text, struct error *error)
+{
+	struct note_reader reader = {0};
+	const void *note;
+	size_t size;
+	int result = 0;
+
+	for (size_t i = 0; !result && (note = object_find_note(object, NOTE_OWNER, NOTE_TYPE, i, &size)); i++)
+		result = note_reader_add(&reader, note, size, error);
+	note_reader_finish(&reader, text);
+	return result;
+}
+
+/* It goes first, since later declarations win, and a binary must not overrule a profile or the user. */
+static void add_note(struct sources *sources, const struct object *object)
+{
+	struct buffer text = {0};
+	struct error error;
+
+	if (read_notes(object, &text, &error)) {
+		notice("ignoring the declarations in %s: %s", object->path, error.text);
+	} else if (text.size) {
+		struct source_file file = {arena_format(&sources->arena, "%s(.note.sdttrace)", object->path),
+		                           arena_copy(&sources->arena, text.bytes, text.size), text.size};
+
+		add(sources, file, SOURCE_UNTRUSTED, FIELD_NAME);
+		struct source *items = sources->list.items, added = items[sources->list.count - 1];
+		memmove(items + 1, items, (sources->list.count - 1) * sizeof(*items));
+		items[0] = added;
+		sources->first_program++;
+	}
+	buffer_free(&text);
+}
+
+bool sources_add_notes(struct sources *sources, const struct catalog *catalog)
+{
+	size_t count = sources->list.count;
+
+	table_each (entry, &catalog->objects) {
+		const struct object *object = entry->value;
+
+		if (!object->sites.count || table_find(&sources->examined, &object->identity, sizeof(object->identity)))
+			continue;
+		table_put(&sources->examined, &object->identity, sizeof(object->identity));
+		add_note(sources, object);
+	}
+	return sources->list.count > count;
+}
+
+bool sources_mention(const struct sources *sources, const char *text)
+{
+	for (size_t i = sources->first_program; i < sources->list.count; i++)
+		if (strstr(sources->list.items[i].file.text, text))
+			return true;
+	return false;
+}
+
 static const char *first_script_name(const struct options *options)
 {
 	vector_each (program, &options->programs)
@@ -160,5 +218,6 @@ struct program *sources_compile(const struct sources *sources, struct options *o
 void sources_free(struct sources *sources)
 {
 	vector_free(&sources->list);
+	table_free(&sources->examined, NULL);
 	arena_free(&sources->arena);
 }
