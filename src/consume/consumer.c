@@ -177,7 +177,7 @@ static void check_expectations(struct consumer *consumer)
 	vector_each (expectation, &consumer->expectations) {
 		actual.size = 0;
 
-		bool holds = expect_check(*expectation, &consumer->totals, &actual);
+		bool holds = expect_holds(*expectation, &consumer->totals, &actual);
 		struct verdict verdict = {expect_text(*expectation), buffer_text(&actual), holds};
 
 		notice("expectation %s: %s (%s)", holds ? "holds" : "failed", verdict.expectation, verdict.actual);

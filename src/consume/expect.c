@@ -101,7 +101,7 @@ static bool evaluate(const struct operand *operand, struct totals *totals, struc
 	return exists;
 }
 
-bool expect_check(const struct expectation *expectation, struct totals *totals, struct buffer *actual)
+bool expect_holds(const struct expectation *expectation, struct totals *totals, struct buffer *actual)
 {
 	struct range left, right;
 	bool has_left = evaluate(&expectation->left, totals, &left, actual);

@@ -10,4 +10,4 @@ struct expectation *expect_parse(const struct plan *plan, const char *text, stru
 void expect_free(struct expectation *expectation);
 const char *expect_text(const struct expectation *expectation);
 /* Returns whether it holds, and appends the actual values in words. */
-bool expect_check(const struct expectation *expectation, struct totals *totals, struct buffer *actual);
+bool expect_holds(const struct expectation *expectation, struct totals *totals, struct buffer *actual);
