@@ -50,6 +50,7 @@ INLINE struct abi_owner *find_owner(u64 frame, u64 place, bool create)
 		thread = thread_storage(false);
 	if (!thread)
 		return NULL;
+	barrier_var(thread); /* or the addition moves above the test, where the verifier forbids it */
 	return &thread->owner;
 }
 
