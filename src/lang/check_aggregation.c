@@ -34,7 +34,7 @@ bool syntax_is_aggregation(const struct syntax *syntax)
 
 static struct aggregation *find_or_add(struct checker *checker, const char *name)
 {
-	const struct symbol *symbol = symbols_find(&checker->symbols, NAMES_AGGREGATION, name);
+	const struct symbol *symbol = symbols_look_up(&checker->symbols, NAMES_AGGREGATION, name);
 
 	if (symbol)
 		return symbol->aggregation;

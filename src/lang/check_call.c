@@ -206,7 +206,8 @@ struct node *check_call(struct checker *checker, const struct syntax *syntax)
 		FAIL(checker, syntax->position, "D_FUNC_IDENT", "only a built-in function can be called");
 	const struct builtin *builtin = checker->find_builtin(name->text);
 
-	if (builtin ? builtin->kind == BUILTIN_VARIABLE : symbols_find(&checker->symbols, NAMES_GLOBAL, name->text) != NULL)
+	if (builtin ? builtin->kind == BUILTIN_VARIABLE
+	            : symbols_look_up(&checker->symbols, NAMES_GLOBAL, name->text) != NULL)
 		FAIL(checker, syntax->position, "D_FUNC_IDKIND", "%s is not a function", name->text);
 	if (!builtin) {
 		checker_refuse_unsupported(checker, name);

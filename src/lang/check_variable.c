@@ -10,7 +10,7 @@ static const char *spell(struct checker *checker, const struct syntax *name)
 
 static struct symbol *find_symbol(struct checker *checker, const struct syntax *name)
 {
-	return symbols_find(&checker->symbols, (enum name_space)name->storage, name->text);
+	return symbols_look_up(&checker->symbols, (enum name_space)name->storage, name->text);
 }
 
 static const struct builtin *find_builtin_variable(struct checker *checker, const char *name)

@@ -122,7 +122,7 @@ static bool run(struct compilation *compilation)
 	parse_sources(compilation);
 	/* A pragma holds for the whole program, and structs before it have been laid out with the old size. */
 	if (compilation->settings->strsize != compilation->checker.string->size) {
-		symbols_free(&compilation->checker.symbols);
+		symbols_clear(&compilation->checker.symbols);
 		program_free(compilation->checker.program);
 		start(compilation);
 		parse_sources(compilation);
@@ -145,7 +145,7 @@ struct program *program_compile(const struct compile_request *request, struct se
 	for (size_t at = 0; at < notices->size; at += strlen(notices->bytes + at) + 1)
 		notice("ignoring the rest of a binary's own declarations: %s", notices->bytes + at);
 	buffer_free(&compilation.notices);
-	symbols_free(&compilation.checker.symbols);
+	symbols_clear(&compilation.checker.symbols);
 	if (is_valid)
 		return compilation.checker.program;
 	program_free(compilation.checker.program);

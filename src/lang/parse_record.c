@@ -24,7 +24,7 @@ static struct type *parse_tag(struct parser *parser, enum type_kind kind)
 	}
 	struct token tag = parser_expect_identifier(parser, "a tag or '{'");
 	bool is_definition = parser_sees(parser, "{");
-	const struct symbol *known = symbols_find(symbols, NAMES_TAG, tag.text);
+	const struct symbol *known = symbols_look_up(symbols, NAMES_TAG, tag.text);
 
 	type->name = arena_format(parser->arena, "%s %s", keyword, tag.text);
 	if (known && is_definition && known->type->alignment && symbols_find_rival(symbols, NAMES_TAG, tag.text))

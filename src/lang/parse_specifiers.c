@@ -39,7 +39,7 @@ static const char *next_word(struct parser *parser)
 static bool is_type_word(struct parser *parser, const char *word)
 {
 	return find_word(bases, word) >= 0 || find_word(modifiers, word) >= 0 || find_word(qualifiers, word) >= 0 ||
-	       symbols_find(&parser->checker->symbols, NAMES_TYPEDEF, word);
+	       symbols_look_up(&parser->checker->symbols, NAMES_TYPEDEF, word);
 }
 
 bool parser_is_specifier(struct parser *parser, const char *word)
@@ -116,7 +116,7 @@ static bool accept_base(struct parser *parser, struct specifiers *specifiers, st
 	const char *word = next_word(parser);
 
 	if (find_word(bases, word) < 0) {
-		const struct symbol *symbol = symbols_find(&parser->checker->symbols, NAMES_TYPEDEF, word);
+		const struct symbol *symbol = symbols_look_up(&parser->checker->symbols, NAMES_TYPEDEF, word);
 
 		/* After a type, a typedef's name is the name that is being declared. */
 		if (!symbol || words->base || has_modifier(words))

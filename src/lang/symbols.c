@@ -22,7 +22,7 @@ static struct symbol *find_predefined(struct symbols *symbols, enum name_space s
 	return symbol.type ? add(symbols, space, name, symbol) : NULL;
 }
 
-struct symbol *symbols_find(struct symbols *symbols, enum name_space space, const char *name)
+struct symbol *symbols_look_up(struct symbols *symbols, enum name_space space, const char *name)
 {
 	struct symbol *symbol = NULL;
 
@@ -51,7 +51,7 @@ struct symbol *symbols_add(struct symbols *symbols, enum name_space space, const
 	return add(symbols, space, name, symbol);
 }
 
-void symbols_free(struct symbols *symbols)
+void symbols_clear(struct symbols *symbols)
 {
 	for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
 		for (size_t space = 0; space < NAMES_COUNT; space++)

@@ -45,11 +45,11 @@ struct symbols {
 };
 
 /* Returns NULL for an unknown name. */
-struct symbol *symbols_find(struct symbols *symbols, enum name_space space, const char *name);
+struct symbol *symbols_look_up(struct symbols *symbols, enum name_space space, const char *name);
 /* Finds only what a new definition would collide with. */
 struct symbol *symbols_find_rival(struct symbols *symbols, enum name_space space, const char *name);
 struct symbol *symbols_add(struct symbols *symbols, enum name_space space, const char *name, struct symbol symbol);
-void symbols_free(struct symbols *symbols);
+void symbols_clear(struct symbols *symbols);
 
 /* constants.c: NULL, errno values, signals, registers and the like. */
 bool constant_find(const char *name, int64_t *value);
