@@ -1,0 +1,207 @@
+# -p: running processes are followed wherever they go, and no other process is touched.
+
+load helpers
+load reach
+
+# bats test_tags=kernels,arm64
+@test "every thread counts, and no sibling or vfork child does" {
+	start_target ./reach
+	local sibling=$target
+	start_target ./reach
+	start_tracer -qp "$target" -n "$COUNT_HITS"
+	step 'threads 1000'
+	step 'vfork 5'
+	step 'fire 7' "$sibling"
+	assert_untouched "$sibling"
+	finish_target
+	wait_tracer
+	assert_fields 4000
+}
+
+@test "-p can be repeated, and each process keeps its own name" {
+	start_target ./reach
+	local first=$target
+	start_target ./reach
+	start_tracer -qp "$first" -p "$target" -p "$first" -n 'reach:::hit { @[probeprov] = count(); }' \
+		-n "reach$target:::hit { @second = count(); }"
+	step 'fire 2' "$first"
+	finish_target "$first"
+	step 'fire 30'
+	finish_target
+	wait_tracer
+	assert_fields "reach$first 2"$'\n'"reach$target 30"$'\n30'
+}
+
+@test "a pid in the provider needs no -p, and patches no other process" {
+	start_target ./reach
+	local sibling=$target
+	start_target ./reach
+	start_tracer -qn "reach$target:::hit { @ = count(); }"
+	step 'fire 3'
+	assert_untouched "$sibling"
+	stop_tracer
+	assert_fields 3
+}
+
+@test "a later dlopen is picked up, and the gap is stated" {
+	start_target ./reach
+	start_tracer -qZp "$target" -n "$COUNT_LIBRARY"
+	step 'memfd libreach.so'
+	wait_for_text "$tracer_err" 'joined late'
+	step 'call 4'
+	finish_target
+	wait_tracer
+	assert_contains "$(xargs <<<"$output")" 'call 4'
+}
+
+@test "--file closes that gap" {
+	start_target ./reach
+	start_tracer -qp "$target" --file libreach.so -n "$COUNT_LIBRARY"
+	step 'load ./libreach.so'
+	step 'call 4'
+	finish_target
+	wait_tracer
+	assert_fields $'loaded 1\ncall 4'
+}
+
+@test "an exec is followed, by whichever thread" {
+	cp reach second
+	start_target ./reach
+	start_tracer -qp "$target" -n 'reach:::hit { @[probemod] = count(); }'
+	step 'exec ./second'
+	await_enabled
+	step 'fire 2'
+	step 'thread-exec ./reach'
+	await_enabled
+	step 'fire 30'
+	finish_target
+	wait_tracer
+	assert_fields $'second 2\nreach 30'
+}
+
+# bats test_tags=kernels
+@test "a process whose main thread has ended is traced" {
+	start_target ./reach leave
+	wait_until has_exited "$target"
+	start_tracer -qp "$target" -n "$COUNT_HITS"
+	step 'threads 10'
+	stop_tracer
+	assert_fields 40
+	assert_untouched
+}
+
+@test "so is one whose main thread ends meanwhile" {
+	start_target ./reach
+	start_tracer -x uprobe_multi=on -qp "$target" -n "$COUNT_HITS"
+	step leave
+	wait_until has_exited "$target"
+	await_enabled
+	step 'threads 10'
+	stop_tracer
+	assert_fields 40
+}
+
+@test "a forked child is not traced, and gets its code back" {
+	start_target ./reach
+	start_tracer -qp "$target" -n "$COUNT_HITS"
+	step 'child serve'
+	step 'fire 5'
+	wait_until state_is 'semaphore 0, clean'
+	stop_tracer
+	assert_fields ''
+	assert_contains "$stderr" 'reach:::hit was attached, but never fired'
+	assert_contains "$stderr" '--children adds them'
+}
+
+# bats test_tags=kernels
+@test "--children covers old and new descendants, and no stranger" {
+	start_target ./reach
+	local stranger=$target
+	start_target ./reach child=serve
+	start_tracer -qp "$target" --children -n "$COUNT_HITS" -n 'syscall::exit_group:entry { @exits = count(); }'
+	step 'fire 1'
+	step 'child child fire 20'
+	step 'child fire 300' "$stranger"
+	finish_target
+	wait_tracer
+	assert_fields $'21\n4'
+}
+
+@test "-p limits system calls and samples to its process" {
+	start_target ./reach
+	start_tracer -qp "$target" -n 'syscall:::entry, profile-4999 { @[pid == $target] = max(1); }'
+	step 'threads 1000'
+	finish_target
+	wait_tracer
+	assert_fields '1 1'
+}
+
+@test "a program in another mount namespace is told from the one at its path here" {
+	cp "$FIXTURES/ticker" decoy
+	start_target unshare --mount sh -c 'mount --bind reach decoy && exec ./decoy'
+	start_tracer -qp "$target" -n "$COUNT_HITS"
+	step 'fire 6'
+	finish_target
+	wait_tracer
+	assert_fields 6
+}
+
+@test "a deleted program with a space in its name is traced" {
+	mv reach 'two words'
+	start_target './two words'
+	rm 'two words'
+	start_tracer -qp "$target" -n 'reach:::hit { @[probemod] = count(); }'
+	step 'fire 6'
+	finish_target
+	wait_tracer
+	assert_fields 'two words 6'
+}
+
+@test "a thread's id is refused with its process's" {
+	start_target ./reach leave
+	local threads=(/proc/"$target"/task/*)
+	[[ ${threads[1]##*/} != "$target" ]] || threads[1]=${threads[0]}
+	trace -p "${threads[1]##*/}" -n "$COUNT_HITS"
+	assert_status 1
+	assert_contains "$stderr" "is a thread of the process with pid $target"
+}
+
+@test "two tracers share an lld program, and leave it as it was" {
+	start_target "$VARIANTS/lld"
+	start_tracer -qp "$target" -n 'reach:::other { @ = count(); }'
+	local first=$tracer
+	start_tracer -qp "$target" -n 'reach::: { @ = count(); }'
+	step other
+	stop_tracer "$first"
+	assert_fields 1
+	step 'fire 10'
+	step other
+	stop_tracer
+	assert_fields 12
+	assert_untouched
+}
+
+@test "hundreds of sites need one descriptor" {
+	start_target "$FIXTURES/crowd"
+	start_tracer -qp "$target" -n 'crowd::: { @ = count(); }'
+	step
+	assert_equal "$(grep -l uprobe_multi /proc/"$tracer"/fdinfo/* | wc -l)" 1
+	stop_tracer
+	assert_fields 512
+}
+
+@test "a kernel provider is refused as such" {
+	trace -p $$ -n 'fbt::vfs_read:entry {}'
+	assert_status 1
+	assert_contains "$stderr" 'the kernel provider fbt is not supported'
+}
+
+@test "-i takes the id that -l shows" {
+	start_target ./reach
+	trace -lp "$target"
+	start_tracer -qp "$target" -i "$(awk '$NF == "hit" { print $1; exit }' <<<"$output") { @[probename] = count(); }"
+	step 'fire 2'
+	finish_target
+	wait_tracer
+	assert_fields 'hit 2'
+}

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2034,SC2154 # the tests read what is set here, and helpers.bash sets the rest
+# What the tests that drive tests/fixtures/reach.c share.
+
+VARIANTS=$FIXTURES/reach-variants
+COUNT_HITS='reach:::hit { @ = count(); }'
+COUNT_LIBRARY='reachlib::: { @[probename] = count(); }'
+
+# Private copies: a run that attaches by file patches every process that maps it.
+setup() {
+	common_setup
+	cp "$FIXTURES/reach" "$FIXTURES/libreach.so" .
+}
+
+# state_is TEXT [PID]
+state_is() {
+	step state "${2:-$target}"
+	[[ $reply == "$1" ]]
+}
+
+assert_untouched() {
+	step state "${1:-$target}"
+	assert_equal "$reply" 'semaphore 0, clean'
+}
+
+await_enabled() {
+	wait_until state_is 'semaphore 1, patched' "${1:-$target}"
+}

@@ -1,0 +1,104 @@
+# Runs that patch or record processes that they did not start: no target, --children with -c, --cgroup, scope=system.
+
+load ../e2e/helpers
+load ../e2e/reach
+
+@test "with no target, programs on PATH are traced from their first instruction, as are running ones" {
+	mkdir bin
+	cp reach bin/later
+	start_target ./reach
+	PATH=$PWD/bin:$PATH start_tracer -qn 'reach:::hit { @[execname] = count(); }'
+	bin/later fire=20
+	step 'fire 1'
+	stop_tracer
+	assert_fields $'reach 1\nlater 20'
+	assert_untouched
+}
+
+@test "a file first seen while tracing is attached then, and so is its replacement" {
+	start_tracer -qZn "$COUNT_HITS"
+	./reach fire=0
+	wait_for_text "$tracer_err" 'joined late'
+	./reach fire=20
+	cp reach new
+	mv new reach
+	start_target ./reach
+	await_enabled
+	step 'fire 300'
+	stop_tracer
+	assert_fields 320
+}
+
+@test "an lld program that starts later gets its semaphores afterwards, and loses them again" {
+	cp "$VARIANTS/lld" .
+	start_tracer --file lld -qn "$COUNT_HITS"
+	start_target ./lld
+	await_enabled
+	step 'fire 1000'
+	stop_tracer
+	assert_fields 1000
+	assert_contains "$stderr" 'the start is missed'
+	assert_untouched
+}
+
+@test "Perl's one-liners work with no target, and a perl that starts afterwards" {
+	PATH=${PERL%/*}:$PATH start_tracer -qZn '
+		:perl::phase-change /copyinstr(arg0) == "END"/ { self->cleaning_up = 1 }
+		:perl::sub-entry /self->cleaning_up && copyinstr(arg0) != "END"/ {
+			printf("%s::%s at %s line %d\n", copyinstr(arg3), copyinstr(arg0), copyinstr(arg1), arg2) }' -n '
+		:perl::phase-change /copyinstr(arg0) == "START"/ { self->interesting = 1 }
+		:perl::phase-change /copyinstr(arg0) == "RUN"/ { self->interesting = 0 }
+		syscall::: /self->interesting/ { @[probefunc] = count() }
+		END { trunc(@, 3) }'
+	"$PERL" -Mstrict -Mwarnings -e 'sub foo {} sub bar {} END { foo } bar'
+	stop_tracer
+	assert_equal "${lines[0]}" 'main::foo at -e line 1'
+	assert_equal "${#lines[@]}" 4
+	assert_contains "$output" ' read '
+}
+
+@test "bare -l shows static probes, system calls and timers" {
+	start_target ./reach
+	trace -l
+	output=$(awk '{ print $2, $NF }' <<<"$output")
+	for row in 'dtrace BEGIN' 'syscall entry' 'profile tick-1' 'reach hit' 'python gc-start' 'libstdcxx throw'; do
+		assert_contains "$output" "$row"
+	done
+}
+
+@test "--children holds a command's descendants for files that are new" {
+	trace --children -qn "$COUNT_LIBRARY" -n "${COUNT_HITS/@/@hits}" -- \
+		sh -c './reach fire=5 load=./libreach.so call=2; ./reach fire=50 & exit'
+	assert_fields $'loaded 1\ncall 2\n55'
+	assert_stderr ''
+}
+
+@test "-x scope=system lifts the limit, while \$target keeps to one process" {
+	start_target ./reach
+	local other=$target
+	start_target ./reach
+	start_tracer -x scope=system -qp "$target" -n "$COUNT_HITS" -n 'reach$target:::hit { @own = count(); }'
+	step 'fire 1'
+	step 'fire 20' "$other"
+	finish_target
+	wait_tracer
+	assert_fields $'21\n1'
+}
+
+@test "--cgroup covers a unit and what is under it, now or later" {
+	local unit=/sys/fs/cgroup/system.slice/reach.service
+	mkdir -p "$unit/inner"
+	start_target ./reach
+	local outsider=$target
+	start_target ./reach
+	echo "$target" >"$unit/cgroup.procs"
+	start_tracer --cgroup reach.service -qn "$COUNT_HITS"
+	step 'fire 1'
+	step 'fire 300' "$outsider"
+	sh -c 'echo $$ >"$0/inner/cgroup.procs" && exec ./reach fire=20' "$unit"
+	stop_tracer
+	assert_fields 21
+	trace --cgroup no-such.service -qn "$COUNT_HITS"
+	assert_status 1
+	assert_contains "$stderr" "'no-such.service' is no cgroup"
+}
