@@ -3,7 +3,7 @@
  * Neither way of holding outlasts the tracer. A stop is sent only to a child that the kernel will send SIGCONT when the
  * tracer dies, and only while the child has run no code of its own. Later, when other threads or a parent could notice
  * a stop, the one thread that is loading waits here instead, for a bounded time. */
-#include "kernel.h"
+#include "vmlinux.h"
 
 #include <linux/bpf.h>
 

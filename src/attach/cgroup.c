@@ -1,6 +1,7 @@
 /* Finding a cgroup by name, and walking its members. */
 #include "attach/cgroup.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <fts.h>
 #include <linux/magic.h>
@@ -8,6 +9,11 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
+
+enum {
+	ROOT_CGROUP_ID = 1
+};
 
 static bool is_cgroup(const char *path)
 {
@@ -38,18 +44,41 @@ static char *find_under_mounts(const char *name)
 	return folder;
 }
 
-static uint32_t count_ancestors(const char *folder)
+/* The level of one of the tracer's own ancestors, or -1. Nothing in /proc or /sys shows it. */
+static int ask_level(uint64_t id)
 {
-	char *path = memory_string(folder);
-	uint32_t count = 0;
+	static const struct bpf_insn ancestor_id[] = {
+		{.code = BPF_LDX | BPF_MEM | BPF_DW, .dst_reg = BPF_REG_1, .src_reg = BPF_REG_1},
+		{.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_get_current_ancestor_cgroup_id},
+		{.code = BPF_JMP | BPF_EXIT},
+	};
+	int program =
+		bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "sdt_cgroup", "GPL", ancestor_id, ARRAY_SIZE(ancestor_id), NULL);
+	uint64_t level = 0;
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &level, .ctx_size_in = sizeof(level));
 
-	for (char *slash; (slash = strrchr(path, '/')); count++) {
-		*slash = '\0';
-		if (!is_cgroup(path))
-			break;
+	if (program < 0)
+		return -1;
+	while (bpf_prog_test_run_opts(program, &run) == 0 && run.retval && run.retval != (uint32_t)id)
+		level++;
+	close(program);
+	return run.retval == (uint32_t)id ? (int)level : -1;
+}
+
+/* In a container, the top of the file system is not the root of the hierarchy. Returns -1 if it cannot be told. */
+static int find_level(const char *folder)
+{
+	char *path = memory_string(folder), *slash;
+	struct stat top = {0};
+	int depth = -1;
+
+	for (; is_cgroup(path) && (slash = strrchr(path, '/')); *slash = '\0') {
+		stat(path, &top);
+		depth++;
 	}
 	free(path);
-	return count;
+	int top_level = top.st_ino == ROOT_CGROUP_ID ? 0 : ask_level(top.st_ino);
+	return top_level < 0 ? -1 : top_level + depth;
 }
 
 int cgroup_find(struct cgroup *cgroup, const char *name, struct error *error)
@@ -63,7 +92,7 @@ int cgroup_find(struct cgroup *cgroup, const char *name, struct error *error)
 		                 "  give its folder, the path after 0:: in /proc/PID/cgroup, or a unit such as nginx.service",
 		                 name);
 	cgroup->id = status.st_ino;
-	cgroup->level = count_ancestors(cgroup->folder);
+	cgroup->level = find_level(cgroup->folder);
 	return 0;
 }
 

@@ -6,7 +6,7 @@
 struct cgroup {
 	char *folder;
 	uint64_t id;
-	uint32_t level; /* 0 for the root */
+	int level; /* 0 for the root; -1 if it cannot be told */
 };
 
 /* `name` is a folder of the cgroup2 file system, a path as /proc/PID/cgroup shows it, or a system unit's name. */

@@ -9,19 +9,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "load/kernel.h"
+
 #define UPROBE_PMU_TYPE "/sys/bus/event_source/devices/uprobe/type"
 #define PERF_PARANOIA "/proc/sys/kernel/perf_event_paranoid"
 
 enum {
 	SEMAPHORE_CONFIG_SHIFT = 32, /* where the uprobe PMU takes ref_ctr_offset */
 	PARANOIA_ADMIN_ONLY = 3,     /* Debian's and Ubuntu's addition */
-};
-
-/* The part of union bpf_attr that BPF_LINK_CREATE reads for a uprobe_multi link. */
-struct multi_link_attributes {
-	uint32_t program, target, attach_type, link_flags;
-	uint64_t path, offsets, semaphore_offsets, cookies;
-	uint32_t count, flags, pid, padding;
 };
 
 static bool read_number(const char *path, long *number)
@@ -73,9 +68,9 @@ static int add_multi_link(struct links *links, const struct link_request *reques
                           size_t count, struct error *error)
 {
 	uint64_t *columns = memory_new(count, 3 * sizeof(*columns));
-	struct multi_link_attributes attributes = {
+	struct kernel_uprobe_multi attributes = {
 		.program = request->program,
-		.attach_type = LINK_ATTACH_TYPE_MULTI,
+		.attach_type = KERNEL_TRACE_UPROBE_MULTI,
 		.path = (uintptr_t)request->object->attach_path,
 		.offsets = (uintptr_t)columns,
 		.semaphore_offsets = (uintptr_t)(columns + count),
@@ -161,7 +156,8 @@ void links_close(struct links *links)
 int link_load_idle_program(bool is_multi, struct error *error)
 {
 	static const struct bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
-	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = is_multi ? LINK_ATTACH_TYPE_MULTI : 0);
+	LIBBPF_OPTS(bpf_prog_load_opts, options,
+	            .expected_attach_type = is_multi ? (enum bpf_attach_type)KERNEL_TRACE_UPROBE_MULTI : 0);
 	int program =
 		bpf_prog_load(BPF_PROG_TYPE_KPROBE, "sdt_carrier", "GPL", return_zero, ARRAY_SIZE(return_zero), &options);
 

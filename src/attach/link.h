@@ -21,9 +21,6 @@ struct link_request {
 	pid_t pid; /* 0 patches every process that maps the file, now or later */
 };
 
-/* The kernel's number for BPF_TRACE_UPROBE_MULTI, which older headers lack. */
-#define LINK_ATTACH_TYPE_MULTI 48
-
 /* Fails with ESRCH if the process has gone. After a failure the set may hold some of the uprobes. */
 int links_add_uprobes(struct links *links, const struct link_request *request, const struct uprobe *uprobes,
                       size_t count, struct error *error);

@@ -188,6 +188,10 @@ static int open_all(struct targets *targets, const struct features *features, st
 		return error_set(error, EINVAL, "--cgroup cannot be combined with -p or -c");
 	if (request->cgroup && cgroup_find(&targets->cgroup, request->cgroup, error) < 0)
 		return -error->code;
+	if (targets->cgroup.level < 0 && !request->is_listing)
+		return error_set(error, ENOENT,
+		                 "--cgroup: cannot tell how deep %s lies; give its folder in a mount of the whole hierarchy",
+		                 targets->cgroup.folder);
 	/* Commands are forked first, so that they inherit neither a link nor the raised limit. */
 	if (add_processes(targets, error) < 0)
 		return -error->code;

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "load/kernel.h"
 #include "watch.skel.h"
 
 struct watch {
@@ -85,7 +86,7 @@ struct watch *watch_new(const struct features *features, bool has_commands, bool
 		watch->is_multi = features->uprobe_multi;
 		bpf_program__set_autoload(watch->hook, true);
 		if (watch->is_multi)
-			bpf_program__set_expected_attach_type(watch->hook, LINK_ATTACH_TYPE_MULTI);
+			bpf_program__set_expected_attach_type(watch->hook, (enum bpf_attach_type)KERNEL_TRACE_UPROBE_MULTI);
 	}
 	if (load(watch, error) == 0)
 		return watch;
