@@ -87,7 +87,7 @@ static bool parse_string(struct parser *parser, struct value *value)
 	*value = (struct value){.kind = VALUE_TEXT, .bytes = bytes};
 	for (; *parser->at != '"'; parser->at++) {
 		static const char letters[] = "\\\"nt", meanings[] = "\\\"\n\t";
-		const char *letter = *parser->at == '\\' ? memchr(letters, parser->at[1], strlen(letters)) : NULL;
+		const char *letter = *parser->at == '\\' && parser->at[1] ? strchr(letters, parser->at[1]) : NULL;
 
 		if (!*parser->at)
 			return refuse(parser, start, "this string has no closing quote");
