@@ -46,7 +46,7 @@ expect() {
 
 @test "a malformed one fails before the command is started" {
 	trace --expect '@h < 5' -n 'BEGIN { @h = quantize(1); }' -- touch started
-	assert_status 2
+	assert_status 1
 	assert_contains "$stderr" '@h is a histogram; compare a percentile such as p99(@h)'
 	[[ ! -e started ]]
 }

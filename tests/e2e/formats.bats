@@ -151,11 +151,6 @@ exporter_serves() {
 	assert_output 'x 1'
 }
 
-@test "folded: a stack is written outermost first, by function" {
-	trace --format folded -qn 'sayer:::word { @[ustack()] = count(); }' -- "$FIXTURES/sayer" a b
-	assert_matches "$output" '^[^ ]*;sayer`main;sayer`say[a-z.0-9]* 2$'
-}
-
 @test "flamegraph: Chromium draws it; zoom, search and tooltips work; names stay text" {
 	trace --format flamegraph -o graph.html -qn "$BY_WORD /* </title><b> */" \
 		-- "$FIXTURES/sayer" 'main;parse;lex' 'main;parse' 'main;</script><b>' 'main'

@@ -44,7 +44,7 @@ on_terminal() {
 }
 
 @test "-F keeps an indent for each entity" {
-	trace -F -n 'provider sayer { probe call__entry(string name); entity arg0 about "call-*"; }; sayer:::call-* {}' \
+	trace -F -n 'provider sayer { probe "call-*"(string name); entity arg0 about "call-*"; }; sayer:::call-* {}' \
 		-- "$FIXTURES/sayer" '>a' '>a' '>b' '<b' '<a'
 	assert_equal "$(tail -n +2 <<<"$output" | cut -c5- | sed 's/ *$//')" $' -> say\n   -> say\n -> say\n <- say\n   <- say'
 }
