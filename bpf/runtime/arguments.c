@@ -108,7 +108,8 @@ FUNCTION put_argument(u64 frame, u64 cursor, u64 index)
 
 FUNCTION put_arguments(u64 frame, u64 cursor)
 {
-	u64 total = site_of(frame)->operand_count;
+	const struct abi_site *site = site_of(frame);
+	u64 total = site->flags & ABI_SITE_PROVIDER_HAS_PID ? site->operand_count : 0; /* DTrace's own probes show none */
 
 	word_at(cursor) = total;
 	cursor += 8;

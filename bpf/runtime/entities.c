@@ -39,11 +39,14 @@ FUNCTION entity_identify(u64 frame)
 		kind = entity_read_name(frame, key);
 	}
 	/* That is a fault only for a clause that uses self->. */
-	state->entity_is_unreadable = state->fault || !kind;
-	state->fault = 0;
-	if (!state->entity_is_unreadable)
-		state->entity.space = space_of(site) | kind;
-	return !state->entity_is_unreadable;
+	if (state->fault || !kind) {
+		state->entity_fault = state->fault ? state->fault : ABI_FAULT_BAD_ADDRESS;
+		state->entity.words[0] = state->fault ? state->fault_value : key;
+		state->fault = 0;
+		return false;
+	}
+	state->entity.space = space_of(site) | kind;
+	return true;
 }
 
 FUNCTION entity_begin(u64 frame)

@@ -53,7 +53,7 @@ FUNCTION frame_claim(u64 site_address, u64 ids)
 	state->pid = ids >> 32;
 	state->tid = ids;
 	state->must_stop = state->error_number = state->entity.space = 0;
-	state->has_recorded = state->is_end = state->entity_has_ended = state->entity_is_unreadable = false;
+	state->has_recorded = state->is_end = state->entity_has_ended = state->entity_fault = 0;
 	if (!site->has_fired)
 		site->has_fired = true;
 	return frame;

@@ -42,20 +42,25 @@ INLINE bool read_page(struct paged_read *read)
 	byte_at(read->to + read->done) = 0;
 	if (!size || !user_read(read->frame, read->to + read->done, read->from + read->done, size))
 		return true;
-	read->done += size;
-	byte_at(read->to + read->done) = 0;
-	return string_length(read->to) < read->done;
+	byte_at(read->to + read->done + size) = 0;
+
+	/* A copy onto itself, for the length. */
+	char *piece = at(read->to + read->done);
+	u64 length = bpf_probe_read_kernel_str(piece, span(size + 1), piece) - 1;
+
+	read->done += length;
+	return length < size;
 }
 DEFINE_LOOP(read_page, struct paged_read, 1)
 
 /* Brings pages in, and touches none that the string does not reach. Returns whether more characters follow. */
-FUNCTION user_string_slowly(u64 frame, u64 to, u64 from, u64 limit)
+INLINE bool user_string_slowly(u64 frame, u64 to, u64 from, u64 limit)
 {
 	struct paged_read read = {frame, to, from, limit, 0};
 	char next = 0;
 
 	read_page_loop(&read, linked(ABI_STRSIZE) / SMALLEST_PAGE + 2);
-	return string_length(to) == limit && bpf_probe_read_user(&next, 1, (void *)(from + limit)) == 0 && next;
+	return read.done == limit && bpf_probe_read_user(&next, 1, (void *)(from + limit)) == 0 && next;
 }
 
 FUNCTION user_string(u64 frame, u64 to, u64 from, u64 wanted)

@@ -1,6 +1,7 @@
 /* What the files of the in-kernel runtime share: access to memory, bounded loops, and each other's functions.
  *
  * Every function that is not inlined is global, so the verifier checks it once, knowing nothing of its arguments.
+ * Calls nest eight deep at most, and generated code takes three of those, so a chain here may be five long.
  * A function that takes a frame reports a fault there; its result then means nothing. */
 #pragma once
 

@@ -30,10 +30,8 @@ INLINE struct abi_owner *find_owner(u64 frame, u64 place, bool create)
 {
 	struct abi_frame *state = frame_at(frame);
 
-	if (linked(ABI_HAS_ENTITIES) && (place & ABI_PLACE_SELF) && state->entity_is_unreadable) {
-		argument_read(frame, site_of(frame)->entity_argument);
-		if (!state->fault)
-			fault(frame, ABI_FAULT_BAD_ADDRESS, state->entity.words[0]);
+	if (linked(ABI_HAS_ENTITIES) && (place & ABI_PLACE_SELF) && state->entity_fault) {
+		fault(frame, state->entity_fault, state->entity.words[0]);
 		return NULL;
 	}
 	if (is_entitys(state, place)) {
@@ -279,22 +277,27 @@ FUNCTION variable_write(u64 frame, u64 place, u64 offset, u64 size, u64 from)
 	return write_bytes(frame, place, offset, size, from);
 }
 
-/* The assignment of 0 or NULL to a whole string, struct or array. */
-FUNCTION variable_clear(u64 frame, u64 place, u64 offset, u64 size)
+INLINE u64 clear(u64 frame, u64 place, u64 offset, u64 size)
 {
 	if (place & IS_ELEMENT)
 		return element_delete(frame, place);
 	write_bytes(frame, place, offset, size, linked(ABI_ZEROS));
-	return variable_release(frame, place);
+	return is_entitys(frame_at(frame), place) ? entity_release_if_empty(frame) : 0;
+}
+
+/* The assignment of 0 or NULL to a whole string, struct or array. */
+FUNCTION variable_clear(u64 frame, u64 place, u64 offset, u64 size)
+{
+	return clear(frame, place, offset, size);
 }
 
 FUNCTION variable_write_string(u64 frame, u64 place, u64 offset, u64 string, u64 room)
 {
 	if (string == ABI_STRING_NULL || string == ABI_STRING_UNSET)
-		return variable_clear(frame, place, offset, 8 + whole_words(linked(ABI_STRSIZE) + 1));
+		return clear(frame, place, offset, 8 + whole_words(linked(ABI_STRSIZE) + 1));
 	return write_bytes(frame, place, offset, string_assign(room, string), room);
 }
 
 EXPORTS(variables,
         EXPORT(element_select) EXPORT(variable_load) EXPORT(variable_store) EXPORT(variable_add) EXPORT(variable_read)
-            EXPORT(variable_read_string) EXPORT(variable_write) EXPORT(variable_write_string))
+            EXPORT(variable_read_string) EXPORT(variable_write) EXPORT(variable_clear) EXPORT(variable_write_string))

@@ -184,7 +184,8 @@ struct abi_frame {
 	__u32 speculation;
 	__u32 scratch_used;
 	__u32 next_token; /* strtok()'s */
-	__u8 has_recorded, is_end, entity_has_ended, entity_is_unreadable;
+	__u8 has_recorded, is_end, entity_has_ended;
+	__u8 entity_fault; /* why its key could not be read; the first word of `entity` then has the value */
 	__u32 error_number;
 	__u64 timestamp; /* 0 until the clause asks */
 	__u64 word;      /* room for a value on its way */

@@ -97,6 +97,7 @@ void fixed_suggest(const struct fixed_probes *probes, const char *provider, stru
 static int enable(struct fixed_probes *probes, struct fixed_probe *probe, struct error *error)
 {
 	struct abi_operand operands[ARRAY_SIZE(arguments[0].registers)];
+	enum firing like = probe->period ? FIRING_PROFILE : probe->firing; /* a tick has a sample's arguments */
 	struct engine_site site = {
 		.probe_id = probe->names->id,
 		.provider = probe->names->provider,
@@ -104,7 +105,7 @@ static int enable(struct fixed_probes *probes, struct fixed_probe *probe, struct
 		.function = probe->names->function,
 		.name = probe->names->name,
 		.operands = operands,
-		.operand_count = arguments[probe->firing].count,
+		.operand_count = arguments[like].count,
 	};
 
 	for (uint32_t i = 0; i < site.operand_count; i++)
@@ -112,7 +113,7 @@ static int enable(struct fixed_probes *probes, struct fixed_probe *probe, struct
 			.kind = ABI_OPERAND_VALUE,
 			.size = sizeof(uint64_t),
 			.flags = ABI_OPERAND_SIGNED,
-			.base = ABI_REGISTER_EXTRA + arguments[probe->firing].registers[i],
+			.base = ABI_REGISTER_EXTRA + arguments[like].registers[i],
 			.index = ABI_REGISTER_ZERO,
 		};
 	int64_t cookie = demands_add_site(probes->demands, &probe->demands, probes->engine, site, error);

@@ -113,7 +113,7 @@ static int explain_refusal(const struct linking *linking, int code, struct error
 
 	if (descriptor >= 0) {
 		/* A signal had cut the first attempt short. */
-	} else if (code == E2BIG || strstr(log, "too complex")) {
+	} else if (strstr(log, "too large") || strstr(log, "too complex")) {
 		descriptor = error_set(error, E2BIG,
 		                       "the script has more branches than this kernel will verify; split its longest clause");
 	} else if (code == EPERM || code == ENOMEM) {
