@@ -5,6 +5,10 @@
 #include <unistd.h>
 
 #include "attach/lineage.h"
+#include "util/clock.h"
+
+#define UNPATCH_NS (100 * NANOSECONDS_PER_MILLISECOND) /* for one link */
+#define MAX_UNPATCH_NS (5 * NANOSECONDS_PER_SECOND)
 
 enum {
 	MAX_CARRIER_TRIES = 32, /* for one semaphore: other tracers may hold some carriers, for other semaphores */
@@ -18,6 +22,19 @@ struct raising {
 	size_t next_carrier;
 	struct links links, hook;
 };
+
+/* Closing a link unpatches at once, and then waits for all running uprobe programs. One of those may be holding a
+ * command until we return, so with commands the second part cannot be waited for. */
+void attacher_unpatch(struct attacher *attacher, struct links *links)
+{
+	uint64_t limit = links->descriptors.count * UNPATCH_NS;
+
+	closer_add(attacher->closer, links);
+	if (attacher->has_commands)
+		closer_wait_at_most(attacher->closer, limit < MAX_UNPATCH_NS ? limit : MAX_UNPATCH_NS);
+	else if (limit)
+		closer_wait(attacher->closer);
+}
 
 static unsigned entity_flags(const struct chosen_site *chosen)
 {
@@ -269,7 +286,7 @@ int attachment_settle(struct attachment *attachment, struct attacher *attacher, 
 	struct raising *raising = table_get(&attachment->raisings, &pid, sizeof(pid));
 	if (raising && raising->address && (copies != 1 || address != raising->address)) {
 		/* The file was unmapped or mapped anew. This must not wait until the process has settled once more. */
-		links_close(&raising->links);
+		attacher_unpatch(attacher, &raising->links);
 		raising->address = raising->looks = 0;
 		if (copies != 1)
 			raising->next_carrier = 0;

@@ -17,9 +17,13 @@ struct attacher {
 	struct engine *engine;
 	struct closer *closer;
 	bool is_multi;
+	bool has_commands;
 	int program;      /* the engine's, for uprobes */
 	int idle_program; /* -1 until a carrier needs it */
 };
+
+/* Returns once the uprobes are out of the code. */
+void attacher_unpatch(struct attacher *attacher, struct links *links);
 
 struct attachment {
 	struct selection selection;

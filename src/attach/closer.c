@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "util/clock.h"
+
 enum {
 	MAX_THREADS = 64,
 	THREAD_STACK_SIZE = 256 * 1024,
@@ -63,10 +65,14 @@ static void add_thread(struct closer *closer)
 struct closer *closer_new(void)
 {
 	struct closer *closer = memory_new(1, sizeof(*closer));
+	pthread_condattr_t monotonic;
 
 	pthread_mutex_init(&closer->lock, NULL);
 	pthread_cond_init(&closer->has_work, NULL);
-	pthread_cond_init(&closer->is_idle, NULL);
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&closer->is_idle, &monotonic);
+	pthread_condattr_destroy(&monotonic);
 	return closer;
 }
 
@@ -88,31 +94,39 @@ void closer_add(struct closer *closer, struct links *links)
 	vector_free(&links->descriptors);
 }
 
-bool closer_is_idle(struct closer *closer)
+static size_t count_open(struct closer *closer)
 {
 	pthread_mutex_lock(&closer->lock);
-	bool is_idle = !closer->open_count;
+	size_t count = closer->open_count;
 	pthread_mutex_unlock(&closer->lock);
-	return is_idle;
+	return count;
+}
+
+bool closer_is_idle(struct closer *closer)
+{
+	return count_open(closer) == 0;
+}
+
+void closer_wait_at_most(struct closer *closer, uint64_t nanoseconds)
+{
+	struct timespec deadline = clock_timespec(clock_now() + nanoseconds);
+
+	pthread_mutex_lock(&closer->lock);
+	while (closer->open_count && pthread_cond_timedwait(&closer->is_idle, &closer->lock, &deadline) != ETIMEDOUT)
+		continue;
+	pthread_mutex_unlock(&closer->lock);
 }
 
 void closer_wait(struct closer *closer)
 {
-	pthread_mutex_lock(&closer->lock);
-	size_t total = closer->open_count;
-	while (closer->open_count) {
-		struct timespec deadline;
+	size_t total = count_open(closer);
 
-		clock_gettime(CLOCK_REALTIME, &deadline);
-		deadline.tv_sec += PROGRESS_SECONDS;
-		if (pthread_cond_timedwait(&closer->is_idle, &closer->lock, &deadline) != ETIMEDOUT)
-			continue;
-		size_t done = total - closer->open_count;
-		pthread_mutex_unlock(&closer->lock); /* a blocked stderr must not hold up the work */
-		notice("detaching: %zu of %zu done", done, total);
-		pthread_mutex_lock(&closer->lock);
+	for (size_t left = total; left;) {
+		closer_wait_at_most(closer, PROGRESS_SECONDS * NANOSECONDS_PER_SECOND);
+		left = count_open(closer);
+		if (left)
+			notice("detaching: %zu of %zu done", total - left, total);
 	}
-	pthread_mutex_unlock(&closer->lock);
 }
 
 void closer_free(struct closer *closer)

@@ -189,8 +189,7 @@ static int tick(struct enabling *enabling, struct error *error)
 
 	if (provider_profile_tick(&enabling->fixed, clock_now(), &next, error) < 0)
 		return -error->code;
-	struct itimerspec when = {
-		.it_value = {(time_t)(next / NANOSECONDS_PER_SECOND), (long)(next % NANOSECONDS_PER_SECOND)}};
+	struct itimerspec when = {.it_value = clock_timespec(next)};
 	if (timerfd_settime(enabling->timer, TFD_TIMER_ABSTIME, &when, NULL) < 0)
 		return error_from_errno(error, "cannot set a timer");
 	return 0;

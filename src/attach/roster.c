@@ -36,6 +36,7 @@ void roster_init(struct roster *roster, struct targets *targets, struct demands 
 		.attacher = {.demands = demands, .closer = closer_new(), .idle_program = -1},
 		.covers_machine = !has_scope || demands->settings->system_scope,
 	};
+	roster->attacher.has_commands = targets->request.command_count > 0;
 	roster->is_wide = roster->covers_machine || targets->request.children || targets->cgroup.folder;
 	vector_each (target, &targets->processes)
 		vector_push(&roster->named.pids, target->pid);
@@ -278,9 +279,10 @@ static void drop(struct roster *roster, struct table_entry *entry, bool must_wai
 	struct links links = {0};
 
 	attachment_take_links(entry->value, &links);
-	closer_add(roster->attacher.closer, &links);
 	if (must_wait)
-		closer_wait(roster->attacher.closer);
+		attacher_unpatch(&roster->attacher, &links);
+	else
+		closer_add(roster->attacher.closer, &links);
 	attachment_free(entry->value, roster->attacher.engine);
 	table_remove(&roster->attachments, entry);
 }

@@ -20,3 +20,9 @@ static inline uint64_t clock_now(void)
 {
 	return clock_read(CLOCK_MONOTONIC);
 }
+
+static inline struct timespec clock_timespec(uint64_t nanoseconds)
+{
+	return (struct timespec){(time_t)(nanoseconds / NANOSECONDS_PER_SECOND),
+	                         (long)(nanoseconds % NANOSECONDS_PER_SECOND)};
+}

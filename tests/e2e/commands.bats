@@ -106,7 +106,7 @@ load reach
 }
 
 @test "the command inherits no descriptor, limit or blocked signal of the tracer's" {
-	local show='ls /proc/$$/fd; ulimit -n; grep SigBlk /proc/$$/status'
+	local show='ls /proc/$$/fd; ulimit -n; exec grep -E "Sig(Blk|Ign)" /proc/self/status'
 	ulimit -Sn 512
 	run --separate-stderr timeout "$PATIENCE" sh -c "$show"
 	local expected=$output
