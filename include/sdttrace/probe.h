@@ -59,9 +59,10 @@
 #define SDTTRACE_12_(m, s, n, a, ...) SDTTRACE_ONE_(m, a12, s, a) SDTTRACE_11_(m, s, n, __VA_ARGS__)
 
 /* Operands are never a symbol's name, which stripping would make unreadable. A tracer can run a probe without a trap
- * on the 10-byte nop; the note points at the short one, which every tracer knows. */
+ * on the 10-byte nop. The note points at the first nop, which every tracer knows, and the last one tells the long one
+ * from an assembler's padding. */
 #if defined(__linux__) && defined(__x86_64__) && defined(__LP64__)
-#define SDTTRACE_SITE_ "nop\n.byte 0x66,0x2e,0x0f,0x1f,0x84,0,0,0,0,0\n"
+#define SDTTRACE_SITE_ "nop\n.byte 0x66,0x2e,0x0f,0x1f,0x84,0,0,0,0,0,0x40,0x90\n"
 #define SDTTRACE_PLACE_ "nr"
 #define SDTTRACE_SPELLING_ "%"
 #define SDTTRACE_ADDRESS_ ".8byte "

@@ -186,6 +186,25 @@ int explain_unmatched(struct roster *roster, const struct fixed_probes *fixed, b
 	return 0;
 }
 
+int explain_emptiness(struct roster *roster, struct error *error)
+{
+	const struct demands *demands = roster->attacher.demands;
+	struct object_list files = {0};
+	struct buffer places = {0};
+
+	table_each (entry, &roster->attachments)
+		if (((const struct attachment *)entry->value)->selection.sites.count)
+			return 0;
+	if (demands->program->clauses || (!roster->named.pids.count && !roster->targets->files.objects.count))
+		return 0;
+	describe_search(roster, &places, &files);
+	error_set(error, ENOENT, "there are no probes%s", buffer_text(&places));
+	add_file_facts(demands, demands->items.items, &files, error);
+	vector_free(&files.objects);
+	buffer_free(&places);
+	return -ENOENT;
+}
+
 static bool shares_probes(struct roster *roster, pid_t child)
 {
 	struct object_list list = {0};

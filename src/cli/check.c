@@ -62,6 +62,9 @@ static bool check_features(const struct settings *settings)
 	report_feature("sleepable programs", features.sleepable, settings->sleepable,
 	               "strings are read from pages that the target has not touched",
 	               "a string on a page that the target has not touched is a fault; Linux 6.0 mends that");
+	report_feature("wide nops", features.wide_nop, settings->wide_nop,
+	               "probes built with sdttrace's headers need no trap",
+	               "probes built with sdttrace's headers trap, as all others do");
 	return true;
 }
 

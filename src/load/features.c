@@ -5,6 +5,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/capability.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -103,6 +104,20 @@ static bool has_uprobe_multi(void)
 	return result;
 }
 
+/* Outside the kernel's own trampoline, uprobe(2) fails: with EPROTO where 10-byte nops are optimized, and with ENXIO on
+ * the kernels before that, whose calls overwrite the red zone. A seccomp filter may kill for a call it does not know.
+ */
+static bool has_wide_nop(void)
+{
+#ifdef __x86_64__
+	const long uprobe_call = 336;
+
+	return prctl(PR_GET_SECCOMP) == 0 && syscall(uprobe_call) < 0 && errno == EPROTO;
+#else
+	return false;
+#endif
+}
+
 static int explain_denial(struct error *error)
 {
 	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
@@ -160,5 +175,6 @@ int features_detect(struct features *features, const struct settings *settings, 
 		return explain_lockdown(error);
 	features->uprobe_multi = settings->uprobe_multi && has_uprobe_multi();
 	features->sleepable = settings->sleepable && can_sleep();
+	features->wide_nop = settings->wide_nop && has_wide_nop();
 	return 0;
 }

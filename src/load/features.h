@@ -6,6 +6,7 @@
 struct features {
 	bool uprobe_multi; /* and it filters by process, not by thread */
 	bool sleepable;
+	bool wide_nop; /* a uprobe on a 10-byte nop becomes a call, which spares the red zone */
 };
 
 /* Fails with -EPERM when privilege is missing, and -ENOTSUP when the kernel lacks something that is required; the

@@ -106,6 +106,8 @@ struct runtime *runtime_open(struct error *error)
 		runtime_free(runtime);
 		runtime = NULL;
 	}
+	/* libbpf 1.1 keeps a freed pointer once its last handler is gone, and the next call would crash. */
+	libbpf_register_prog_handler("unused", BPF_PROG_TYPE_UNSPEC, 0, NULL);
 	libbpf_unregister_prog_handler(handler);
 	return runtime;
 }

@@ -72,7 +72,9 @@ static const char *locate_nop(const struct object *object, struct site *site)
 	static const unsigned char arm64_nop[] = {0x1f, 0x20, 0x03, 0xd5};
 	static const unsigned char nop[] = {0x90};
 	static const unsigned char nop5[] = {0x0f, 0x1f, 0x44, 0, 0};
-	static const unsigned char nop10[] = {0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0};
+	/* Assemblers pad with the 10-byte nop too, and other paths may jump to padding. Only <sdttrace/probe.h> puts this
+	 * two-byte nop after it. */
+	static const unsigned char nop10[] = {0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0, 0x40, 0x90};
 	static const char no_nop[] = "the instruction at its address is not a nop";
 	const struct elf_file *file = object->file;
 

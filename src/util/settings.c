@@ -119,6 +119,7 @@ static const struct option options[] = {
 	{SIZE(strsize, 2, SETTINGS_MAX_STRSIZE)},
 	{FLAG(uprobe_multi)},
 	{SIZE(ustackframes, 1, SETTINGS_MAX_USTACKFRAMES), .is_capped = true},
+	{FLAG(wide_nop)},
 	{FLAG(zdefs)},
 
 	/* Scripts tune other DTraces with these. Their values are checked, so that a script that runs here runs there. */
@@ -178,6 +179,7 @@ void settings_init(struct settings *settings)
 		.ustackframes = 100,
 		.uprobe_multi = true,
 		.sleepable = true,
+		.wide_nop = true,
 	};
 }
 

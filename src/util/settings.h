@@ -35,7 +35,7 @@ struct settings {
 	uint64_t ustackframes; /* 100 */
 	/* Attaching */
 	bool system_scope;
-	bool uprobe_multi, sleepable; /* on; off forces the fallback */
+	bool uprobe_multi, sleepable, wide_nop; /* on; off forces the fallback */
 };
 
 void settings_init(struct settings *settings);

@@ -101,8 +101,7 @@ static void test_odd_sites(void **state)
 	(void)state;
 	assert_int_equal(FIND(object->sites, "prelinked")->semaphore_offset, symbol_offset(object, "moved_gate"));
 	assert_int_equal(FIND(object->sites, "before_nop5")->wide_nop_offset, 0);
-	assert_int_equal(FIND(object->sites, "before_nop10")->wide_nop_offset,
-	                 FIND(object->sites, "before_nop10")->offset + 1);
+	assert_int_equal(FIND(object->sites, "before_nop10")->wide_nop_offset, 0); /* it could be padding */
 	assert_int_equal(object->dead_sites.count, 4);
 	assert_non_null(strstr(FIND(object->dead_sites, "on_nop5")->problem, "5-byte nop"));
 	assert_non_null(strstr(FIND(object->dead_sites, "on_code")->problem, "not a nop"));
