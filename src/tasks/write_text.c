@@ -81,9 +81,10 @@ static void write_totals(struct task_report *report)
 		buffer_format(report->out, "%6.1f%%  %10s  %7zu  ", 100 * total->time / totals.time,
 		              task_describe_duration(total->time).text, total->task_count);
 		add_step(report, total->heaviest, width);
+		if (total->lane_count > 1 && total->heaviest_time > total->time / 10)
+			buffer_format(report->out, " (%.0f%%)", 100 * total->heaviest_time / total->time);
 		if (total->lane_count > 1)
-			buffer_format(report->out, " (%.0f%%) and %zu more", 100 * total->heaviest_time / total->time,
-			              total->lane_count - 1);
+			buffer_format(report->out, " and %zu more", total->lane_count - 1);
 		task_report_line(report);
 	}
 	if (rows < totals.steps.count)
@@ -159,7 +160,7 @@ static void write_event(struct task_report *report, const struct task_event *eve
 	add_duration(report, event->time);
 	buffer_add_string(report->out, event->is_critical ? "* " : "  ");
 	indent(report, depth);
-	buffer_format(report->out, "  %s ", task_event_kind_name(event->kind));
+	buffer_format(report->out, "  %s ", event->edge == TASK_EDGE_START ? "start" : task_event_kind_name(event->kind));
 	task_report_text(report, event->activity, 0);
 	if (event->kind == TASK_RECV && event->cause)
 		add_peer(report, event->edge == TASK_EDGE_INFERRED ? "probably from" : "from", event->cause);
