@@ -46,8 +46,8 @@ struct {
 	__uint(max_entries, 65536);
 } changes SEC(".maps");
 
-const volatile __u32 follows_children;
-
+/* None is const: libbpf would bind .rodata to each program, and each binding waits for a grace period. */
+__u32 follows_children;
 __u64 tracer;          /* its struct task_struct */
 __u32 namespace_level; /* of its pid namespace */
 __u32 is_ending;

@@ -95,6 +95,11 @@ static int idle_program(struct attacher *attacher, struct error *error)
 	return attacher->idle_program;
 }
 
+static uint64_t attach_offset(const struct attacher *attacher, const struct site *site)
+{
+	return attacher->uses_wide_nops && site->wide_nop_offset ? site->wide_nop_offset : site->offset;
+}
+
 static int link_sites(const struct attachment *attachment, const struct attacher *attacher, int program,
                       struct links *links, struct error *error)
 {
@@ -106,8 +111,8 @@ static int link_sites(const struct attachment *attachment, const struct attacher
 	for (size_t i = 0; i < selection->sites.count; i++) {
 		const struct site *site = selection->sites.items[i].site;
 
-		uprobes[i] =
-			(struct uprobe){site->offset, with_semaphores ? site->semaphore_offset : 0, attachment->cookies[i]};
+		uprobes[i] = (struct uprobe){attach_offset(attacher, site), with_semaphores ? site->semaphore_offset : 0,
+		                             attachment->cookies[i]};
 	}
 	int result = links_add_uprobes(links, &request, uprobes, selection->sites.count, error);
 	free(uprobes);

@@ -16,7 +16,7 @@ struct attacher {
 	struct demands *demands;
 	struct engine *engine;
 	struct closer *closer;
-	bool is_multi;
+	bool is_multi, uses_wide_nops;
 	bool has_commands;
 	int program;      /* the engine's, for uprobes */
 	int idle_program; /* -1 until a carrier needs it */

@@ -68,9 +68,11 @@ int enabling_list(struct targets *targets, const struct program *program, const 
 
 	if (!enabling)
 		return -error->code;
-	listing_write(&enabling->roster, &enabling->fixed, is_verbose, out);
+	int result = explain_emptiness(&enabling->roster, error);
+	if (result == 0)
+		listing_write(&enabling->roster, &enabling->fixed, is_verbose, out);
 	enabling_free(enabling);
-	return 0;
+	return result;
 }
 
 void enabling_free(struct enabling *enabling)
@@ -115,6 +117,7 @@ static struct features allowed_features(const struct enabling *enabling)
 
 	features.uprobe_multi &= enabling->demands.settings->uprobe_multi;
 	features.sleepable &= enabling->demands.settings->sleepable;
+	features.wide_nop &= enabling->demands.settings->wide_nop;
 	return features;
 }
 
@@ -164,6 +167,7 @@ int enabling_attach(struct enabling *enabling, struct engine *engine, struct err
 	struct roster *roster = &enabling->roster;
 
 	roster->attacher.is_multi = allowed_features(enabling).uprobe_multi;
+	roster->attacher.uses_wide_nops = allowed_features(enabling).wide_nop;
 	if (open_events(enabling, error) < 0 || follower_start(&enabling->follower, roster, engine, error) < 0)
 		return -error->code;
 	/* Loaded now even if no site needs it yet: a late load would be slow, and could fail. */

@@ -38,7 +38,7 @@ static struct watch *open_watch(bool follows_children, struct error *error)
 		error_from_errno(error, "cannot open the programs that follow processes");
 		return NULL;
 	}
-	bpf->rodata->follows_children = follows_children;
+	bpf->bss->follows_children = follows_children;
 	bpf_program__set_autoload(bpf->progs.stop_on_load, false);
 	bpf_program__set_autoload(bpf->progs.wait_on_load, false);
 	struct watch *watch = memory_new(1, sizeof(*watch));
