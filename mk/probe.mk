@@ -37,3 +37,19 @@ $(BUILD)/fixtures/toolchains/%: tests/fixtures/operands.c tests/fixtures/step.h
 		$(foreach trait,$(subst -, ,$*),$(TRAIT_$(trait))) -o $@ $<
 
 fixtures: $(TOOLCHAINS:%=$(BUILD)/fixtures/toolchains/%)
+
+$(BUILD)/fixtures/chain: FIXTURE_FLAGS = -fomit-frame-pointer
+
+# With no tables, frame pointers are all that the unwinder has.
+$(BUILD)/fixtures/stacks/chain-pointers: CHAIN_FLAGS = -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -O0 -g0
+$(BUILD)/fixtures/stacks/chain-i386: CHAIN_FLAGS = -m32 -idirafter /usr/include/$(shell gcc -print-multiarch)
+$(BUILD)/fixtures/stacks/chain-fixed: CHAIN_FLAGS = -fno-pie -no-pie -fuse-ld=lld
+$(BUILD)/fixtures/stacks/chain-%: tests/fixtures/chain.c tests/fixtures/step.h
+	@mkdir -p $(@D)
+	gcc $(FIXTURE_CFLAGS) $(CHAIN_FLAGS) -o $@ $<
+
+$(BUILD)/fixtures/stacks/libcallback.so: tests/fixtures/stacks/callback.cc
+	@mkdir -p $(@D)
+	$(CXX) -O2 -shared -fPIC -o $@ $<
+
+fixtures: $(addprefix $(BUILD)/fixtures/stacks/,libcallback.so chain-pointers chain-fixed $(if $(filter x86,$(ARCH)),chain-i386))

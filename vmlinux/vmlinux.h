@@ -36,7 +36,30 @@ struct signal_struct {
 	} live;
 };
 
+struct xol_area {
+	unsigned long vaddr;
+};
+
+struct mm_struct {
+	unsigned long start_code, end_code, start_stack;
+	struct uprobes_state {
+		struct xol_area *xol_area;
+	} uprobes_state;
+};
+
+struct return_instance {
+	unsigned long stack, orig_ret_vaddr;
+	_Bool chained;
+	struct return_instance *next;
+};
+
+struct uprobe_task {
+	struct return_instance *return_instances;
+};
+
 struct task_struct {
+	struct mm_struct *mm;
+	struct uprobe_task *utask;
 	struct thread_info thread_info;
 	struct sched_entity se;
 	unsigned int flags;

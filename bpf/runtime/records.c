@@ -15,11 +15,6 @@ FUNCTION put_string(u64 cursor, u64 string)
 	return cursor + whole_words(string_copy(cursor, string, linked(ABI_STRSIZE)) + 1);
 }
 
-FUNCTION put_address(u64 cursor, u64 address, u64 frame)
-{
-	return put_word(put_word(cursor, frame_at(frame)->pid), address);
-}
-
 FUNCTION put_bytes(u64 cursor, u64 pointer, u64 size, u64 frame)
 {
 	word_at(cursor + whole_words(size)) = 0;
@@ -151,4 +146,4 @@ FUNCTION error_leave(u64 frame)
 	return 0;
 }
 
-EXPORTS(records, EXPORT(put_address) EXPORT(put_bytes) EXPORT(record_submit) EXPORT(error_enter) EXPORT(error_leave))
+EXPORTS(records, EXPORT(put_bytes) EXPORT(record_submit) EXPORT(error_enter) EXPORT(error_leave))

@@ -3,7 +3,8 @@
  * It is the single value of one array map, and an "address" is an offset into it. Addresses are plain numbers to the
  * verifier, so a runtime function can take any string or frame and still be verified once, on its own.
  *
- *   0 | control | constants, globals | zeros | speculations | system calls | sites | frames | aggregations x 2 | slack
+ *   0 | control | constants, globals | zeros | speculations | system calls | sites | unwind | frames | aggregations x 2
+ * | slack
  *
  * A frame is what one firing works in:
  *
@@ -45,6 +46,7 @@ enum abi_link {
 	ABI_ZEROS,
 	ABI_SPECULATIONS,
 	ABI_SYSCALLS,
+	ABI_UNWIND,
 	ABI_FRAMES,
 	ABI_AGGREGATIONS,
 	ABI_NSPEC,

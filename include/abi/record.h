@@ -12,6 +12,11 @@
 
 #include <linux/types.h>
 
+/* In the top byte of a frame that is a return address. That lies after its call, which may have been the last
+ * instruction of its function. */
+#define ABI_RETURN_TAG 0x5dULL
+#define ABI_RETURN_TAG_SHIFT 56
+
 struct abi_stack {
 	__u32 pid;
 	__u16 depth;

@@ -17,6 +17,7 @@ struct run {
 	struct image *image;
 	struct enabling *enabling;
 	struct engine *engine;
+	struct stacks *stacks; /* NULL unless the script has stacks or symbols */
 	struct consumer *consumer;
 };
 
@@ -24,6 +25,7 @@ static void run_free(struct run *run, enum command_fate fate)
 {
 	consumer_free(run->consumer);
 	enabling_free(run->enabling);
+	stacks_free(run->stacks);
 	engine_free(run->engine);
 	targets_close(run->targets, fate);
 	image_free(run->image);
@@ -104,6 +106,23 @@ static int match(struct run *run, struct error *error)
 	return run->enabling ? 0 : -error->code;
 }
 
+static void learn_process(void *stacks, pid_t pid)
+{
+	stacks_learn(stacks, pid);
+}
+
+static void open_stacks(struct run *run)
+{
+	bool needs_tables;
+	size_t size;
+	void *shared = engine_unwind_memory(run->engine, &size, &needs_tables);
+
+	if (!shared)
+		return;
+	run->stacks = stacks_new(shared, size, needs_tables);
+	enabling_observe(run->enabling, learn_process, run->stacks);
+}
+
 static int load(struct run *run, struct error *error)
 {
 	const struct settings *settings = &run->options->settings;
@@ -111,15 +130,23 @@ static int load(struct run *run, struct error *error)
 
 	enabling_engine_options(run->enabling, &engine_options);
 	run->engine = engine_new(run->image, settings, &engine_options, error);
-	return run->engine ? 0 : -error->code;
+	if (!run->engine)
+		return -error->code;
+	open_stacks(run);
+	return 0;
 }
 
 static void name_probe(void *context, uint32_t id, struct probe_names *names)
 {
-	const struct enabled_probe *probe = enabling_find_probe(context, id);
+	const struct enabled_probe *probe = enabling_find_probe(((const struct run *)context)->enabling, id);
 
 	if (probe)
 		*names = (struct probe_names){probe->provider, probe->module, probe->function, probe->name, probe->declaration};
+}
+
+static void name_address(void *context, uint32_t pid, uint64_t address, struct symbol_names *names)
+{
+	stacks_name(((struct run *)context)->stacks, (pid_t)pid, address, names);
 }
 
 static int open_output(struct run *run, struct error *error)
@@ -131,7 +158,7 @@ static int open_output(struct run *run, struct error *error)
 		.interval_ns = options->interval_ns,
 		.version = SDTTRACE_VERSION,
 		.title = options->programs.items[0].text,
-		.names = {.context = run->enabling, .probe = name_probe},
+		.names = {.context = run, .probe = name_probe, .symbol = run->stacks ? name_address : NULL},
 		.expectations = options->expectations.items,
 		.expectation_count = options->expectations.count,
 	};
@@ -157,7 +184,8 @@ int run_trace(struct options *options, struct error *error)
 	    load(&run, error) || open_output(&run, error) || enabling_attach(run.enabling, run.engine, error))
 		goto out;
 
-	struct trace trace = {options, run.sources.first_program, run.targets, run.enabling, run.engine, run.consumer};
+	struct trace trace = {options,     run.sources.first_program, run.targets, run.enabling, run.engine, run.stacks,
+	                      run.consumer};
 	status = trace_run(&trace, &fate, error);
 out:
 	run_free(&run, fate);

@@ -39,6 +39,7 @@ static void report_matches(const struct trace *trace)
 
 static int consume(const struct trace *trace, struct error *error)
 {
+	stacks_maintain(trace->stacks);
 	return consumer_poll(trace->consumer, error) < 0 ? -error->code : 0;
 }
 

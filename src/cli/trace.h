@@ -4,6 +4,7 @@
 #include "attach/enabling.h"
 #include "cli/options.h"
 #include "consume/consumer.h"
+#include "stacks/stacks.h"
 
 /* All borrowed. */
 struct trace {
@@ -12,6 +13,7 @@ struct trace {
 	struct targets *targets;
 	struct enabling *enabling;
 	struct engine *engine;
+	struct stacks *stacks; /* or NULL */
 	struct consumer *consumer;
 };
 

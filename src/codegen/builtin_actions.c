@@ -102,11 +102,6 @@ static void emit_closing(struct generator *generator, const struct node *call)
 	code_land(generator->code, is_inactive);
 }
 
-static void emit_address_itself(struct generator *generator, const struct node *call)
-{
-	emit_value(generator, call->arguments);
-}
-
 #define ACTION(name, signature, flags, check) .builtin = {name, BUILTIN_ACTION, signature, flags, check}
 #define RECORDING(name, signature, check, kind) \
 	ACTION(name, signature, BUILTIN_RECORDS, check), .emit = emit_recording, .number = (kind)
@@ -124,10 +119,6 @@ const struct descriptor builtin_actions[] = {
 	{RECORDING("task_send", "void (key, key, string)", NULL, ACTION_TASK_SEND)},
 	{RECORDING("task_recv", "void (key, key, string)", NULL, ACTION_TASK_RECV)},
 	{ACTION("tracemem", "void (address, size_t, size_t?)", BUILTIN_RECORDS, check_tracemem), .emit = emit_tracemem},
-	{ACTION("usym", "symbol (address)", BUILTIN_RECORDS, NULL), .emit = emit_address_itself},
-	{ACTION("ufunc", "symbol (address)", BUILTIN_RECORDS, NULL), .emit = emit_address_itself},
-	{ACTION("umod", "module (address)", BUILTIN_RECORDS, NULL), .emit = emit_address_itself},
-	{ACTION("uaddr", "location (address)", BUILTIN_RECORDS, NULL), .emit = emit_address_itself},
 	{COMMAND("printa", "void (...)", 0, check_printa, ACTION_PRINTA)},
 	{COMMAND("trunc", "void (@, int64_t?)", 0, NULL, ACTION_TRUNC)},
 	{COMMAND("clear", "void (@)", 0, NULL, ACTION_CLEAR)},

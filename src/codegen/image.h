@@ -18,6 +18,7 @@ enum need {
 	NEED_RECORDS = 256,
 	NEED_FAULTS = 512,
 	NEED_TOKENS = 1024,
+	NEED_UNWINDING = 2048,
 };
 
 /* A clause's code takes the frame. It returns 0, or the line at which it faulted. */

@@ -32,7 +32,7 @@ struct layout {
 	uint32_t owned_size, block_size;
 	bool has_words, has_owned_elements;
 	/* The largest needs of any statement, which the generator raises as it goes. */
-	uint32_t temporaries_size, key_size, record_size, object_size;
+	uint32_t temporaries_size, key_size, record_size, object_size, stack_size;
 };
 
 bool type_fits_word(const struct type *type);

@@ -23,6 +23,11 @@ static uint64_t put(struct generator *generator, const struct type *type)
 		code_call(code, "put_address");
 		return 16;
 	}
+	if (type->kind == TYPE_STACK) {
+		generator->image->plan.uses_symbols = true;
+		code_call(code, "put_stack");
+		return generator->image->layout.stack_size;
+	}
 	if (type_fits_word(type)) {
 		code_call(code, "put_word");
 		return 8;

@@ -248,3 +248,10 @@ void engine_maintain(struct engine *engine)
 		control->wall_clock_offset = offset;
 	sweep_if_due(engine, now);
 }
+
+void *engine_unwind_memory(const struct engine *engine, size_t *size, bool *needs_tables)
+{
+	*size = engine->maps.unwind_size;
+	*needs_tables = engine->image->needs & NEED_UNWINDING;
+	return *size ? engine->maps.memory + engine->maps.constants[ABI_UNWIND] : NULL;
+}

@@ -83,6 +83,9 @@ void engine_drain(struct engine *engine, engine_partial_callback *callback, void
 /* Whether the aggregation buffer is full enough that it should be drained now. */
 bool engine_wants_drain(const struct engine *engine);
 
+/* The region of abi/unwind.h, or NULL if the script has no stacks and no symbols. */
+void *engine_unwind_memory(const struct engine *engine, size_t *size, bool *needs_tables);
+
 /* Totals since the start. */
 void engine_counters(const struct engine *engine, uint64_t counters[ABI_COUNTER_COUNT]);
 uint64_t engine_firings(const struct engine *engine);

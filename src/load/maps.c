@@ -113,6 +113,16 @@ static void size_aggregations(uint64_t *constants, const struct image *image, co
 	constants[ABI_AGGREGATION_SLOTS] = power_of_two_from(size / 128);
 }
 
+static uint64_t size_unwind(const struct image *image, const struct settings *settings,
+                            const struct engine_options *options)
+{
+	if (!(image->needs & NEED_UNWINDING))
+		return image->plan.uses_symbols ? 1 * MIB : 0;
+	if (settings->unwindsize)
+		return larger(settings->unwindsize, 1 * MIB);
+	return options->all_processes ? 96 * MIB : 32 * MIB;
+}
+
 /* Returns the size of the whole. */
 static uint64_t size_memory(struct maps *maps, const struct image *image, const struct engine_options *options)
 {
@@ -132,6 +142,7 @@ static uint64_t size_memory(struct maps *maps, const struct image *image, const 
 		(uint32_t)reserve(&end, (options->expected_sites + SPARE_SITES) * (sizeof(struct abi_site) + SITE_NAMES) +
 	                                (clauses + 2) * (clauses + 64) * 5);
 	maps->sites_end = (uint32_t)end;
+	constants[ABI_UNWIND] = reserve(&end, maps->unwind_size);
 	constants[ABI_FRAMES] = reserve(&end, constants[ABI_FRAME_COUNT] * constants[ABI_FRAME_SIZE]);
 	end = ROUND_UP(end, page_size());
 	constants[ABI_AGGREGATIONS] = reserve(&end, 2 * constants[ABI_AGGREGATION_SIZE]);
@@ -249,6 +260,7 @@ int maps_init(struct maps *maps, const struct image *image, const struct setting
 	size_frames(constants, image, settings);
 	size_aggregations(constants, image, settings, options);
 	shape_maps(maps, image, settings, options);
+	maps->unwind_size = size_unwind(image, settings, options);
 
 	int descriptor = make_memory(maps, image, options, error);
 
@@ -258,6 +270,7 @@ int maps_init(struct maps *maps, const struct image *image, const struct setting
 
 		modest.aggsize = 1 * MIB;
 		modest.frames = 64;
+		modest.unwindsize = 1 * MIB;
 		return maps_init(maps, image, &modest, options, error);
 	}
 	if (descriptor < 0)

@@ -13,6 +13,7 @@ struct maps {
 	struct map_shape shapes[ABI_MAP_COUNT];
 	int descriptors[ABI_MAP_COUNT]; /* 0 until made */
 	uint32_t sites, sites_end;
+	size_t unwind_size;
 	char *memory; /* mapped up to the aggregation buffers */
 	struct abi_control *control;
 };

@@ -1,6 +1,7 @@
 /* The text of single values, and the default layout of an aggregation's row. */
 #include "output/text.h"
 
+#include "abi/record.h"
 #include "output/digits.h"
 #include "output/printf.h"
 #include "util/escape.h"
@@ -45,9 +46,13 @@ void text_add_location(struct buffer *out, const struct style *style, enum value
                        uint64_t address)
 {
 	struct symbol_names names = {0};
+	bool is_return = address >> ABI_RETURN_TAG_SHIFT == ABI_RETURN_TAG;
 
+	if (is_return)
+		address ^= ABI_RETURN_TAG << ABI_RETURN_TAG_SHIFT;
 	if (style->names.symbol)
-		style->names.symbol(style->names.context, pid, address, &names);
+		style->names.symbol(style->names.context, pid, address - is_return, &names);
+	names.offset += is_return;
 	if (names.module) {
 		text_add_traced(out, style, names.module, strlen(names.module));
 		if (kind == VALUE_MODULE)

@@ -128,6 +128,7 @@ void object_free(struct object *object)
 	close(object->descriptor);
 	vector_free(&object->sites);
 	vector_free(&object->dead_sites);
+	vector_free(&object->function_sites);
 	arena_free(&object->arena);
 	free(object);
 }

@@ -30,10 +30,11 @@ struct object {
 	/* A semaphore lies in a file page that two writable segments map (lld, mold). Until RELRO has been made
 	 * read-only, the kernel raises the wrong copy. */
 	bool has_shared_semaphore_page;
-	uint64_t entry_offset;          /* in the file, of the entry point; 0 if it has none in executable code */
-	uint64_t init_offset;           /* likewise of .init, which runs once the file is relocated */
-	VECTOR(struct site) sites;      /* in the order of the notes; never changes once the object is open */
-	VECTOR(struct site) dead_sites; /* discarded by the linker, or unsafe to attach to */
+	uint64_t entry_offset;              /* in the file, of the entry point; 0 if it has none in executable code */
+	uint64_t init_offset;               /* likewise of .init, which runs once the file is relocated */
+	VECTOR(struct site) sites;          /* in the order of the notes; never changes once the object is open */
+	VECTOR(struct site) dead_sites;     /* discarded by the linker, or unsafe to attach to */
+	VECTOR(struct site) function_sites; /* empty until functions_read_sites() */
 	struct elf_file *file;
 	const char *root;
 	struct symbols *symbols; /* read on first use */

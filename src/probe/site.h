@@ -12,7 +12,14 @@ struct site_argument {
 	struct abi_operand operand; /* `display` is left 0 */
 };
 
+enum site_kind {
+	SITE_STATIC, /* from a note */
+	SITE_ENTRY,  /* the first instruction of a function */
+	SITE_RETURN, /* the same, for a return probe */
+};
+
 struct site {
+	enum site_kind kind;
 	const char *provider;      /* as in the note, with no pid */
 	const char *name;          /* with `-` for `__` */
 	const char *function;      /* "" when no symbol covers the site */
@@ -24,4 +31,5 @@ struct site {
 	const char *problem;       /* only in an object's `dead_sites`: why it must not be attached to */
 	uint32_t argument_count;   /* at most ABI_MAX_ARGUMENTS */
 	struct site_argument *arguments;
+	const struct site *better_alias; /* the same site under another name of its function, or NULL */
 };

@@ -117,6 +117,7 @@ static const struct option options[] = {
 	{SIZE(specsize, 0, 1024 * MIB), .is_capped = true},
 	{SIZE(stackindent, 0, 1024), .is_dynamic = true},
 	{SIZE(strsize, 2, SETTINGS_MAX_STRSIZE)},
+	{SIZE(unwindsize, 0, 256 * MIB), .is_capped = true},
 	{FLAG(uprobe_multi)},
 	{SIZE(ustackframes, 1, SETTINGS_MAX_USTACKFRAMES), .is_capped = true},
 	{FLAG(wide_nop)},

@@ -32,6 +32,7 @@ struct settings {
 	uint64_t maxentities;  /* 1,048,576 */
 	uint64_t specsize;     /* 4 MiB */
 	uint64_t nspec;        /* 1 */
+	uint64_t unwindsize;   /* 0: the engine chooses. At most 256 MiB */
 	uint64_t ustackframes; /* 100 */
 	/* Attaching */
 	bool system_scope;

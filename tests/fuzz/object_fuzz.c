@@ -1,15 +1,17 @@
-/* Any bytes as an ELF file: headers, notes, symbols and carriers. */
+/* Any bytes as an ELF file: headers, notes, symbols, carriers, functions and unwind tables. */
 #include <elf.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "probe/object.h"
+#include "probe/functions.h"
+#include "stacks/cfi.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	int descriptor = memfd_create("input", 0);
+	struct cfi_table table = {0};
 	struct error error;
 
 	if (write(descriptor, data, size) != (ssize_t)size)
@@ -28,6 +30,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (object_carrier(object, 4) >= size)
 		abort();
 	object_find_symbol(object, "m*n", &(struct object_symbol){0});
+	functions_read_sites(object);
+	functions_return_hazard(object);
+	cfi_read(object->file, &table);
+	vector_free(&table.rows);
 	object_free(object);
 	return 0;
 }

@@ -1,0 +1,332 @@
+/* Unwinding the firing thread's stack, by the tables of abi/unwind.h, and by frame pointers in code that has none. */
+#include "runtime.h"
+
+#include <bpf/bpf_core_read.h>
+
+#include "abi/unwind.h"
+
+#ifdef __TARGET_ARCH_x86
+enum {
+	FP = 4,
+	PC = 16,
+	SP = 19,
+	LINK = PC,
+	CALL_PUSHES = 1
+};
+#define ADDRESS_MASK (~0ULL)
+#else
+enum {
+	FP = 29,
+	LINK = 30,
+	SP = 31,
+	PC = 32,
+	CALL_PUSHES = 0
+};
+#define ADDRESS_MASK ((1ULL << 48) - 1) /* pointer authentication signs the bits above */
+#endif
+
+enum {
+	LARGEST_FRAME = 1 << 20, /* a frame pointer further off than this is something else */
+	LONGEST_WALK = 1024,
+	PLT_ENTRY_SIZE = 16,
+	PLT_PUSHED_FROM = 11,
+	MAX_CHAINED_RETURNS = 4,
+};
+
+enum outcome {
+	WALK_GOES_ON,
+	WALK_IS_WHOLE,
+	WALK_IS_LOST,
+};
+
+struct walk {
+	u64 pc, sp, fp, link;
+	u64 to; /* where the addresses go, or 0 */
+	u64 space;
+	u64 trampoline, diverted; /* see undivert() */
+	u32 depth, limit;
+	u8 word_size;
+	u8 outcome;
+	bool is_at_call; /* the program counter is a return address, and so belongs to the instruction before */
+};
+
+INLINE void *unwind_at(u64 place)
+{
+	return at_aligned(linked(ABI_UNWIND) + place);
+}
+
+INLINE u64 current_layout(void)
+{
+	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
+	const struct mm_struct *memory = BPF_CORE_READ(task, mm);
+
+	return abi_layout(BPF_CORE_READ(memory, start_code), BPF_CORE_READ(memory, end_code),
+	                  BPF_CORE_READ(memory, start_stack));
+}
+
+/* Asks the tracer to read the process's mappings. A request that another displaces is made again by the next firing. */
+FUNCTION space_request(u64 pid, u64 layout, u64 is_urgent)
+{
+	struct abi_unwind *unwind = unwind_at(0);
+	u64 *slot = unwind_at(offsetof(struct abi_unwind, requests) + pid % ABI_UNWIND_REQUESTS * sizeof(u64));
+	u64 request = layout << 32 | pid;
+
+	if (*slot == request && unwind->has_requests)
+		return 0;
+	*slot = request;
+	__sync_lock_test_and_set(&unwind->has_requests, true);
+	return is_urgent ? record_wake() : 0;
+}
+
+INLINE u64 directory_entry(u64 directory, u64 key)
+{
+	return *(u32 *)at(linked(ABI_UNWIND) + directory + key % ABI_UNWIND_SLOTS * sizeof(u32));
+}
+
+/* Returns the place of the process's space, or 0. */
+FUNCTION space_find(u64 pid)
+{
+	u64 layout = current_layout(), place = directory_entry(offsetof(struct abi_unwind, by_pid), pid);
+	const struct abi_space *space = unwind_at(place);
+
+	if (!layout)
+		return 0;
+	if (place && space->pid == pid && space->layout == layout)
+		return place;
+	space_request(pid, layout, true);
+	place = directory_entry(offsetof(struct abi_unwind, by_layout), layout);
+	space = unwind_at(place);
+	return space->layout == layout ? place : 0;
+}
+
+/* All ones if left <= right, for numbers below 2^63. With no branch, a search is one path for the verifier. */
+INLINE u64 mask_if_at_most(u64 left, u64 right)
+{
+	u64 difference = left - right - 1;
+
+	barrier_var(difference);
+	return (s64)difference >> 63;
+}
+
+/* The last of `count` sorted items whose key is at most `wanted`; else the first. Items are rows or ranges. */
+FUNCTION unwind_search(u64 first, u64 count, u64 wanted, u64 item_size)
+{
+	u64 key_mask = item_size == sizeof(struct abi_row) ? 0xffffffff : ~0ULL >> 1;
+
+#pragma clang loop unroll(disable)
+	for (int i = 0; i < ABI_UNWIND_ROW_BITS && count > 1; i++) {
+		u64 half = count / 2, key = word_at(linked(ABI_UNWIND) + first + half * item_size) & key_mask;
+
+		first += half * item_size & mask_if_at_most(key, wanted);
+		count -= half;
+	}
+	return first;
+}
+
+/* Returns the place of the range that holds the address, or 0. */
+INLINE u64 range_find(u64 space_place, u64 address)
+{
+	const struct abi_space *space = unwind_at(space_place);
+
+	if (!space_place || !space->range_count)
+		return 0;
+
+	u64 place = unwind_search(space_place + sizeof(*space), space->range_count, address, sizeof(struct abi_range));
+	const struct abi_range *range = unwind_at(place);
+
+	return address >= range->start && address < range->end ? place : 0;
+}
+
+/* Returns the place of the rule, or 0. */
+INLINE u64 rule_find(u64 range_place, u64 address)
+{
+	const struct abi_range *range = unwind_at(range_place);
+	u64 offset = address - range->base;
+
+	if (!range->row_count)
+		return 0;
+
+	const struct abi_row *row = unwind_at(unwind_search(range->rows, range->row_count, offset, sizeof(*row)));
+
+	return row->offset <= offset ? row->rule : 0;
+}
+
+/* Gives 0 if it cannot be read. The stack of a running thread is in memory, so there is no need to sleep. */
+INLINE u64 stack_word(u64 address, u64 size)
+{
+	u64 word = 0;
+
+	bpf_probe_read_user(&word, size == 4 ? 4 : 8, (void *)address);
+	return word;
+}
+
+/* A return probe puts the kernel's trampoline in the place of a return address, and keeps the real ones in a list,
+ * innermost first. A tail call adds an entry that stands for no frame. */
+FUNCTION undivert(struct walk *walk)
+{
+	if (!walk || !walk->trampoline || walk->pc != walk->trampoline)
+		return 0;
+
+	const struct return_instance *entry = (const struct return_instance *)walk->diverted;
+
+	for (int i = 0; i < MAX_CHAINED_RETURNS && BPF_CORE_READ(entry, chained); i++)
+		entry = BPF_CORE_READ(entry, next);
+	walk->pc = BPF_CORE_READ(entry, orig_ret_vaddr);
+	walk->diverted = (u64)BPF_CORE_READ(entry, next);
+	return 0;
+}
+
+FUNCTION follow_frame_pointer(struct walk *walk)
+{
+	if (!walk)
+		return WALK_IS_LOST;
+
+	u64 fp = walk->fp, size = walk->word_size;
+
+	if (!fp && walk->depth > 1)
+		return WALK_IS_WHOLE;
+	if (fp - walk->sp > LARGEST_FRAME)
+		return WALK_IS_LOST;
+	walk->pc = stack_word(fp + size, size);
+	walk->fp = stack_word(fp, size);
+	walk->sp = fp + 2 * size;
+	walk->is_at_call = true;
+	return WALK_GOES_ON;
+}
+
+FUNCTION follow_rule(struct walk *walk, u64 rule_place)
+{
+	const struct abi_rule *rule = unwind_at(rule_place);
+
+	if (!walk || rule->kind == ABI_RULE_UNKNOWN)
+		return WALK_IS_LOST;
+	if (rule->kind == ABI_RULE_END)
+		return WALK_IS_WHOLE;
+
+	u64 size = walk->word_size, cfa = (rule->kind == ABI_RULE_FP ? walk->fp : walk->sp) + rule->cfa_offset;
+
+	if (rule->kind == ABI_RULE_PLT && walk->pc % PLT_ENTRY_SIZE >= PLT_PUSHED_FROM)
+		cfa += size;
+	if (rule->flags & ABI_RULE_INDIRECT)
+		cfa = stack_word(cfa, size) + rule->cfa_addend;
+
+	u64 saved = rule->kind == ABI_RULE_SIGNAL ? walk->sp : cfa;
+
+	walk->pc = rule->flags & ABI_RULE_RETURN_IN_LINK ? walk->link : stack_word(saved + rule->return_offset, size);
+	if (rule->kind == ABI_RULE_SIGNAL || (rule->flags & ABI_RULE_SAVES_FP))
+		walk->fp = stack_word((rule->flags & ABI_RULE_FP_FROM_FP ? walk->fp : saved) + rule->fp_offset, size);
+	walk->sp = cfa;
+	walk->is_at_call = rule->kind != ABI_RULE_SIGNAL;
+	return WALK_GOES_ON;
+}
+
+/* Records one frame, and moves to its caller. An address outside all code is taken for a wrong turn, and left out. */
+FUNCTION walk_frame(struct walk *walk)
+{
+	if (!walk)
+		return WALK_IS_LOST;
+
+	u64 address = walk->pc - walk->is_at_call, range = range_find(walk->space, address);
+
+	if (walk->depth == walk->limit || (walk->depth && !range))
+		return WALK_IS_LOST;
+	if (walk->to)
+		word_at(walk->to + walk->depth * sizeof(u64)) =
+			walk->pc | walk->is_at_call * (ABI_RETURN_TAG << ABI_RETURN_TAG_SHIFT);
+	walk->depth++;
+	if (!range)
+		return WALK_IS_LOST;
+
+	u64 rule = rule_find(range, address);
+	u64 outcome = rule ? follow_rule(walk, rule) : follow_frame_pointer(walk);
+
+	walk->pc &= ADDRESS_MASK;
+	walk->link = 0;
+	undivert(walk);
+	return outcome;
+}
+
+INLINE bool walk_step(struct walk *walk)
+{
+	walk->outcome = walk_frame(walk);
+	return walk->outcome != WALK_GOES_ON;
+}
+DEFINE_LOOP(walk_step, struct walk, 32)
+
+/* While a return probe fires, its own entry is still in the list, and the program counter is already the real one. */
+FUNCTION walk_find_diversions(struct walk *walk)
+{
+	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
+	const struct return_instance *entry = BPF_CORE_READ(task, utask, return_instances);
+
+	if (!walk || !entry)
+		return 0;
+	for (int i = 0; i < MAX_CHAINED_RETURNS && BPF_CORE_READ(entry, orig_ret_vaddr) == walk->pc &&
+	                BPF_CORE_READ(entry, stack) + walk->word_size * CALL_PUSHES == walk->sp;
+	     i++)
+		entry = BPF_CORE_READ(entry, next);
+	walk->trampoline = BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr);
+	walk->diverted = (u64)entry;
+	return 0;
+}
+
+/* Stores up to `limit` addresses at `to`, unless that is 0. Returns their number, and whether the stack is cut in the
+ * bit above. A kernel thread has none. */
+FUNCTION stack_walk(u64 frame, u64 to, u64 limit)
+{
+	const volatile u64 *registers = user_registers();
+	u64 pid = frame_at(frame)->pid, layout = current_layout();
+	struct walk walk = {.pc = registers[PC], .sp = registers[SP], .fp = registers[FP], .to = to, .limit = limit};
+
+	if (!layout)
+		return 0;
+	walk.link = registers[LINK];
+	walk.space = space_find(pid);
+	walk.word_size = ((const struct abi_space *)unwind_at(walk.space))->word_size;
+	walk_find_diversions(&walk);
+	walk_step_loop(&walk, LONGEST_WALK);
+	/* The process may have loaded code since it was read. */
+	if (walk.outcome == WALK_IS_LOST && walk.depth < limit)
+		space_request(pid, layout, false);
+	return walk.depth | (u64)(walk.outcome != WALK_IS_WHOLE) << 32;
+}
+
+FUNCTION stack_record(u64 frame, u64 to, u64 limit)
+{
+	u64 result = stack_walk(frame, to + sizeof(struct abi_stack), limit);
+
+	*(struct abi_stack *)at(to) = (struct abi_stack){frame_at(frame)->pid, result, result >> 32};
+	return to;
+}
+
+FUNCTION stack_depth(u64 frame)
+{
+	return (u32)stack_walk(frame, 0, LONGEST_WALK);
+}
+
+FUNCTION stack_caller(u64 frame, u64 room)
+{
+	return (u32)stack_walk(frame, room, 2) == 2
+	           ? word_at(room + sizeof(u64)) & ~(ABI_RETURN_TAG << ABI_RETURN_TAG_SHIFT)
+	           : 0;
+}
+
+FUNCTION put_stack(u64 cursor, u64 stack)
+{
+	u64 size = sizeof(struct abi_stack) + ((const struct abi_stack *)at(stack))->depth * sizeof(u64);
+
+	return memory_move(cursor, stack, size) + size;
+}
+
+/* The address is named later, so the tracer must learn the process while it lives. */
+FUNCTION put_address(u64 cursor, u64 address, u64 frame)
+{
+	u64 pid = frame_at(frame)->pid;
+
+	space_find(pid);
+	word_at(cursor) = pid;
+	word_at(cursor + sizeof(u64)) = address;
+	return cursor + 2 * sizeof(u64);
+}
+
+EXPORTS(stacks, EXPORT(stack_record) EXPORT(stack_depth) EXPORT(stack_caller) EXPORT(put_stack) EXPORT(put_address))

@@ -1,0 +1,75 @@
+/* What the in-kernel unwinder knows of each process's code. The tracer writes all of it but the requests.
+ *
+ *   struct abi_unwind | spaces, reused in a circle | rules and rows of each file
+ *
+ * A "place" is an offset from the start of this region; 0 is none. */
+#pragma once
+
+#include <linux/types.h>
+
+#define ABI_UNWIND_SLOTS 32768 /* in each directory */
+#define ABI_UNWIND_REQUESTS 1024
+#define ABI_UNWIND_MAX_RANGES 4000 /* in a space */
+#define ABI_UNWIND_ROW_BITS 24     /* a file has fewer rows than two to this power */
+
+/* Tells one program's run from another: fork keeps it, and exec changes it. Both sides can work it out, from the
+ * kernel's struct mm_struct and from /proc/PID/stat. */
+static inline __u32 abi_layout(__u64 start_code, __u64 end_code, __u64 start_stack)
+{
+	const __u64 golden_ratio = 0x9e3779b97f4a7c15;
+
+	return ((((start_code * golden_ratio) ^ end_code) * golden_ratio) ^ start_stack) * golden_ratio >> 32;
+}
+
+struct abi_unwind {
+	__u64 has_requests;
+	/* By pid: a layout in the upper half and a pid in the lower, whose mappings should be read (again). */
+	__u64 requests[ABI_UNWIND_REQUESTS];
+	/* Places of spaces. These are caches: the space itself says whose it is. A new child borrows by layout. */
+	__u32 by_pid[ABI_UNWIND_SLOTS];
+	__u32 by_layout[ABI_UNWIND_SLOTS];
+};
+
+/* An executable mapping. */
+struct abi_range {
+	__u64 start, end;
+	__u64 base; /* rows count from this address */
+	__u32 rows; /* their place */
+	__u32 row_count;
+};
+
+struct abi_space {
+	__u32 pid, layout;
+	__u32 word_size;
+	__u32 range_count;
+	struct abi_range ranges[]; /* in order */
+};
+
+/* The rule holds from this offset up to the next row's. */
+struct abi_row {
+	__u32 offset;
+	__u32 rule; /* its place; 0 where the file says nothing, and frame pointers are the only hope */
+};
+
+/* How to find the canonical frame address (CFA), which is the caller's stack pointer. */
+enum abi_rule_kind {
+	ABI_RULE_UNKNOWN, /* it takes a register or an expression that the unwinder does not have */
+	ABI_RULE_SP,      /* the stack pointer plus `cfa_offset` */
+	ABI_RULE_FP,      /* the frame pointer plus `cfa_offset` */
+	ABI_RULE_PLT,     /* as ABI_RULE_SP, and a word more from byte 11 of each 16 on */
+	ABI_RULE_SIGNAL,  /* the interrupted registers lie on the stack, at the three offsets from the stack pointer */
+	ABI_RULE_END,     /* there is no caller */
+};
+
+enum abi_rule_flag {
+	ABI_RULE_INDIRECT = 1,       /* the CFA is the word at that address, plus `cfa_addend`: a realigned stack */
+	ABI_RULE_SAVES_FP = 2,       /* at the CFA plus `fp_offset` */
+	ABI_RULE_FP_FROM_FP = 4,     /* no, at the frame pointer plus that */
+	ABI_RULE_RETURN_IN_LINK = 8, /* the return address is still in arm64's link register */
+};
+
+struct abi_rule {
+	__s32 cfa_offset, fp_offset, return_offset;
+	__s16 cfa_addend;
+	__u8 kind, flags;
+};

@@ -1,0 +1,19 @@
+/* DWARF's call frame information, boiled down to the rules that the in-kernel unwinder follows. */
+#pragma once
+
+#include "abi/unwind.h"
+#include "probe/elf_file.h"
+
+/* From this address on, as linked. */
+struct cfi_row {
+	uint64_t address;
+	struct abi_rule rule;
+	bool is_gap; /* a function ends here, and there is no rule */
+};
+
+struct cfi_table {
+	VECTOR(struct cfi_row) rows; /* in order, and each differs from the one before */
+};
+
+/* Reads .eh_frame. What is damaged is left out. The caller frees the vector. */
+void cfi_read(const struct elf_file *file, struct cfi_table *table);

@@ -1,0 +1,21 @@
+/* The tracer's side of stacks and symbols: it gives the in-kernel unwinder its tables, and the output its names. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "output/names.h"
+
+struct stacks;
+
+/* `shared` is the region of abi/unwind.h, which must outlive the result. */
+struct stacks *stacks_new(void *shared, size_t size, bool needs_tables);
+/* Takes NULL. */
+void stacks_free(struct stacks *stacks);
+
+/* Learns the process's code now, so that its very next stack is whole. */
+void stacks_learn(struct stacks *stacks, pid_t pid);
+/* Learns the processes that the kernel has found unknown or changed. Call it before reading records. Takes NULL. */
+void stacks_maintain(struct stacks *stacks);
+/* As name_source's `symbol`. */
+void stacks_name(struct stacks *stacks, pid_t pid, uint64_t address, struct symbol_names *names);
