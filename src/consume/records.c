@@ -117,10 +117,13 @@ static bool report_fault(struct consumer *consumer, struct decoder *decoder, con
 
 static bool perform(struct consumer *consumer, const struct abi_record *record, size_t size)
 {
+	if (!consumer->last_probe || consumer->last_probe->id != record->probe)
+		consumer->last_probe = find_probe(consumer, record->probe);
+
 	struct decoder decoder = {(const char *)(record + 1), size - sizeof(*record)};
 	struct value entity;
 	struct event event = {
-		.probe = find_probe(consumer, record->probe),
+		.probe = consumer->last_probe,
 		.cpu = record->cpu,
 		.pid = record->pid,
 		.tid = record->tid,

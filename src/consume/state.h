@@ -22,7 +22,8 @@ struct consumer {
 	struct arena arena;
 	const struct clause **clauses; /* by index */
 	struct table probes;           /* id -> struct probe_label */
-	VECTOR(struct value) values;   /* of the action at hand */
+	const struct probe_label *last_probe;
+	VECTOR(struct value) values; /* of the action at hand */
 
 	/* Each drain for the sake of an action has a number, which the rest of that firing shares. */
 	uint64_t drain_count;

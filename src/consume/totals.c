@@ -4,9 +4,10 @@
 #include "consume/decode.h"
 #include "output/digits.h"
 
+/* Most keys are admitted only once, at the end, so they have one tally: until then, all of it is held back. */
 struct entry {
-	struct tally admitted; /* first, so that a row's tally leads back to its entry */
-	struct tally held;
+	struct tally tally; /* first, so that a row's tally leads back to its entry */
+	struct tally *held; /* what came after the entry was admitted, or NULL */
 	struct table_entry *place;
 	bool exists; /* it has been admitted, and not truncated since */
 };
@@ -36,8 +37,8 @@ static void free_entry(void *item)
 {
 	struct entry *entry = item;
 
-	tally_clear(&entry->admitted);
-	tally_clear(&entry->held);
+	tally_clear(&entry->tally);
+	tally_free(entry->held);
 	free(entry);
 }
 
@@ -110,7 +111,16 @@ void totals_add(void *context, uint32_t aggregation, const void *key, size_t key
 	struct tally tally = tally_of(partial, total->measure.aggregator, &weight);
 
 	entry->place = place;
-	tally_merge(&entry->held, &tally, total->measure.aggregator);
+	if (entry->exists && !entry->held)
+		entry->held = memory_new(1, sizeof(*entry->held));
+	tally_merge(entry->exists ? entry->held : &entry->tally, &tally, total->measure.aggregator);
+}
+
+static void release_held(struct entry *entry, enum aggregator aggregator)
+{
+	tally_merge(&entry->tally, entry->held, aggregator);
+	tally_free(entry->held);
+	entry->held = NULL;
 }
 
 void total_admit(struct total *total, uint64_t admission)
@@ -121,9 +131,9 @@ void total_admit(struct total *total, uint64_t admission)
 	table_each (place, &total->entries) {
 		struct entry *entry = place->value;
 
-		entry->exists |= entry->held.count > 0;
-		tally_merge(&entry->admitted, &entry->held, total->measure.aggregator);
-		tally_clear(&entry->held);
+		entry->exists = true;
+		if (entry->held)
+			release_held(entry, total->measure.aggregator);
 	}
 }
 
@@ -139,7 +149,7 @@ static const struct tally *find_tally(const struct total *total, const struct ta
 {
 	const struct entry *entry = table_get(&total->entries, place->key, place->key_size);
 
-	return entry && entry->exists ? &entry->admitted : NULL;
+	return entry && entry->exists ? &entry->tally : NULL;
 }
 
 /* Adds a row for an entry of joined[owner], unless an earlier aggregation has made the row for that key. */
@@ -150,7 +160,7 @@ static void add_row(struct report *report, struct total *const *joined, size_t o
 	struct decoder decoder = {entry->place->key, entry->place->key_size};
 
 	for (size_t i = 0; i < report->measure_count; i++) {
-		tallies[i] = i == owner ? &entry->admitted : find_tally(joined[i], entry->place);
+		tallies[i] = i == owner ? &entry->tally : find_tally(joined[i], entry->place);
 		if (i < owner && tallies[i])
 			return;
 	}
@@ -185,8 +195,12 @@ void total_report(struct total *const *joined, size_t count, struct report *repo
 void total_clear(struct total *total)
 {
 	total->was_reset = true;
-	table_each (place, &total->entries)
-		tally_clear(&((struct entry *)place->value)->admitted);
+	table_each (place, &total->entries) {
+		struct entry *entry = place->value;
+
+		if (entry->exists)
+			tally_clear(&entry->tally);
+	}
 }
 
 void total_truncate(struct total *total, int64_t keep)
@@ -201,8 +215,10 @@ void total_truncate(struct total *total, int64_t keep)
 
 		total->was_reset = true;
 		entry->exists = false;
-		tally_clear(&entry->admitted);
-		if (entry->held.count == 0) {
+		tally_clear(&entry->tally);
+		if (entry->held) {
+			release_held(entry, total->measure.aggregator);
+		} else {
 			table_remove(&total->entries, entry->place);
 			free_entry(entry);
 		}

@@ -6,15 +6,30 @@
 
 static const char alphabet[] = "0123456789abcdef";
 
+/* Each division waits for the one before it, so they take four digits at a time. */
+static char *decimal_before(char *end, uint64_t value)
+{
+	for (; value >= 10000; value /= 10000) {
+		unsigned high = (unsigned)(value % 10000) / 100, low = (unsigned)(value % 10000) % 100;
+
+		*--end = (char)('0' + low % 10);
+		*--end = (char)('0' + low / 10);
+		*--end = (char)('0' + high % 10);
+		*--end = (char)('0' + high / 10);
+	}
+	do
+		*--end = (char)('0' + value % 10);
+	while (value /= 10);
+	return end;
+}
+
 char *digits_before(char *end, uint64_t value, unsigned base)
 {
-	/* Dividing by a constant is several times faster than by a variable. */
-	do {
-		uint64_t rest = base == 10 ? value / 10 : value >> (base == 16 ? 4 : 3);
-
-		*--end = alphabet[value - rest * base];
-		value = rest;
-	} while (value);
+	if (base == 10)
+		return decimal_before(end, value);
+	do
+		*--end = alphabet[value & (base - 1)];
+	while (value >>= base == 16 ? 4 : 3);
 	return end;
 }
 

@@ -7,14 +7,20 @@
 #include "output/output.h"
 #include "util/clock.h"
 #include "util/file.h"
-#include "util/table.h"
 
 enum {
 	FORMAT_VERSION = 1
 };
 
+/* The fields that are the same in every record of one thread and probe. */
+struct origin {
+	const struct probe_label *probe;
+	uint32_t pid, tid;
+	struct buffer text;
+};
+
 struct json_state {
-	struct table probes; /* id -> its object, as a string */
+	struct origin origins[256]; /* a cache */
 	/* The parts of the record at hand */
 	struct buffer values, tasks, text, rows;
 	struct buffer word;
@@ -62,42 +68,54 @@ static void write_header(struct output *output)
 	buffer_add_string(out, "}\n");
 }
 
-static const char *probe_object(struct json_state *state, const struct probe_label *probe)
+static void write_probe(struct buffer *out, const struct probe_label *probe)
 {
-	struct table_entry *entry = table_put(&state->probes, &probe->id, sizeof(probe->id));
-	struct buffer object = {0};
+	buffer_add_string(out, "{\"id\":");
+	json_write_unsigned(out, probe->id);
+	JSON_FIELD(out, "provider");
+	json_write_text(out, probe->names.provider);
+	JSON_FIELD(out, "module");
+	json_write_text(out, probe->names.module);
+	JSON_FIELD(out, "function");
+	json_write_text(out, probe->names.function);
+	JSON_FIELD(out, "name");
+	json_write_text(out, probe->names.name);
+	buffer_add_char(out, '}');
+}
 
-	if (entry->value)
-		return entry->value;
-	buffer_format(&object, "{\"id\":%u,\"provider\":", probe->id);
-	json_write_text(&object, probe->names.provider);
-	JSON_FIELD(&object, "module");
-	json_write_text(&object, probe->names.module);
-	JSON_FIELD(&object, "function");
-	json_write_text(&object, probe->names.function);
-	JSON_FIELD(&object, "name");
-	json_write_text(&object, probe->names.name);
-	buffer_add_char(&object, '}');
-	entry->value = (char *)buffer_text(&object);
-	return entry->value;
+static const struct buffer *find_origin(struct json_state *state, const struct event *event)
+{
+	struct origin *origin = &state->origins[(event->probe->id * 31 + event->tid) % ARRAY_SIZE(state->origins)];
+	struct buffer *out = &origin->text;
+
+	if (origin->probe == event->probe && origin->pid == event->pid && origin->tid == event->tid)
+		return out;
+	*origin = (struct origin){event->probe, event->pid, event->tid, *out};
+	out->size = 0;
+	JSON_FIELD(out, "pid");
+	json_write_unsigned(out, event->pid);
+	JSON_FIELD(out, "tid");
+	json_write_unsigned(out, event->tid);
+	JSON_FIELD(out, "probe");
+	write_probe(out, event->probe);
+	return out;
 }
 
 static void write_context(struct output *output, const struct event *event)
 {
+	const struct buffer *origin = find_origin(output->state, event);
 	struct buffer *out = &output->sink.pending;
 
 	JSON_FIELD(out, "time");
 	json_write_unsigned(out, event->time);
 	JSON_FIELD(out, "cpu");
 	json_write_unsigned(out, event->cpu);
-	JSON_FIELD(out, "pid");
-	json_write_unsigned(out, event->pid);
-	JSON_FIELD(out, "tid");
-	json_write_unsigned(out, event->tid);
+	buffer_add(out, origin->bytes, origin->size);
 	JSON_FIELD(out, "entity");
-	json_write_value(out, &output->style, event->entity ? event->entity : &(struct value){.kind = VALUE_NULL});
-	JSON_FIELD(out, "probe");
-	buffer_add_string(out, probe_object(output->state, event->probe));
+	if (event->entity)
+		json_write_value(out, &output->style, event->entity);
+	else
+		buffer_add_string(out, "null");
 }
 
 static const char *type_name(const struct value *value)
@@ -292,7 +310,8 @@ static void free_state(struct output *output)
 {
 	struct json_state *state = output->state;
 
-	table_free(&state->probes, free);
+	for (size_t i = 0; i < ARRAY_SIZE(state->origins); i++)
+		buffer_free(&state->origins[i].text);
 	buffer_free(&state->values);
 	buffer_free(&state->tasks);
 	buffer_free(&state->text);

@@ -18,19 +18,13 @@ void groups_fill(struct table *groups, const struct style *style, const struct r
 	buffer_free(&name);
 }
 
-static void free_tally(void *tally)
-{
-	tally_clear(tally);
-	free(tally);
-}
-
 void groups_remove(struct table *groups, struct table_entry *group)
 {
-	free_tally(group->value);
+	tally_free(group->value);
 	table_remove(groups, group);
 }
 
 void groups_free(struct table *groups)
 {
-	table_free(groups, free_tally);
+	table_free(groups, tally_free);
 }

@@ -20,9 +20,16 @@ static void write_escape(struct buffer *out, unsigned char byte)
 	}
 }
 
-static bool is_plain(char byte)
+/* Copies the leading bytes that need no escape, and returns how many they are. */
+static size_t write_plain(struct buffer *out, const char *bytes, size_t size)
 {
-	return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+	char *to = buffer_extend(out, size);
+	size_t count = 0;
+
+	for (char byte; count < size && (byte = bytes[count]) >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; count++)
+		to[count] = byte;
+	out->size -= size - count;
+	return count;
 }
 
 bool json_write_string(struct buffer *out, const char *bytes, size_t size)
@@ -30,15 +37,7 @@ bool json_write_string(struct buffer *out, const char *bytes, size_t size)
 	bool is_valid = true;
 
 	buffer_add_char(out, '"');
-	for (size_t at = 0; at < size;) {
-		size_t start = at;
-
-		while (at < size && is_plain(bytes[at]))
-			at++;
-		buffer_add(out, bytes + start, at - start);
-		if (at == size)
-			break;
-
+	for (size_t at = write_plain(out, bytes, size); at < size; at += write_plain(out, bytes + at, size - at)) {
 		size_t length = utf8_length(bytes + at, size - at);
 
 		if (length == 0) {

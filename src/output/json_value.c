@@ -38,8 +38,13 @@ static void write_part(struct buffer *out, const struct style *style, const char
 
 static void write_parts(struct buffer *out, const struct style *style, const struct value *whole)
 {
+	struct value text = value_as_text(whole);
 	bool is_array = whole->type->kind == TYPE_ARRAY;
 
+	if (text.kind == VALUE_TEXT) {
+		json_write_string(out, text.bytes, text.size);
+		return;
+	}
 	buffer_add_char(out, is_array ? '[' : '{');
 	if (is_array)
 		for (size_t i = 0; i < value_element_count(whole); i++)
@@ -52,23 +57,21 @@ static void write_parts(struct buffer *out, const struct style *style, const str
 
 bool json_write_value(struct buffer *out, const struct style *style, const struct value *value)
 {
-	struct value shown = value_as_text(value);
-
-	if (shown.kind == VALUE_TEXT)
-		return json_write_string(out, shown.bytes, shown.size);
-	if (shown.kind == VALUE_SIGNED)
-		json_write_signed(out, (int64_t)shown.number);
-	else if (shown.kind == VALUE_UNSIGNED)
-		json_write_unsigned(out, shown.number);
-	else if (shown.kind == VALUE_FLOAT)
-		json_write_double(out, value_double(&shown));
-	else if (shown.kind == VALUE_BYTES)
-		write_parts(out, style, &shown);
-	else if (shown.kind == VALUE_STACK)
-		write_stack(out, style, &shown);
-	else if (shown.kind >= VALUE_NULL)
+	if (value->kind == VALUE_TEXT)
+		return json_write_string(out, value->bytes, value->size);
+	if (value->kind == VALUE_SIGNED)
+		json_write_signed(out, (int64_t)value->number);
+	else if (value->kind == VALUE_UNSIGNED)
+		json_write_unsigned(out, value->number);
+	else if (value->kind == VALUE_FLOAT)
+		json_write_double(out, value_double(value));
+	else if (value->kind == VALUE_BYTES)
+		write_parts(out, style, value);
+	else if (value->kind == VALUE_STACK)
+		write_stack(out, style, value);
+	else if (value->kind >= VALUE_NULL)
 		buffer_add_string(out, "null");
 	else
-		write_plain(out, style, &shown);
+		write_plain(out, style, value);
 	return true;
 }

@@ -93,14 +93,11 @@ static void add_integer(struct buffer *out, const struct field *field)
 static void add_float(struct buffer *out, const struct field *field)
 {
 	const struct format_piece *piece = field->piece;
-	const struct value *value = &field->value;
 	struct buffer format = {0};
-	/* argN has the bits of a floating argument in an integer; only an aggregation's value is converted. */
-	double number = piece->takes_aggregation ? (double)(int64_t)value->number : value_double(value);
 
 	buffer_format(&format, "%%%s%s%s%s*.*%c", piece->is_alternate ? "#" : "", piece->pads_with_zeros ? "0" : "",
 	              piece->shows_plus ? "+" : "", piece->shows_space ? " " : "", piece->conversion);
-	buffer_format(out, buffer_text(&format), field->width, field->precision, number);
+	buffer_format(out, buffer_text(&format), field->width, field->precision, value_double(&field->value));
 	buffer_free(&format);
 }
 
@@ -186,7 +183,6 @@ static const struct conversion conversions[128] = {
 	['e'] = {.add = add_float},
 	['E'] = {.add = add_float},
 	['f'] = {.add = add_float},
-	['F'] = {.add = add_float},
 	['g'] = {.add = add_float},
 	['G'] = {.add = add_float},
 	['s'] = {.add = add_string},

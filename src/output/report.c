@@ -1,6 +1,8 @@
 /* The order of an aggregation's rows. */
 #include "output/report.h"
 
+#include <endian.h>
+
 struct order {
 	const struct report *report;
 	size_t first_key, first_measure;
@@ -28,7 +30,7 @@ static size_t wrap(size_t index, size_t count)
 
 static int compare_keys(const struct row *left, const struct row *right, const struct order *order)
 {
-	int result = 0;
+	int result = compare_wide(left->key_prefix, right->key_prefix);
 
 	for (size_t i = 0; i < order->report->key_count && result == 0; i++) {
 		size_t at = wrap(order->first_key + i, order->report->key_count);
@@ -46,7 +48,7 @@ static int compare_tallies(const struct row *left, const struct row *right, cons
 		size_t at = wrap(order->first_measure + i, order->report->measure_count);
 		const struct measure *measure = &order->report->measures[at];
 
-		if (i > 0)
+		if (i > 0 || left->rank == INT64_MAX || left->rank == INT64_MIN)
 			result = compare_wide(tally_rank(left->tallies[at], measure), tally_rank(right->tallies[at], measure));
 		if (result == 0 && measure->aggregator == AGGREGATOR_HISTOGRAM)
 			result =
@@ -65,6 +67,16 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order->is_reversed ? -result : result;
 }
 
+static uint64_t prefix_of(const struct value *key)
+{
+	uint64_t prefix = 0;
+
+	if (key->kind != VALUE_TEXT)
+		return key->bytes ? 0 : key->number;
+	memcpy(&prefix, key->bytes, key->size < sizeof(prefix) ? key->size : sizeof(prefix));
+	return be64toh(prefix);
+}
+
 void report_sort(struct report *report, const struct settings *settings)
 {
 	struct order order = {
@@ -75,8 +87,12 @@ void report_sort(struct report *report, const struct settings *settings)
 		.is_reversed = settings->aggsortrev,
 	};
 
-	for (struct row *row = report->rows; row < report->rows + report->row_count; row++)
-		row->rank = tally_rank(row->tallies[order.first_measure], &report->measures[order.first_measure]);
+	for (struct row *row = report->rows; row < report->rows + report->row_count; row++) {
+		__int128_t rank = tally_rank(row->tallies[order.first_measure], &report->measures[order.first_measure]);
+
+		row->rank = rank > INT64_MAX ? INT64_MAX : rank < INT64_MIN ? INT64_MIN : (int64_t)rank;
+		row->key_prefix = report->key_count ? prefix_of(&row->keys[order.first_key]) : 0;
+	}
 	qsort_r(report->rows, report->row_count, sizeof(*report->rows), compare_rows, &order);
 }
 

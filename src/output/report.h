@@ -8,7 +8,9 @@
 struct row {
 	const struct value *keys;     /* a symbol, module or address has become text */
 	const struct tally **tallies; /* one for each measure; NULL where that aggregation lacks the key */
-	__int128_t rank;              /* report_sort()'s own */
+	/* For report_sort(), so that most comparisons follow no pointer: */
+	int64_t rank;        /* tally_rank(), cut off at the limits of its type */
+	uint64_t key_prefix; /* ascends with the first key that is compared */
 };
 
 struct report {

@@ -51,6 +51,13 @@ void tally_clear(struct tally *tally)
 	*tally = (struct tally){0};
 }
 
+void tally_free(void *tally)
+{
+	if (tally)
+		tally_clear(tally);
+	free(tally);
+}
+
 static int64_t read_count(const struct tally *tally)
 {
 	return (int64_t)tally->count;

@@ -25,6 +25,8 @@ struct measure {
 void tally_merge(struct tally *into, const struct tally *from, enum aggregator aggregator);
 /* Leaves it empty. */
 void tally_clear(struct tally *tally);
+/* For one on the heap, or NULL. */
+void tally_free(void *tally);
 
 /* Not if it is the average, extreme or deviation of nothing. */
 bool tally_has_value(const struct tally *tally, const struct measure *measure);

@@ -99,6 +99,8 @@ static void what_is_drained_between_printa_and_trunc_survives(void **state)
 	add(&script, 2, 7);
 	total_admit(total, 1);
 	assert_holds(&script, "@a == 10");
+	total_clear(total);
+	assert_holds(&script, "@a == 0");
 	total_truncate(total, 0);
 	assert_holds(&script, "rows(@a) == 0");
 	total_admit(total, 2);
