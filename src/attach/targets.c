@@ -295,7 +295,7 @@ bool targets_have_launcher(struct targets *targets)
 	static const char *const launchers[] = {
 		"sh",      "ash",     "dash",    "bash",    "ksh",     "zsh",     "busybox", "env",     "nice",
 		"ionice",  "nohup",   "chrt",    "chroot",  "setsid",  "stdbuf",  "taskset", "numactl", "prlimit",
-		"setarch", "setpriv", "nsenter", "unshare", "timeout", "runuser", "time",    "xargs",
+		"setarch", "setpriv", "nsenter", "unshare", "timeout", "runuser", "time",    "xargs",   "java",
 	};
 	struct error ignored;
 
