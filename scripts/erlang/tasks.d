@@ -91,19 +91,13 @@ erlang:::process-unscheduled
 	thread->task = 0;
 }
 
-erlang:::gc_minor-start
+erlang:::gc_*-start
 /self->task/
 {
-	task_mark(self->task, "(minor GC)");
+	task_mark(self->task, probename == "gc_major-start" ? "(major GC)" : "(minor GC)");
 }
 
-erlang:::gc_major-start
-/self->task/
-{
-	task_mark(self->task, "(major GC)");
-}
-
-erlang:::gc_minor-end, erlang:::gc_major-end
+erlang:::gc_*-end
 /self->task/
 {
 	task_mark(self->task, "()");

@@ -5,11 +5,11 @@
  * The program fires the probes of <sdttrace/traceparent.h>. The task is the header's trace id. */
 
 #pragma D option quiet
-#pragma D option zdefs
 
 self string task;
 this string header;
 this string call;
+this string key;
 
 /* 00-TRACE_ID-PARENT_ID-FLAGS. A header may come straight from the network, so one of another shape ends the task. */
 traceparent:::
@@ -20,37 +20,21 @@ traceparent:::
 	    substr(this->header, 3, 32) : "";
 }
 
-traceparent:::mark, traceparent:::end
+/* No clause names a probe, since a program need not have them all. */
+traceparent:::
 /self->task != ""/
 {
-	task_mark(self->task, copyinstr(arg1));
+	this->key = strjoin(this->call, index(probename, "request") == 0 ? " request" : " response");
+	if (index(probename, "send") > 0)
+		task_send(self->task, this->key, copyinstr(arg1));
+	else if (index(probename, "receive") > 0)
+		task_recv(self->task, this->key, copyinstr(arg1));
+	else
+		task_mark(self->task, copyinstr(arg1));
 }
 
-traceparent:::request-send
-/self->task != ""/
-{
-	task_send(self->task, strjoin(this->call, " request"), copyinstr(arg1));
-}
-
-traceparent:::request-receive
-/self->task != ""/
-{
-	task_recv(self->task, strjoin(this->call, " request"), copyinstr(arg1));
-}
-
-traceparent:::response-send
-/self->task != ""/
-{
-	task_send(self->task, strjoin(this->call, " response"), copyinstr(arg1));
-}
-
-traceparent:::response-receive
-/self->task != ""/
-{
-	task_recv(self->task, strjoin(this->call, " response"), copyinstr(arg1));
-}
-
-traceparent:::end
+traceparent:::
+/probename == "end"/
 {
 	self->task = "";
 }
