@@ -29,7 +29,9 @@ static const struct bound log_linear_bounds[] = {
 
 bool syntax_is_aggregation(const struct syntax *syntax)
 {
-	return (syntax->kind == SYNTAX_INDEX ? syntax->left : syntax)->kind == SYNTAX_AGGREGATION;
+	while (syntax->kind == SYNTAX_INDEX)
+		syntax = syntax->left;
+	return syntax->kind == SYNTAX_AGGREGATION;
 }
 
 static struct aggregation *find_or_add(struct checker *checker, const char *name)
@@ -72,6 +74,9 @@ static const struct builtin *find_aggregator(struct checker *checker, const stru
 struct node *check_aggregate(struct checker *checker, const struct syntax *syntax)
 {
 	const struct syntax *target = syntax->left, *call = syntax->right;
+
+	if (target->left && target->left->kind == SYNTAX_INDEX)
+		FAIL(checker, target->position, "D_AGG_MDIM", "an aggregation has one list of keys, as in @a[x, y]");
 	struct node *node = node_new(checker, NODE_AGGREGATE, target->position, &type_void);
 	struct aggregation *aggregation = find_or_add(checker, (target->left ? target->left : target)->text);
 	const struct builtin *function = find_aggregator(checker, call);

@@ -144,6 +144,8 @@ bool checker_may_meet_entities(struct checker *checker)
 
 static const struct probe_parameter *find_parameter(const struct probe_declaration *probe, uint32_t index)
 {
+	if (probe->translated)
+		probe = probe->translated;
 	return index < probe->parameter_count ? &probe->parameters[index] : NULL;
 }
 
@@ -152,10 +154,6 @@ static void consider(struct checker *checker, struct survey *survey, const struc
 {
 	const struct probe_parameter *parameter = find_parameter(probe, survey->index);
 
-	if (probe->translated)
-		FAIL(checker, survey->syntax->position, "D_UNSUPPORTED",
-		     "the translated arguments of %s:::%s are not supported; write xlate<T>((U)argN)", provider->name,
-		     probe->name);
 	survey->has_match = true;
 	if (!parameter)
 		return;
@@ -165,7 +163,8 @@ static void consider(struct checker *checker, struct survey *survey, const struc
 	}
 	const struct probe_parameter *first = find_parameter(survey->probe, survey->index);
 
-	if (!type_equals(first->type, parameter->type) || first->length_index != parameter->length_index)
+	if (!type_equals(first->type, parameter->type) || first->length_index != parameter->length_index ||
+	    first->argument != parameter->argument)
 		FAIL(checker, survey->syntax->position, "D_ARGS_MULTI",
 		     "args[%u] is of type %s in %s:::%s, but %s in %s:::%s; narrow the description, or use arg%u",
 		     survey->index, first->type->name, survey->provider->name, survey->probe->name, parameter->type->name,
@@ -196,24 +195,44 @@ static struct node *read_argument(struct checker *checker, struct position posit
 	return node_convert(checker, node, type);
 }
 
-static struct node *read_parameter(struct checker *checker, const struct survey *survey)
+static struct node *read_native(struct checker *checker, struct position position,
+                                const struct probe_parameter *parameter)
 {
-	const struct probe_parameter *parameter = find_parameter(survey->probe, survey->index);
 	const struct type *type = parameter->type;
-	struct position position = survey->syntax->position;
 
 	if (type_is_record(type))
-		FAIL(checker, position, "D_ARGS_TYPE", "args[%u] is a %s, passed by value; use arg%u", survey->index,
-		     type->name, survey->index);
+		FAIL(checker, position, "D_ARGS_TYPE", "this is a %s, passed by value; use arg%u", type->name,
+		     parameter->argument);
 	if (parameter->length_index < 0)
-		return read_argument(checker, position, survey->index, type->kind == TYPE_FLOAT ? &type_double : type);
+		return read_argument(checker, position, parameter->argument, type->kind == TYPE_FLOAT ? &type_double : type);
 	struct node *call = node_new(checker, NODE_BUILTIN, position, checker->string);
 
 	call->builtin = checker->find_builtin("copyinstr");
 	call->is_counted_argument = true;
-	call->arguments = read_argument(checker, position, survey->index, &type_uintptr);
+	call->arguments = read_argument(checker, position, parameter->argument, &type_uintptr);
 	call->arguments->next = read_argument(checker, position, (uint32_t)parameter->length_index, &type_size);
 	return call;
+}
+
+static struct node *read_parameter(struct checker *checker, const struct survey *survey)
+{
+	const struct probe_parameter *parameter = find_parameter(survey->probe, survey->index);
+	const struct probe_parameter *native = &survey->probe->parameters[parameter->argument];
+	struct position position = survey->syntax->position;
+	struct node *node = read_native(checker, position, native);
+
+	if (type_equals(parameter->type, native->type))
+		return node;
+	/* xlate<TRANSLATED>((NATIVE)argN) */
+	struct syntax name = {
+		.kind = SYNTAX_NAME, .position = position, .text = arena_format(checker->arena, "arg%u", native->argument)};
+	struct syntax cast = {.kind = SYNTAX_CAST, .position = position, .type = native->type, .left = &name};
+	struct node *translated = check_translation(checker, &cast, node, parameter->type);
+
+	if (!translated && !node_is_assignable(node, parameter->type))
+		FAIL(checker, position, "D_PROV_PRXLATOR", "args[%u] needs a translator from %s to %s", survey->index,
+		     native->type->name, parameter->type->name);
+	return translated ? translated : node_convert(checker, node, parameter->type);
 }
 
 struct node *check_typed_argument(struct checker *checker, const struct syntax *syntax)

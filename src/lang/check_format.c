@@ -108,7 +108,7 @@ static void read_conversion(struct cursor *cursor, struct format_piece *piece)
 	const char *start = cursor->text++;
 
 	for (;;) {
-		if (accept(cursor, '.') && piece->precision == FORMAT_ABSENT)
+		if (piece->precision == FORMAT_ABSENT && accept(cursor, '.'))
 			piece->precision = read_size(cursor, 0);
 		else if (accept_flag(cursor, piece))
 			continue;

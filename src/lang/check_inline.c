@@ -127,16 +127,26 @@ static const struct translator *find_translator(struct checker *checker, const s
 	return compatible;
 }
 
-struct node *check_xlate(struct checker *checker, const struct syntax *syntax)
+struct node *check_translation(struct checker *checker, const struct syntax *syntax, const struct node *input,
+                               const struct type *type)
 {
-	const struct type *output = syntax->type->kind == TYPE_POINTER ? syntax->type->target : syntax->type;
-	const struct node *input = check_value(checker, syntax->left);
+	const struct type *output = type->kind == TYPE_POINTER ? type->target : type;
 	const struct translator *translator = find_translator(checker, input, output);
 
 	if (!translator)
-		FAIL(checker, syntax->position, "D_XLATE_NONE", "there is no translator from %s to %s", input->type->name,
-		     output->name);
-	struct node *record = translate(checker, translator, syntax->left, syntax->position);
+		return NULL;
+	struct node *record = translate(checker, translator, syntax, syntax->position);
 
-	return output == syntax->type ? record : node_wrap(checker, NODE_ADDRESS, syntax->type, record);
+	return output == type ? record : node_wrap(checker, NODE_ADDRESS, type, record);
+}
+
+struct node *check_xlate(struct checker *checker, const struct syntax *syntax)
+{
+	const struct node *input = check_value(checker, syntax->left);
+	struct node *node = check_translation(checker, syntax->left, input, syntax->type);
+
+	if (!node)
+		FAIL(checker, syntax->position, "D_XLATE_NONE", "there is no translator from %s to %s", input->type->name,
+		     syntax->type->name);
+	return node;
 }

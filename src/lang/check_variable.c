@@ -196,8 +196,8 @@ struct node *check_element(struct checker *checker, const struct syntax *syntax)
 {
 	const struct syntax *name = syntax->left;
 
-	if (name->kind == SYNTAX_AGGREGATION || syntax_is_aggregation(name))
-		FAIL(checker, syntax->position, name->kind == SYNTAX_AGGREGATION ? "D_OP_DYN" : "D_AGG_MDIM",
+	if (name->kind == SYNTAX_AGGREGATION)
+		FAIL(checker, syntax->position, "D_OP_DYN",
 		     "an aggregation with keys can only be assigned, as in @a[x, y] = count()");
 	if (name->kind != SYNTAX_NAME || checker_find_binding(checker, name))
 		return NULL;

@@ -91,6 +91,9 @@ bool checker_is_taken(struct checker *checker, const char *name);
 
 /* check_inline.c */
 syntax_check check_xlate;
+/* xlate<type>(syntax), where `input` is that syntax checked; NULL if there is no such translator. */
+struct node *check_translation(struct checker *checker, const struct syntax *syntax, const struct node *input,
+                               const struct type *type);
 void checker_define_inline(struct checker *checker, const char *name, struct symbol symbol);
 void checker_define_translator(struct checker *checker, struct translator *translator);
 const struct binding *checker_find_binding(const struct checker *checker, const struct syntax *name);

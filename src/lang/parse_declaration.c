@@ -76,7 +76,14 @@ void parse_declaration(struct parser *parser)
 	} else if (!specifiers.has_tag) {
 		FAIL(parser, specifiers.position, "D_DECL_USELESS", "this declaration declares nothing");
 	}
-	parser_expect(parser, ";");
+	if (specifiers.class == CLASS_NONE && parser_sees(parser, "{"))
+		FAIL(parser, parser->token.position, "D_SYNTAX",
+		     "syntax error: a script cannot define functions; an inline can take parameters");
+	/* System headers define static functions, which a script has no use for. */
+	if ((specifiers.class == CLASS_STATIC || specifiers.class == CLASS_EXTERN) && parser_sees(parser, "{"))
+		parser_skip_group(parser, "{", "}");
+	else
+		parser_expect(parser, ";");
 }
 
 /* inline: "inline" specifiers declarator "=" assignment ";" */

@@ -73,7 +73,8 @@ static void parse_dimension(struct parser *parser, struct derivation *derivation
 {
 	int64_t count = 0;
 
-	if (parser_sees_type(parser) || parser_sees(parser, "...")) {
+	if (parser_sees_type(parser) || parser_sees(parser, "...") || parser_sees(parser, "self") ||
+	    parser_sees(parser, "this")) {
 		derivation->kind = DERIVE_TUPLE;
 		derivation->keys = parse_keys(parser);
 	} else if (!parser_sees(parser, "]") &&

@@ -101,7 +101,8 @@ static int find_parameter(const struct probe_declaration *probe, const char *nam
 static struct token parse_probe_parameter(struct parser *parser, struct probe_declaration *probe)
 {
 	struct position position = parser_peek(parser)->position;
-	struct probe_parameter parameter = {.type = parser->checker->string, .length_index = -1};
+	struct probe_parameter parameter = {
+		.type = parser->checker->string, .length_index = -1, .argument = probe->parameter_count};
 	struct token length = {0};
 
 	if (parser_accept(parser, "string")) {
@@ -153,6 +154,23 @@ static void parse_probe_parameters(struct parser *parser, struct probe_declarati
 	}
 }
 
+/* A translated parameter comes from the one with its name, or else from the one in its place. */
+static void parse_translated(struct parser *parser, struct probe_declaration *probe)
+{
+	probe->translated = arena_new(parser->arena, sizeof(*probe));
+	parse_probe_parameters(parser, probe->translated);
+	for (uint32_t i = 0; i < probe->translated->parameter_count; i++) {
+		struct probe_parameter *parameter = &probe->translated->parameters[i];
+
+		if (parameter->name)
+			parameter->argument = (uint32_t)find_parameter(probe, parameter->name);
+		if (parameter->argument >= probe->parameter_count || parameter->length_index >= 0)
+			FAIL(parser, probe->position, "D_PROV_PRMAPPING",
+			     "translated parameter %u of %s matches none before the colon, by name or by place", i + 1,
+			     probe->name);
+	}
+}
+
 /* probe: "probe" probe-name probe-parameters (":" probe-parameters)? */
 static void parse_probe(struct parser *parser, struct block *block)
 {
@@ -163,10 +181,8 @@ static void parse_probe(struct parser *parser, struct block *block)
 		if (strcmp(earlier->name, probe.name) == 0)
 			FAIL(parser, probe.position, "D_PROV_PRDUP", "the probe %s is declared twice", probe.name);
 	parse_probe_parameters(parser, &probe);
-	if (parser_accept(parser, ":")) {
-		probe.translated = arena_new(parser->arena, sizeof(probe));
-		parse_probe_parameters(parser, probe.translated);
-	}
+	if (parser_accept(parser, ":"))
+		parse_translated(parser, &probe);
 	PUSH(parser, block->provider.probes, probe);
 }
 

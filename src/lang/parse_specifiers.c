@@ -17,8 +17,9 @@ static const char *const classes[] = {
 static const char *const bases[] = {"void",   "char",   "int",   "float", "double",
                                     "string", "struct", "union", "enum",  NULL};
 static const char *const modifiers[] = {"signed", "unsigned", "short", "long", "__signed__", NULL};
-static const char *const qualifiers[] = {"const",        "volatile", "restrict",      "__restrict",
-                                         "__restrict__", "__const",  "__extension__", NULL};
+static const char *const qualifiers[] = {"const",   "volatile",      "restrict", "__restrict", "__restrict__",
+                                         "__const", "__extension__", "inline",   "__inline",   "__inline__",
+                                         NULL};
 static const char *const annotations[] = {"__attribute__", "__asm__", NULL};
 
 static int find_word(const char *const *words, const char *word)
@@ -54,30 +55,30 @@ bool parser_sees_type(struct parser *parser)
 	return is_type_word(parser, word) && !symbols_find_rival(&parser->checker->symbols, NAMES_GLOBAL, word);
 }
 
-static void skip_annotation(struct parser *parser)
+void parser_skip_group(struct parser *parser, const char *open, const char *close)
 {
-	parser_take(parser);
-	parser_expect(parser, "(");
+	parser_expect(parser, open);
 	for (size_t depth = 1; depth > 0; parser_take(parser)) {
 		if (parser_peek(parser)->kind == TOKEN_END)
-			parser_refuse(parser, "')'");
-		if (parser_sees(parser, "packed") || parser_sees(parser, "__packed__"))
+			parser_expect(parser, close);
+		if (*open == '(' && (parser_sees(parser, "packed") || parser_sees(parser, "__packed__")))
 			FAIL(parser, parser->token.position, "D_UNSUPPORTED",
 			     "packed structs are not supported; declare the unaligned members as arrays of char");
-		depth += parser_sees(parser, "(");
-		depth -= parser_sees(parser, ")");
+		depth += parser_sees(parser, open);
+		depth -= parser_sees(parser, close);
 	}
 }
 
 void parse_extensions(struct parser *parser)
 {
 	for (;;) {
-		if (find_word(qualifiers, next_word(parser)) >= 0)
-			parser_take(parser);
-		else if (find_word(annotations, next_word(parser)) >= 0)
-			skip_annotation(parser);
-		else
+		bool is_annotation = find_word(annotations, next_word(parser)) >= 0;
+
+		if (!is_annotation && find_word(qualifiers, next_word(parser)) < 0)
 			return;
+		parser_take(parser);
+		if (is_annotation)
+			parser_skip_group(parser, "(", ")");
 	}
 }
 

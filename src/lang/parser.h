@@ -75,6 +75,7 @@ bool parser_sees_type(struct parser *parser);
 struct specifiers parse_specifiers(struct parser *parser);
 /* Passes what GCC's headers add to declarations. */
 void parse_extensions(struct parser *parser);
+void parser_skip_group(struct parser *parser, const char *open, const char *close);
 
 /* parse_record.c: from the keyword on. */
 const struct type *parse_record(struct parser *parser);

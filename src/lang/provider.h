@@ -15,8 +15,9 @@ struct probe_pattern {
 struct probe_parameter {
 	const char *name; /* or NULL */
 	const struct type *type;
-	bool is_text;     /* declared `string` or `char *` */
-	int length_index; /* for text with no NUL, the parameter that holds its length; else -1 */
+	bool is_text;      /* declared `string` or `char *` */
+	int length_index;  /* for text with no NUL, the parameter that holds its length; else -1 */
+	uint32_t argument; /* that it comes from: its own place, unless it is translated */
 };
 
 struct probe_declaration {
