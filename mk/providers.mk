@@ -4,7 +4,7 @@
 .PHONY: test-interop test-perl-build
 
 test-interop: all
-	@tests/tools/run-bats tests/interop
+	@tests/tools/run-tap interop $(BATS) tests/interop
 
 test-perl-build: all runtimes
 	tests/tools/test-perl-build $(BUILD)/sdttrace

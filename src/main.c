@@ -1,5 +1,7 @@
 /* Reads the command line, runs the mode that it chose, and prints the error if there is one. */
+#include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "cli/about.h"
 #include "cli/check.h"
@@ -58,7 +60,7 @@ int main(int argc, char **argv)
 		error_append(&error, "\n  sdttrace --help lists the options");
 	if (status == STATUS_OK)
 		status = modes[options.mode](&options, &error);
-	if (status == STATUS_OK && (fflush(stdout) || ferror(stdout))) {
+	if (status == STATUS_OK && (fflush(stdout) || ferror(stdout)) && errno != EPIPE) {
 		error_from_errno(&error, "cannot write the output");
 		status = STATUS_ERROR;
 	}

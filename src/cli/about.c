@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 
+#include "cli/flags.h"
 #include "cli/scripts.h"
 #include "cli/version.h"
 
@@ -27,7 +28,7 @@ int about_usage(struct options *options, struct error *error)
 	     "  sdttrace -l -p PID                     which probes has it?\n"
 	     "  sdttrace -p PID 'python:::gc-*'        print each firing, with its arguments\n"
 	     "  sdttrace 'syscall:::entry { @[probefunc] = count() }' -- ls");
-	options_describe(stdout);
+	flags_describe(stdout);
 	puts("\nFormats:");
 	for (size_t i = 0; (format = output_format_at(i)); i++)
 		printf("  %-19s %s\n", format->name, format->summary);

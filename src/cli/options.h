@@ -1,7 +1,6 @@
 /* The command line, read but not yet acted on. Its strings point into argv or into the options' arena. */
 #pragma once
 
-#include <stdio.h>
 #include <sys/types.h>
 
 #include "lang/tree.h"
@@ -81,6 +80,3 @@ struct options {
  * options must be freed. */
 enum status options_parse(struct options *options, int argc, char **argv, const char *presets, struct error *error);
 void options_free(struct options *options);
-
-/* Writes a line for each option. */
-void options_describe(FILE *out);

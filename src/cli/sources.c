@@ -63,6 +63,50 @@ static int is_library(const struct dirent *entry)
 	return !fnmatch("*.d", entry->d_name, FNM_PERIOD);
 }
 
+static bool depends_on(const struct source *source, const struct source *library)
+{
+	static const char pragma[] = "depends_on library";
+	const char *name = basename(library->file.name);
+
+	for (const char *at = source->file.text; (at = strstr(at, pragma));) {
+		at += strlen(pragma);
+		at += strspn(at, " \t");
+		if (strcspn(at, " \t\r\n") == strlen(name) && !strncmp(at, name, strlen(name)))
+			return true;
+	}
+	return false;
+}
+
+static void move_back(struct source *place, struct source *source)
+{
+	struct source moved = *source;
+
+	memmove(place + 1, place, (size_t)(source - place) * sizeof(*source));
+	*place = moved;
+}
+
+static bool waits_for_any(const struct source *source, const struct source *first, const struct source *end)
+{
+	for (; first < end; first++)
+		if (first != source && depends_on(source, first))
+			return true;
+	return false;
+}
+
+/* Each place gets the first library that needs none of those still left. A cycle stays as it is. */
+static void order_libraries(struct source *first, const struct source *end)
+{
+	for (; first < end; first++) {
+		struct source *next = first;
+
+		while (next < end && waits_for_any(next, first, end))
+			next++;
+		if (next == end)
+			return;
+		move_back(first, next);
+	}
+}
+
 static int add_libraries(struct sources *sources, const struct options *options, const char *folder,
                          struct error *error)
 {
@@ -113,9 +157,12 @@ int sources_read(struct sources *sources, const struct options *options, struct 
 	for (size_t i = 0; (script = scripts_at(i)); i++)
 		if (script_is_profile(script))
 			add_built_in(sources, script, SOURCE_PROFILE);
+	size_t first_library = sources->list.count;
 	vector_each (folder, &options->library_folders)
 		if (add_libraries(sources, options, *folder, error))
 			return -error->code;
+	if (sources->list.count > first_library)
+		order_libraries(sources->list.items + first_library, sources->list.items + sources->list.count);
 	return add_programs(sources, options, error);
 }
 
@@ -154,9 +201,7 @@ static void add_note(struct sources *sources, const struct object *object)
 		                           arena_copy(&sources->arena, text.bytes, text.size), text.size};
 
 		add(sources, file, SOURCE_UNTRUSTED, FIELD_NAME);
-		struct source *items = sources->list.items, added = items[sources->list.count - 1];
-		memmove(items + 1, items, (sources->list.count - 1) * sizeof(*items));
-		items[0] = added;
+		move_back(sources->list.items, &sources->list.items[sources->list.count - 1]);
 		sources->first_program++;
 	}
 	buffer_free(&text);

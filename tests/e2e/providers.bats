@@ -63,6 +63,24 @@ sys.stdout.buffer.write(header + contents + bytes(-len(contents) % 4))' < <(prin
 	assert_fields $'evaluated 1\n1'
 }
 
+@test "declarations are found with no target, and through --file for a program behind a shell" {
+	local name=store${BASHPID}x
+	mkdir bin
+	sed "s/\bstore\b/$name/" "$SOURCES/store.d" >store.d
+	sed "s/STORE_/${name^^}_/" "$SOURCES/store.c" >store.c
+	"$SDTTRACE" -h -s store.d
+	gcc -O2 store.c -o bin/store
+	PATH=$PWD/bin:$PATH start_tracer -q "${ORDERS//store/$name}"
+	local typed=$tracer
+	PATH=$PWD/bin:$PATH start_tracer "$name:::order-start"
+	bin/store
+	stop_tracer
+	assert_contains "$output" 'item="cake"'
+	stop_tracer "$typed"
+	assert_output $'tea 250 one tea\ncake -400 no cake'
+	ORDERS=${ORDERS//store/$name} assert_orders --file bin/store -- sh -c 'exec bin/store'
+}
+
 @test "a script may declare the provider again" {
 	build store
 	assert_orders -s "$SOURCES/store.d" -c ./store

@@ -130,6 +130,23 @@ code_of() {
 	assert_output only
 }
 
+@test "a second signal ends a run whose output is blocked" {
+	local reader
+	mkfifo out
+	exec {reader}<>out
+	start_target "$FIXTURES/ticker"
+	spawn "$SDTTRACE" --ready-file ready -qp "$target" 'ticker:::tick { printf("%999d", arg0) }' >out
+	wait_until test -e ready
+	step 2000
+	ends_on_signal() { has_exited "$spawned" || ! kill -TERM "$spawned"; }
+	wait_until ends_on_signal
+	reap "$spawned"
+	assert_status 143
+	exec {reader}<&-
+	step 1
+	assert_equal "$reply" 'fired 0'
+}
+
 @test "a long run on a terminal shows a status line, and erases it" {
 	start_target "$FIXTURES/ticker"
 	TERM=xterm spawn script -qfec "$SDTTRACE --ready-file ready -qp $target '$COUNT'" screen </dev/null >/dev/null
