@@ -142,22 +142,27 @@ static bool perform(struct consumer *consumer, const struct abi_record *record, 
 	return record->kind == ABI_RECORD_DATA && perform_actions(consumer, &decoder, &event);
 }
 
+/* A thread's first record of a firing ends its last firing. */
+static void note_firing(struct consumer *consumer, const struct abi_record *record)
+{
+	if (consumer->firing_drains.count == 0 || (record->flags & ABI_RECORD_FOLLOWS))
+		return;
+
+	struct table_entry *entry = table_find(&consumer->firing_drains, &record->tid, sizeof(record->tid));
+
+	if (entry)
+		table_remove(&consumer->firing_drains, entry);
+}
+
 int records_perform(void *context, const struct abi_record *record, size_t size)
 {
 	struct consumer *consumer = context;
 
+	note_firing(consumer, record);
 	if (!perform(consumer, record, size))
 		consumer->malformed++;
 	sink_spill(&consumer->output.sink);
 	return -consumer->output.sink.failure;
-}
-
-static void forget_firing(struct consumer *consumer, uint32_t tid)
-{
-	struct table_entry *entry = table_find(&consumer->firing_drains, &tid, sizeof(tid));
-
-	if (entry)
-		table_remove(&consumer->firing_drains, entry);
 }
 
 int records_handle(void *context, const struct abi_record *record, size_t size)
@@ -171,10 +176,9 @@ int records_handle(void *context, const struct abi_record *record, size_t size)
 		consumer->malformed++;
 		return 0;
 	}
-	if (!(record->flags & ABI_RECORD_FOLLOWS))
-		forget_firing(consumer, record->tid);
-	if (record->kind == ABI_RECORD_DATA && record->speculation &&
-	    speculations_hold(&consumer->speculations, record, size, consumer->settings.specsize))
-		return 0;
-	return records_perform(consumer, record, size);
+	if (record->kind != ABI_RECORD_DATA || !record->speculation ||
+	    !speculations_hold(&consumer->speculations, record, size, consumer->settings.specsize))
+		return records_perform(consumer, record, size);
+	note_firing(consumer, record);
+	return 0;
 }

@@ -58,9 +58,11 @@ static void name_path(struct buffer *path, const struct style *style, const stru
 /* A frame has no width unless its value is positive. */
 static void fold(struct table *paths, const struct style *style, const struct report *report)
 {
+	struct style merging = *style;
 	size_t negative = 0;
 
-	groups_fill(paths, style, report, name_path);
+	merging.hides_addresses = true;
+	groups_fill(paths, &merging, report, name_path);
 	table_each (path, paths) {
 		int64_t value = tally_value(path->value, report->measures);
 

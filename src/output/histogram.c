@@ -19,7 +19,9 @@ static struct extent extent_of(const struct tally *tally, const struct buckets *
 	size_t count = buckets_count(buckets);
 	struct extent extent = {0};
 
-	extent.first = extent.last = buckets->kind == BUCKETS_LINEAR ? 1 : count / 2;
+	/* Where DTrace centres a histogram that is all zeros. */
+	extent.first = extent.last =
+		buckets->kind == BUCKETS_LINEAR ? 1 : count / 2 + (buckets->kind == BUCKETS_LOG_LINEAR);
 	for (size_t i = 0; tally && i < tally->buckets.count; i++) {
 		const struct tally_bucket *bucket = &tally->buckets.items[i];
 

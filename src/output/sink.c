@@ -91,6 +91,11 @@ static int replace_file(const char *path, const struct buffer *contents)
 	int failure = descriptor < 0 ? errno : write_all(descriptor, contents);
 
 	if (descriptor >= 0) {
+		struct stat old;
+
+		/* The reader may be another user, who was given the old file whatever our umask is. */
+		if (stat(path, &old) == 0 && fchmod(descriptor, old.st_mode & 0666) < 0 && !failure)
+			failure = errno;
 		if (close(descriptor) < 0 && !failure)
 			failure = errno;
 		if (!failure && rename(name, path) < 0)

@@ -60,7 +60,10 @@ void text_add_location(struct buffer *out, const struct style *style, enum value
 		buffer_add_char(out, '`');
 	}
 	if (!names.function || kind == VALUE_MODULE) {
-		digits_add_hex(out, address);
+		if (style->hides_addresses)
+			buffer_add_string(out, "[unknown]");
+		else
+			digits_add_hex(out, address);
 		return;
 	}
 	text_add_traced(out, style, names.function, strlen(names.function));
@@ -86,7 +89,8 @@ void text_add_stack(struct buffer *out, const struct style *style, const struct 
 
 void text_add_dump(struct buffer *out, const char *bytes, size_t size)
 {
-	buffer_add_string(out, "\n             0  1  2  3  4  5  6  7  8  9  a  b  c  d  e  f  0123456789abcdef\n");
+	if (size)
+		buffer_add_string(out, "\n             0  1  2  3  4  5  6  7  8  9  a  b  c  d  e  f  0123456789abcdef\n");
 	for (size_t row = 0; row < size; row += DUMP_COLUMNS) {
 		size_t count = size - row < DUMP_COLUMNS ? size - row : DUMP_COLUMNS;
 

@@ -8,8 +8,9 @@
 struct style {
 	const struct settings *settings;
 	struct name_source names;
-	bool is_bare; /* as under -q, whatever the settings say */
-	bool escapes; /* the text goes to a terminal */
+	bool is_bare;         /* as under -q, whatever the settings say */
+	bool hides_addresses; /* code that has no name is [unknown], so that its samples add up */
+	bool escapes;         /* the text goes to a terminal */
 };
 
 /* Bytes from a traced process. */

@@ -127,7 +127,10 @@ exporter_serves() {
 	refute_contains "$(<exporter.log)" 'level=error'
 }
 
-@test "prometheus: only a regular file is replaced, and freopen() is refused" {
+@test "prometheus: only a regular file is replaced, keeping its mode, and freopen() is refused" {
+	install -m 604 /dev/null kept
+	trace --format prometheus -o kept -qn 'BEGIN { @a = sum(2); exit(0); }'
+	assert_equal "$(stat -c %a kept) $(tail -n 1 kept)" '604 sdttrace_a 2'
 	mkfifo pipe
 	trace --format prometheus -o pipe -qn 'BEGIN { exit(0); }'
 	assert_status 1
@@ -149,6 +152,11 @@ exporter_serves() {
 @test "folded: a script that prints in intervals gives the whole run" {
 	trace --format folded -qn 'BEGIN { @["x"] = sum(1); @scrap["y"] = count(); printa(@); trunc(@); trunc(@scrap); exit(0); }'
 	assert_output 'x 1'
+}
+
+@test "folded: a stack is written outermost first, by function" {
+	trace --format folded -qn 'sayer:::word { @[ustack()] = count(); }' -- "$FIXTURES/sayer" a b
+	assert_matches "$output" '^[^ ]*;sayer`main;sayer`say[a-z.0-9]* 2$'
 }
 
 @test "flamegraph: Chromium draws it; zoom, search and tooltips work; names stay text" {
