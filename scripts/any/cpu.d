@@ -1,0 +1,10 @@
+/* Where the CPU time goes: stacks sampled 997 times a second, for --format flamegraph. */
+
+#pragma D option quiet
+#pragma D option aggsortrev
+
+/* The rate is prime, so that it does not keep step with the program's own timers. */
+profile-997
+{
+	@samples[execname, ustack()] = count();
+}

@@ -1,0 +1,17 @@
+/* Who throws C++ exceptions: the twenty commonest types and stacks. */
+
+#pragma D option quiet
+#pragma D option aggsortrev
+
+libstdcxx:::throw
+{
+	/* A std::type_info is a vtable pointer, then the mangled name. `c++filt -t` decodes that. */
+	this->name = ((uintptr_t *)copyin(arg1, 2 * sizeof(uintptr_t)))[1];
+	@throws[copyinstr(this->name), ustack()] = count();
+}
+
+END
+{
+	trunc(@throws, 20);
+	printa("%@d of type %s%k\n", @throws);
+}

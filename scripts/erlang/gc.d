@@ -1,0 +1,27 @@
+/* Garbage collection pauses: the twenty processes that spent longest in them, and their distribution. */
+
+#pragma D option quiet
+#pragma D option aggsortrev
+
+erlang:::gc_*-start
+{
+	self->began = timestamp;
+}
+
+erlang:::gc_*-end
+/self->began/
+{
+	this->pause = timestamp - self->began;
+	@total[args[0]] = sum(this->pause);
+	@pauses[probename == "gc_major-end" ? "major" : "minor"] = quantize(this->pause / 1000);
+	self->began = 0;
+}
+
+END
+{
+	trunc(@total, 20);
+	normalize(@total, 1000);
+	printf("%12s  %s\n", "TOTAL(us)", "PROCESS");
+	printa("%@12d  %s\n", @total);
+	printa("\n%s pauses (us)%@d", @pauses);
+}

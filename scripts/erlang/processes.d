@@ -1,0 +1,33 @@
+/* Spawn rate, by the function that was spawned, and how long processes live. */
+
+#pragma D option quiet
+#pragma D option aggsortrev
+
+int64_t spawned;
+
+BEGIN
+{
+	began = timestamp;
+}
+
+erlang:::process-spawn
+{
+	spawned++;
+	@spawned[args[1]] = count();
+	self->born = timestamp;
+}
+
+erlang:::process-exit
+/self->born/
+{
+	@lifetimes = quantize((timestamp - self->born) / 1000);
+}
+
+END
+{
+	trunc(@spawned, 20);
+	printf("%12s  %s\n", "SPAWNED", "FUNCTION");
+	printa("%@12d  %s\n", @spawned);
+	printf("\n%d in all, %d a second\n", spawned, spawned * 1000000 / ((timestamp - began) / 1000 + 1));
+	printa("\nlifetimes (us)%@d", @lifetimes);
+}

@@ -1,0 +1,28 @@
+/* Time on a scheduler: the twenty busiest processes. Under the JIT, only dirty schedulers tell.
+ * For all of them, run the interpreter: erl -emu_flavor emu. */
+
+#pragma D option quiet
+#pragma D option aggsortrev
+
+/* The time is the thread's, as a process that is killed in a dirty call is on two schedulers at once. */
+erlang:::process-scheduled
+{
+	thread->began = timestamp;
+}
+
+erlang:::process-unscheduled
+/thread->began/
+{
+	@total[args[0]] = sum(timestamp - thread->began);
+	@slices = quantize((timestamp - thread->began) / 1000);
+	thread->began = 0;
+}
+
+END
+{
+	trunc(@total, 20);
+	normalize(@total, 1000);
+	printf("%12s  %s\n", "TOTAL(us)", "PROCESS");
+	printa("%@12d  %s\n", @total);
+	printa("\ntime slices (us)%@d", @slices);
+}
