@@ -242,12 +242,15 @@ void enabling_detach(struct enabling *enabling)
 {
 	struct roster *roster = &enabling->roster;
 	struct links links = {0};
+	bool is_spent = roster_is_spent(roster);
 
+	links_move(&links, &roster->targets->hooks);
+	roster_take_links(roster, &links);
+	if (is_spent)
+		links_abandon(&links);
 	watch_detach(roster->targets->watch, &links);
 	watch_detach(enabling->follower.family, &links);
-	links_move(&links, &roster->targets->hooks);
 	links_move(&links, &enabling->fixed.links);
-	roster_take_links(roster, &links);
 	closer_add(roster->attacher.closer, &links);
 	closer_wait(roster->attacher.closer);
 }

@@ -118,7 +118,8 @@ static void add_nearest(const struct roster *roster, const struct fixed_probes *
 
 		suggestions_offer_object(&suggestions, selection->object, selection->pid ? selection->pid : MATCH_ANY_PID);
 	}
-	fixed_suggest(fixed, demand_provider(demand), &suggestions);
+	if (!*demand->query.module)
+		fixed_suggest(fixed, demand_provider(demand), &suggestions);
 	suggestions_finish(&suggestions, &line);
 	if (line.size)
 		error_append(error, "\n  %s", buffer_text(&line));
@@ -137,6 +138,19 @@ static void add_pid_facts(const struct roster *roster, const struct demand *dema
 		error_append(error, "\n  pid %d is not among the targets: add -p %d", pid, pid);
 }
 
+static void add_search_facts(const struct roster *roster, const struct demand *demand, struct object_list *files,
+                             struct error *error)
+{
+	table_each (entry, &roster->attachments)
+		object_list_add(files, ((const struct attachment *)entry->value)->selection.object);
+	add_file_facts(roster->attacher.demands, demand, files, error);
+	if (roster->unreadable_count)
+		error_append(error, "\n  some mapped files could not be opened: run as root, or with CAP_SYS_PTRACE and "
+		                    "CAP_CHECKPOINT_RESTORE");
+	if (!roster->attacher.demands->is_listing && !roster->attacher.engine && !demand->skipped)
+		error_append(error, "\n  -Z waits for a probe in code that is loaded later");
+}
+
 static int refuse(struct roster *roster, const struct fixed_probes *fixed, const struct demand *demand,
                   struct error *error)
 {
@@ -151,14 +165,10 @@ static int refuse(struct roster *roster, const struct fixed_probes *fixed, const
 		error_append(error, "\n  left out: %s", demand->skipped);
 	else
 		add_nearest(roster, fixed, demand, error);
-	table_each (entry, &roster->attachments)
-		object_list_add(&files, ((const struct attachment *)entry->value)->selection.object);
-	add_file_facts(roster->attacher.demands, demand, &files, error);
-	if (roster->unreadable_count)
-		error_append(error, "\n  some mapped files could not be opened: run as root, or with CAP_SYS_PTRACE and "
-		                    "CAP_CHECKPOINT_RESTORE");
-	if (!roster->attacher.demands->is_listing && !roster->attacher.engine && !demand->skipped)
-		error_append(error, "\n  -Z waits for a probe in code that is loaded later");
+	if (provider_profile_is_meant(demand))
+		error_append(error, "\n  a timer has a rate or a period of at least 200us, as in tick-1s or profile-997");
+	else if (!fixed_has_provider(demand_provider(demand)))
+		add_search_facts(roster, demand, &files, error);
 	vector_free(&files.objects);
 	buffer_free(&places);
 	return -error->code;

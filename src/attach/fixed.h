@@ -49,5 +49,7 @@ void fixed_free(struct fixed_probes *probes);
 
 /* Fires BEGIN or END. */
 int provider_dtrace_fire(const struct fixed_probes *probes, bool is_end, struct error *error);
+/* Whether the description reads like a timer's. */
+bool provider_profile_is_meant(const struct demand *demand);
 /* Fires the ticks that are due, in order; the first call starts them. Lowers `next` to when the next one is due. */
 int provider_profile_tick(struct fixed_probes *probes, uint64_t now, uint64_t *next, struct error *error);

@@ -42,7 +42,7 @@ static int enter_descendant(struct follower *follower, pid_t pid, struct error *
 	struct watch *watches[] = {follower->roster->targets->watch, follower->family};
 
 	for (size_t i = 0; i < ARRAY_SIZE(watches); i++) {
-		if (!watches[i] || watch_follows(watches[i], pid))
+		if (!watches[i] || watch_role(watches[i], pid))
 			continue;
 		if (watch_set_role(watches[i], pid, ABI_ROLE_OBSERVED, error) < 0)
 			return -error->code;
@@ -105,18 +105,18 @@ static int handle_change(struct follower *follower, const struct abi_change *cha
 {
 	struct roster *roster = follower->roster;
 	pid_t pid = (pid_t)change->pid;
-
-	targets_note_change(roster->targets, change);
-	announce(follower, pid);
-	if (!roster->is_searching && !roster_is_named(roster, pid))
-		return 0;
-	if ((change->flags & ABI_CHANGE_NEW_LEADER) && roster_rebind(roster, pid, false, error) < 0)
-		return -error->code;
-	/* A command's descendant is not held at its exec, but will be by its loader before it runs. */
 	bool is_held = change->waiter || (change->flags & ABI_CHANGE_STOPPED);
-	if (!is_held && !roster_is_named(roster, pid))
-		return 0;
-	return roster_examine(roster, pid, is_held, error);
+	int result = 0;
+
+	announce(follower, pid);
+	if (change->flags & ABI_CHANGE_NEW_LEADER)
+		result = roster_rebind(roster, pid, false, error);
+	if (result == 0 && (roster->is_searching || roster_is_named(roster, pid)))
+		result = roster_examine(roster, pid, is_held, error);
+	/* Only now: a descendant runs on meanwhile, and may get past a hook that is new. */
+	targets_note_change(roster->targets, change);
+	table_put(&follower->execs, &pid, sizeof(pid));
+	return result;
 }
 
 static int examine_members(struct follower *follower, struct error *error)
@@ -149,7 +149,9 @@ static void reap_targets(struct follower *follower)
 		if (target->pidfd < 0 || !targets_reap(roster->targets, target))
 			continue;
 		bpf_map_delete_elem(engine_scope_map(roster->attacher.engine), &target->pid);
-		roster_forget(roster, target->pid);
+		/* After the last one, all is detached at once. */
+		if (!targets_are_gone(roster->targets))
+			roster_forget(roster, target->pid);
 	}
 }
 
@@ -201,13 +203,13 @@ static bool is_member(const struct follower *follower, pid_t pid, struct pid_lis
 	if (roster->covers_machine)
 		return true;
 	if (!roster->targets->cgroup.folder)
-		return watch_follows(roster->targets->watch, pid);
+		return table_find(&follower->execs, &pid, sizeof(pid)) || watch_role(roster->targets->watch, pid);
 	if (!members->pids.count)
 		roster_list_members(roster, members);
 	vector_each (member, &members->pids)
 		if (*member == pid)
 			return true;
-	return false;
+	return !lineage_is_alive(pid); /* it may have been one */
 }
 
 /* The process may have gone by now, and its file is wanted all the same, for the next one to run it. */
@@ -243,6 +245,7 @@ static int handle_news(struct follower *follower, struct error *error)
 	vector_each (item, &follower->news)
 		free((char *)item->path);
 	follower->news.count = 0;
+	table_free(&follower->execs, NULL);
 	table_free(&examined, NULL);
 	vector_free(&members.pids);
 	return result;
@@ -292,7 +295,7 @@ int follower_poll(struct follower *follower, uint64_t now, struct error *error)
 		table_free(&follower->seen, NULL); /* inode numbers get reused */
 		upkeep_drop_unused(follower->roster);
 	}
-	upkeep_unpatch_children(follower->roster);
+	upkeep_unpatch_children(follower->roster, now);
 	return poll_files(follower, is_sweep, error);
 }
 
@@ -301,6 +304,7 @@ void follower_free(struct follower *follower)
 	watch_free(follower->family);
 	feed_free(follower->feed);
 	table_free(&follower->seen, NULL);
+	table_free(&follower->execs, NULL);
 	table_free(&follower->sizes, free);
 	vector_free(&follower->news);
 }

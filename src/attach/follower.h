@@ -4,7 +4,7 @@
 #include "attach/feed.h"
 #include "attach/roster.h"
 
-#define FOLLOWER_POLL_NS (20 * NANOSECONDS_PER_MILLISECOND)
+#define FOLLOWER_POLL_NS (40 * NANOSECONDS_PER_MILLISECOND)
 
 struct follower {
 	struct roster *roster;
@@ -12,6 +12,7 @@ struct follower {
 	struct feed *feed;    /* in a run that searches for new files, where the kernel allows it */
 	struct table seen;    /* the feed's files that have been dealt with lately */
 	VECTOR(struct feed_item) news;
+	struct table execs; /* the pids that have exec'd since the last poll, and may have ended by the next */
 	struct table sizes; /* named pid -> struct code_size */
 	uint64_t next_sweep;
 	enabling_observer *observer; /* or NULL */

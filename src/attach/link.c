@@ -4,8 +4,10 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <stdalign.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -151,6 +153,31 @@ void links_close(struct links *links)
 	vector_each (descriptor, &links->descriptors)
 		close(*descriptor);
 	vector_free(&links->descriptors);
+}
+
+/* Descriptors that are in flight in a socket, along with that socket's own, are left to the kernel's collector. */
+void links_abandon(struct links *links)
+{
+	enum {
+		MAX_ABANDONED = 8
+	}; /* it closes them one by one */
+	size_t size = links->descriptors.count * sizeof(int);
+	alignas(struct cmsghdr) char control[CMSG_SPACE((MAX_ABANDONED + 1) * sizeof(int))] = {0};
+	struct msghdr message = {.msg_control = control, .msg_controllen = CMSG_SPACE(size + sizeof(int))};
+	struct cmsghdr *rights = (struct cmsghdr *)control;
+	int ends[2];
+
+	if (!size || links->descriptors.count > MAX_ABANDONED ||
+	    socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return;
+	*rights =
+		(struct cmsghdr){.cmsg_len = CMSG_LEN(size + sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+	memcpy(CMSG_DATA(rights), links->descriptors.items, size);
+	memcpy(CMSG_DATA(rights) + size, &ends[1], sizeof(int));
+	if (sendmsg(ends[0], &message, 0) == 0)
+		links_close(links);
+	close(ends[1]);
+	close(ends[0]); /* any socket's release starts a collection */
 }
 
 int link_load_idle_program(bool is_multi, struct error *error)

@@ -31,6 +31,10 @@ void links_move(struct links *to, struct links *from);
 /* Closes them one by one, at some tens of milliseconds each; see closer.h for many. */
 void links_close(struct links *links);
 
+/* Has the kernel close a few links in its own time, which spares the tracer their grace periods. Only for uprobes that
+ * are in no process any more. Empties the set if it can. */
+void links_abandon(struct links *links);
+
 /* Loads a program that does nothing, for uprobes that only raise a semaphore. Returns its descriptor. */
 int link_load_idle_program(bool is_multi, struct error *error);
 /* Appends what would permit perf_event_open(), if the error is a refusal. Returns its negative code. */

@@ -3,6 +3,7 @@
 
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,14 +15,23 @@ enum {
 	MAX_TICKS_AT_ONCE = 64, /* when catching up, so that their records are read in between */
 };
 
+static bool is_tick(const char *name)
+{
+	return fnmatch("tick-*", name, 0) == 0;
+}
+
+bool provider_profile_is_meant(const struct demand *demand)
+{
+	return match_name(demand_provider(demand), provider_profile.name) &&
+	       (is_tick(demand->query.name) || fnmatch("profile-*", demand->query.name, 0) == 0);
+}
+
 static void offer_timer(struct fixed_probes *probes, const char *name)
 {
-	bool is_tick = strncmp(name, "tick-", strlen("tick-")) == 0;
 	uint64_t period;
 
-	if ((is_tick || strncmp(name, "profile-", strlen("profile-")) == 0) &&
-	    quantity_parse_time(strchr(name, '-') + 1, "hz", &period) && period >= MIN_PERIOD_NS && period <= INT64_MAX)
-		fixed_offer(probes, &provider_profile, "", name, is_tick ? FIRING_DIRECT : FIRING_PROFILE, period);
+	if (quantity_parse_time(strchr(name, '-') + 1, "hz", &period) && period >= MIN_PERIOD_NS && period <= INT64_MAX)
+		fixed_offer(probes, &provider_profile, "", name, is_tick(name) ? FIRING_DIRECT : FIRING_PROFILE, period);
 }
 
 static void provide(struct fixed_probes *probes)
@@ -34,7 +44,7 @@ static void provide(struct fixed_probes *probes)
 	for (size_t i = 0; i < ARRAY_SIZE(standard); i++)
 		offer_timer(probes, standard[i]);
 	vector_each (demand, &probes->demands->items)
-		if (match_name(demand_provider(demand), provider_profile.name))
+		if (provider_profile_is_meant(demand))
 			offer_timer(probes, demand->query.name);
 }
 

@@ -59,6 +59,11 @@ static int make_live(struct roster *roster, struct attachment *attachment, struc
 	return attachment_attach(attachment, &roster->attacher, error);
 }
 
+static bool is_late(const struct roster *roster, struct sighting sighting)
+{
+	return !sighting.is_held && !targets_will_hold(roster->targets, sighting.pid);
+}
+
 /* Once tracing is under way, trouble with one file is told, and the rest goes on. */
 static void join(struct roster *roster, struct attachment *attachment, struct sighting sighting)
 {
@@ -67,7 +72,7 @@ static void join(struct roster *roster, struct attachment *attachment, struct si
 
 	if (make_live(roster, attachment, &error) < 0)
 		notice("%s", error.text);
-	else if (selection->sites.count && !sighting.is_held)
+	else if (selection->sites.count && is_late(roster, sighting))
 		notice("attached to %s, which pid %d had loaded already: that process was joined late, and its first firings "
 		       "may be missed",
 		       selection->object->path, sighting.pid);
@@ -111,7 +116,7 @@ static int settle(struct roster *roster, struct sighting sighting, struct error 
 		if (result < 0)
 			return result;
 		is_waiting |= result == SETTLING_WAITING;
-		if (result == SETTLING_DONE && !sighting.is_held)
+		if (result == SETTLING_DONE && is_late(roster, sighting))
 			demands_say_once(roster->attacher.demands,
 			                 "%s is linked so that its semaphores can only be raised once a process has started: in "
 			                 "new processes the start is missed, unless they are run with -c",
@@ -322,6 +327,14 @@ bool roster_has_late_semaphores(const struct roster *roster)
 		if (((const struct attachment *)entry->value)->late_semaphores.count)
 			return true;
 	return false;
+}
+
+bool roster_is_spent(const struct roster *roster)
+{
+	table_each (entry, &roster->attachments)
+		if (((const struct attachment *)entry->value)->is_unbound)
+			return false;
+	return !roster->is_wide && targets_are_gone(roster->targets) && !watch_fork_count(roster->targets->watch);
 }
 
 void roster_take_links(struct roster *roster, struct links *links)

@@ -13,11 +13,12 @@ struct roster {
 	struct attacher attacher; /* its engine is NULL until roster_attach() */
 	bool is_wide;
 	bool covers_machine;
-	bool is_searching;         /* wide, and some description is not about one process */
-	struct pid_list named;     /* the targets, and the processes whose pids descriptions have */
-	struct pid_list unsettled; /* to be examined again soon */
-	struct table attachments;  /* by object and pid, in order of arrival */
-	uint32_t unpatched_fork_count;
+	bool is_searching;             /* wide, and some description is not about one process */
+	struct pid_list named;         /* the targets, and the processes whose pids descriptions have */
+	struct pid_list unsettled;     /* to be examined again soon */
+	struct table attachments;      /* by object and pid, in order of arrival */
+	uint32_t unpatched_fork_count; /* of the targets' children, how many have been seen to */
+	uint64_t next_unpatching;
 	size_t unreadable_count; /* of files that could not be opened at the start */
 };
 
@@ -43,6 +44,8 @@ bool roster_is_named(const struct roster *roster, pid_t pid);
 void roster_list_members(const struct roster *roster, struct pid_list *list);
 bool roster_has_late_semaphores(const struct roster *roster);
 
+/* Whether every process that was ever patched has ended. */
+bool roster_is_spent(const struct roster *roster);
 /* Moves all links into the set. */
 void roster_take_links(struct roster *roster, struct links *links);
 void roster_free(struct roster *roster);

@@ -36,6 +36,8 @@ struct target *targets_find(const struct targets *targets, pid_t pid);
 bool targets_reap(struct targets *targets, struct target *target);
 /* To be called on each change, while the process is held: makes a command wait whenever its loader has done a job. */
 void targets_note_change(struct targets *targets, const struct abi_change *change);
+/* Whether a process waits for us before it runs code that it has just mapped. */
+bool targets_will_hold(struct targets *targets, pid_t pid);
 /* Once the processes have ended, finds out whether their descendants have too. */
 void targets_check_descendants(struct targets *targets);
 /* Lets the commands run. With `keeps_holding`, they wait again at each exec and each load. */

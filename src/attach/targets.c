@@ -1,6 +1,7 @@
 /* Opening and closing the targets, and bringing a command to the point where its libraries are mapped. */
 #include "attach/target_set.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -62,24 +63,46 @@ static int add_files(struct targets *targets, struct error *error)
 	return 0;
 }
 
-/* Straight after an exec, the only code mapped is the program's and its loader's. */
-static struct object *find_loader(struct targets *targets, pid_t pid, const struct object *program)
+/* Where the kernel has put the program's interpreter, or 0. */
+static uint64_t read_loader_base(pid_t pid, size_t word_size)
+{
+	struct buffer vector = {0};
+	uint64_t base = 0;
+
+	process_read_file(pid, "auxv", &vector);
+	for (size_t at = 0; at + 2 * word_size <= vector.size && !base; at += 2 * word_size) {
+		uint64_t type = 0;
+
+		memcpy(&type, vector.bytes + at, word_size);
+		if (type == AT_BASE)
+			memcpy(&base, vector.bytes + at + word_size, word_size);
+	}
+	buffer_free(&vector);
+	return base;
+}
+
+/* A program with no interpreter does its own loading, if any. */
+static struct object *find_loader(struct targets *targets, pid_t pid, struct object *program)
 {
 	struct object *loader = NULL;
 	struct mappings mappings;
 	struct error ignored;
 
+	if (!program || !program->interpreter)
+		return program;
+	uint64_t base = read_loader_base(pid, program->pointer_size);
 	process_read_mappings(pid, &mappings, &ignored);
-	vector_each (mapping, &mappings.items) {
-		if (loader || !mapping->is_executable || !mapping->inode)
-			continue;
-		struct object *object = process_mapped_object(&targets->catalog, &mappings, mapping, &ignored);
-		if (object && (object != program || !program->interpreter) &&
-		    object_find_symbol(object, "_dl_debug_state", NULL))
-			loader = object;
-	}
+	vector_each (mapping, &mappings.items)
+		if (mapping->start == base)
+			loader = process_mapped_object(&targets->catalog, &mappings, mapping, &ignored);
 	mappings_free(&mappings);
 	return loader;
+}
+
+/* Descendants cannot be hooked in time one by one, so with --children a hook is for every process. */
+static struct hook_key hook_key_of(const struct targets *targets, const struct object *loader, pid_t pid)
+{
+	return (struct hook_key){loader->identity, targets->request.children ? 0 : pid};
 }
 
 /* A loader calls _dl_debug_state, an empty function, so that debuggers can learn of libraries. Returns whether the
@@ -89,14 +112,17 @@ static bool hook_loader(struct targets *targets, pid_t pid, bool has_new_leader)
 	struct object_symbol function, state;
 	struct error error;
 	struct object *program = process_program(&targets->catalog, pid, &error);
-	struct object *loader = program ? find_loader(targets, pid, program) : NULL;
+	struct object *loader = find_loader(targets, pid, program);
 
-	targets->last_program = program;
-	if (!loader || !object_find_symbol(loader, "_dl_debug_state", &function) || !function.offset)
+	if (program)
+		targets->last_program = program;
+	if (!loader)
 		return false;
-	struct hook_key key = {loader->identity, targets->request.children ? 0 : pid};
+	struct hook_key key = hook_key_of(targets, loader, pid);
 	if (table_find(&targets->hooked, &key, sizeof(key)) && !(has_new_leader && key.pid))
 		return loader != program;
+	if (!object_find_symbol(loader, "_dl_debug_state", &function) || !function.offset)
+		return false;
 	/* r_state is the fourth word of struct r_debug. musl has no such symbol, and only calls when it is done. */
 	int64_t distance = 0;
 	if (object_find_symbol(loader, "_r_debug", &state))
@@ -113,10 +139,25 @@ static bool hook_loader(struct targets *targets, pid_t pid, bool has_new_leader)
 
 void targets_note_change(struct targets *targets, const struct abi_change *change)
 {
-	const struct target *target = targets_find(targets, (pid_t)change->pid);
+	pid_t pid = (pid_t)change->pid;
 
-	if (target && target->command.name && (change->flags & ABI_CHANGE_EXEC))
-		hook_loader(targets, target->pid, change->flags & ABI_CHANGE_NEW_LEADER);
+	if ((change->flags & ABI_CHANGE_EXEC) && watch_role(targets->watch, pid) >= ABI_ROLE_DESCENDANT)
+		hook_loader(targets, pid, change->flags & ABI_CHANGE_NEW_LEADER);
+}
+
+bool targets_will_hold(struct targets *targets, pid_t pid)
+{
+	unsigned least_role = targets->features.sleepable ? ABI_ROLE_DESCENDANT : ABI_ROLE_COMMAND;
+	struct error ignored;
+
+	if (!targets->watch || watch_role(targets->watch, pid) < least_role)
+		return false;
+	struct object *program = process_program(&targets->catalog, pid, &ignored);
+	const struct object *loader = find_loader(targets, pid, program);
+	if (loader == program || !loader)
+		return targets_find(targets, pid) != NULL; /* only the command itself stops at an exec */
+	struct hook_key key = hook_key_of(targets, loader, pid);
+	return targets_find(targets, pid) || table_find(&targets->hooked, &key, sizeof(key));
 }
 
 /* Changes of other processes need no action yet: all are examined before tracing starts. */

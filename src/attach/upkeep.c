@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "attach/lineage.h"
+#include "util/clock.h"
 
 static struct object *find_rewritten(const struct roster *roster)
 {
@@ -87,7 +88,7 @@ void upkeep_drop_unused(struct roster *roster)
 	}
 }
 
-void upkeep_unpatch_children(struct roster *roster)
+void upkeep_unpatch_children(struct roster *roster, uint64_t now)
 {
 	struct watch *watch = roster->targets->watch;
 
@@ -95,8 +96,9 @@ void upkeep_unpatch_children(struct roster *roster)
 	if (!watch || roster->is_wide || !roster->attacher.is_multi || !closer_is_idle(roster->attacher.closer))
 		return;
 	uint32_t fork_count = watch_fork_count(watch);
-	if (fork_count == roster->unpatched_fork_count)
+	if (fork_count == roster->unpatched_fork_count || now < roster->next_unpatching)
 		return;
+	roster->next_unpatching = now + NANOSECONDS_PER_SECOND; /* each time holds up forks for a moment */
 	roster->unpatched_fork_count = fork_count;
 	table_each (entry, &roster->attachments)
 		attachment_unpatch_others(entry->value, &roster->attacher);

@@ -138,11 +138,11 @@ int watch_set_role(struct watch *watch, pid_t pid, enum abi_role role, struct er
 	return 0;
 }
 
-bool watch_follows(const struct watch *watch, pid_t pid)
+unsigned watch_role(const struct watch *watch, pid_t pid)
 {
 	uint32_t role;
 
-	return bpf_map_lookup_elem(bpf_map__fd(watch->bpf->maps.roles), &pid, &role) == 0;
+	return bpf_map_lookup_elem(bpf_map__fd(watch->bpf->maps.roles), &pid, &role) == 0 ? role : 0;
 }
 
 void watch_forget(struct watch *watch, pid_t pid)

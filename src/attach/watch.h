@@ -18,7 +18,8 @@ void watch_detach(struct watch *watch, struct links *links);
 void watch_free(struct watch *watch);
 
 int watch_set_role(struct watch *watch, pid_t pid, enum abi_role role, struct error *error);
-bool watch_follows(const struct watch *watch, pid_t pid);
+/* 0 if the process is not followed. */
+unsigned watch_role(const struct watch *watch, pid_t pid);
 void watch_forget(struct watch *watch, pid_t pid);
 void watch_list(const struct watch *watch, struct pid_list *list);
 /* How many children the followed processes have had. */

@@ -3,11 +3,20 @@
 load ../e2e/helpers
 load ../e2e/reach
 
+# Under emulation, a search of all the host's programs and libraries takes minutes. The tracer's PATH is bin/.
+setup_file() {
+	[[ -d /.guest ]] || fail "these tests only run under tests/tools/guest"
+	rm -f /etc/ld.so.cache
+	printf '#!/bin/sh\nPATH=$PWD/bin exec "%s" "$@"\n' "$SDTTRACE" >"$BATS_FILE_TMPDIR/sdttrace"
+	chmod +x "$BATS_FILE_TMPDIR/sdttrace"
+	export SDTTRACE=$BATS_FILE_TMPDIR/sdttrace
+}
+
 @test "with no target, programs on PATH are traced from their first instruction, as are running ones" {
 	mkdir bin
 	cp reach bin/later
 	start_target ./reach
-	PATH=$PWD/bin:$PATH start_tracer -qn 'reach:::hit { @[execname] = count(); }'
+	start_tracer -qn 'reach:::hit { @[execname] = count(); }'
 	bin/later fire=20
 	step 'fire 1'
 	stop_tracer
@@ -42,7 +51,9 @@ load ../e2e/reach
 }
 
 @test "Perl's one-liners work with no target, and a perl that starts afterwards" {
-	PATH=${PERL%/*}:$PATH start_tracer -qZn '
+	mkdir bin
+	ln -s "$PERL" bin/
+	start_tracer -qZn '
 		:perl::phase-change /copyinstr(arg0) == "END"/ { self->cleaning_up = 1 }
 		:perl::sub-entry /self->cleaning_up && copyinstr(arg0) != "END"/ {
 			printf("%s::%s at %s line %d\n", copyinstr(arg3), copyinstr(arg0), copyinstr(arg1), arg2) }' -n '
@@ -58,19 +69,32 @@ load ../e2e/reach
 }
 
 @test "bare -l shows static probes, system calls and timers" {
+	mkdir bin
+	ln -s /usr/bin/python3 bin/
 	start_target ./reach
 	trace -l
 	output=$(awk '{ print $2, $NF }' <<<"$output")
-	for row in 'dtrace BEGIN' 'syscall entry' 'profile tick-1' 'reach hit' 'python gc-start' 'libstdcxx throw'; do
+	for row in 'dtrace BEGIN' 'syscall entry' 'profile tick-1' 'reach hit' 'python gc-start'; do
 		assert_contains "$output" "$row"
 	done
 }
 
 @test "--children holds a command's descendants for files that are new" {
 	trace --children -qn "$COUNT_LIBRARY" -n "${COUNT_HITS/@/@hits}" -- \
-		sh -c './reach fire=5 load=./libreach.so call=2; ./reach fire=50 & exit'
+		/bin/sh -c './reach fire=5 load=./libreach.so call=2; ./reach fire=50 & exit'
 	assert_fields $'loaded 1\ncall 2\n55'
 	assert_stderr ''
+}
+
+@test "--children finds the programs of descendants that end at once" {
+	start_target /bin/sh -c 'while echo ready && read -r order; do ./reach "$order"; done'
+	start_tracer -qZp "$target" --children -n "$COUNT_HITS"
+	step fire=0
+	wait_for_text "$tracer_err" 'joined late'
+	step fire=5
+	finish_target
+	wait_tracer
+	assert_fields 5
 }
 
 @test "-x scope=system lifts the limit, while \$target keeps to one process" {
