@@ -5,4 +5,7 @@
 test-cases: all fixtures
 	@tests/tools/run-tap cases tests/tools/run-cases
 
-test: test-cases
+test-generated: all fixtures
+	@tests/tools/run-tap generated python3 -B tests/generated/run.py
+
+test: test-cases test-generated
