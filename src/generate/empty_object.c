@@ -80,8 +80,7 @@ static bool fill(Elf *elf, const GElf_Ehdr *model)
 		.owner = "GNU",
 		.type = is_x86 ? GNU_PROPERTY_X86_FEATURE_1_AND : GNU_PROPERTY_AARCH64_FEATURE_1_AND,
 		.size = sizeof(note.features),
-		.features = is_x86 ? GNU_PROPERTY_X86_FEATURE_1_IBT | GNU_PROPERTY_X86_FEATURE_1_SHSTK
-	                       : GNU_PROPERTY_AARCH64_FEATURE_1_BTI | GNU_PROPERTY_AARCH64_FEATURE_1_PAC,
+		.features = 3, /* IBT and SHSTK, or BTI and PAC */
 	};
 
 	header.e_ident[EI_DATA] = model->e_ident[EI_DATA];

@@ -166,11 +166,12 @@ int header_write(struct buffer *out, const struct provider *providers, const cha
 	              key, key, strstr(probe_header, "#ifndef"));
 	buffer_format(out,
 	              "/* The declarations, of which the linker keeps one copy. */\n"
+	              "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
 	              "SDTTRACE_NOTE_(\".ifndef .Lsdttrace.%" PRIx64 "\\n.set .Lsdttrace.%" PRIx64 ",1\\n\",\n"
 	              "\t\"\\\"G\\\",\\\"note\\\",sdttrace.%" PRIx64 ",comdat\", \"0\",\n",
 	              key, key, key);
 	add_note_text(out, declarations);
-	buffer_add_string(out, "\t, \".endif\");\n");
+	buffer_add_string(out, "\t, \".endif\");\n#pragma GCC diagnostic pop\n");
 	list_each (provider, providers)
 		list_each (probe, provider->probes)
 			result = result ? result : add_probe(out, &macros, provider, probe, error);

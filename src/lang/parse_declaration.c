@@ -48,16 +48,17 @@ static void declare(struct parser *parser, const struct specifiers *specifiers)
 	struct declarator declarator = parse_declarator(parser, specifiers->type);
 	struct symbols *symbols = &parser->checker->symbols;
 	bool is_function = declarator.type->kind == TYPE_VOID && declarator.type->target;
+	bool is_variable = specifiers->class != CLASS_EXTERN && !is_function;
 
 	if (!declarator.name)
 		parser_refuse(parser, "a name to declare");
 	if (specifiers->class == CLASS_TYPEDEF)
 		declare_typedef(parser, &declarator);
-	else if (!parser->lexer.is_trusted)
+	else if (is_variable && !parser->lexer.is_trusted)
 		FAIL(parser, declarator.position, "D_SYNTAX", "a binary can declare only types and providers");
-	else if (specifiers->class != CLASS_EXTERN && !is_function)
+	else if (is_variable)
 		declare_variable(parser, specifiers->class, &declarator);
-	else
+	else if (parser->lexer.is_trusted) /* else it is a system header's, and of no use */
 		symbols_add(symbols, NAMES_EXTERN, declarator.name, (struct symbol){.type = declarator.type});
 	if (parser_sees(parser, "="))
 		FAIL(parser, parser->token.position, "D_SYNTAX",

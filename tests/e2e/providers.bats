@@ -97,6 +97,28 @@ sys.stdout.buffer.write(header + contents + bytes(-len(contents) % 4))' < <(prin
 	assert_contains "$output" '"tea"'
 }
 
+@test "under -C, D and C share a header, and DTrace's translated arguments are accepted" {
+	printf '#include <stdio.h>\n#include <sys/types.h>\ntypedef struct { pid_t owner; off_t size; } file_t;\n' >shared.h
+	cat >files.d <<-'EOF'
+		#include "shared.h"
+		#define Oid unsigned int
+		provider files {
+			probe opened(file_t *file, Oid id, char **names, void *cookie);
+			probe Closed(file_t *file) : (file_t *file);
+		};
+	EOF
+	cat >files.c <<-'EOF'
+		#include "files.h"
+		#include "shared.h"
+		int main(int argc, char **argv) { file_t file = {argc, 1L << 40}; FILES_OPENED(&file, 7, argv, 0); FILES_CLOSED(&file); }
+	EOF
+	"$SDTTRACE" -C -h -s files.d
+	clang -O2 "${STRICT[@]}" files.c -s -o files
+	trace -q 'files:::opened { printf("%d %d %d", args[0]->owner, args[0]->size, arg1) } files:::Closed { trace("!") }' -- ./files
+	assert_stderr ''
+	assert_output '1 1099511627776 7!'
+}
+
 @test "the macros check their arguments' types" {
 	"$SDTTRACE" -h -s "$SOURCES/store.d" -o probes.h
 	printf '#include "probes.h"\nvoid f(double *d) { STORE_ORDER_START(1, d, 1); }\n' >wrong.c
