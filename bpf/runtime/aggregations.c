@@ -27,7 +27,7 @@ INLINE bool hash_word(struct words *words)
 	words->hash = mix(words->hash, word_at(words->first + words->left));
 	return words->left == 0;
 }
-DEFINE_LOOP(hash_word, struct words, 8)
+DEFINE_SHORT_LOOP(hash_word, struct words, 8, linked(ABI_KEY_SIZE) / 8)
 
 INLINE bool match_word(struct words *words)
 {
@@ -36,7 +36,7 @@ INLINE bool match_word(struct words *words)
 	words->left -= 8;
 	return words->left == 0;
 }
-DEFINE_LOOP(match_word, struct words, 8)
+DEFINE_SHORT_LOOP(match_word, struct words, 8, linked(ABI_KEY_SIZE) / 8)
 
 INLINE bool store_word(struct words *words)
 {
@@ -50,7 +50,7 @@ FUNCTION key_hash(u64 key, u64 size, u64 seed)
 {
 	struct words words = {.first = key, .left = size, .hash = seed};
 
-	hash_word_loop(&words, linked(ABI_KEY_SIZE) / 8);
+	hash_word_run(&words);
 	return words.hash;
 }
 
@@ -58,7 +58,7 @@ FUNCTION key_equal(u64 first, u64 second, u64 size)
 {
 	struct words words = {first, second, size, 0};
 
-	match_word_loop(&words, linked(ABI_KEY_SIZE) / 8);
+	match_word_run(&words);
 	return words.left == 0;
 }
 
@@ -140,17 +140,22 @@ FUNCTION entry_add(u64 buffer, u64 key, u64 key_size, u64 identity_word, s64 val
 	return address;
 }
 
-/* Returns the address of the key's partial result, or 0. */
+INLINE bool entry_matches(u64 address, u64 key, u64 key_size, u64 identity)
+{
+	const struct abi_entry *entry = at(address);
+
+	return entry->identity.word == identity && entry->key_size == key_size &&
+	       (!key_size || key_equal(address + sizeof(*entry), key, key_size));
+}
+
+/* Looks among the entries after this one. */
 FUNCTION entry_find(u64 address, u64 key, u64 key_size, u64 identity)
 {
 #pragma clang loop unroll(disable)
-	for (int i = 0; i < LONGEST_CHAIN && address; i++) {
-		const struct abi_entry *entry = at(address);
-
-		if (entry->identity.word == identity && entry->key_size == key_size &&
-		    (!key_size || key_equal(address + sizeof(*entry), key, key_size)))
-			return address + sizeof(*entry) + key_size;
-		address = entry->next;
+	for (int i = 1; i < LONGEST_CHAIN; i++) {
+		address = ((const struct abi_entry *)at(address))->next;
+		if (!address || entry_matches(address, key, key_size, identity))
+			return address;
 	}
 	return 0;
 }
@@ -172,12 +177,13 @@ FUNCTION aggregate(u64 key, u64 key_end, u64 identity_word, s64 value, u64 tally
 
 	u64 slot = buffer + sizeof(struct abi_aggregation_buffer) +
 	           (mix(hash, 0) & (linked(ABI_AGGREGATION_SLOTS) - 1)) * sizeof(u32);
-	u64 first = *(u32 *)at(slot), partial = entry_find(first, key, key_size, identity.word);
+	u64 first = *(u32 *)at(slot), entry = first;
 
-	if (partial && partial_update(partial, identity.update, value, tally))
+	if (entry && !entry_matches(entry, key, key_size, identity.word))
+		entry = entry_find(entry, key, key_size, identity.word);
+	if (entry && partial_update(entry + sizeof(struct abi_entry) + key_size, identity.update, value, tally))
 		return 0;
-
-	u64 entry = entry_add(buffer, key, key_size, identity.word, value);
+	entry = entry_add(buffer, key, key_size, identity.word, value);
 
 	if (entry) {
 		((struct abi_entry *)at(entry))->next = first;
@@ -229,4 +235,4 @@ FUNCTION bucket_in_table(s64 value, u64 table, u64 bucket_count)
 	return range.low;
 }
 
-EXPORTS(aggregations, EXPORT(aggregate) EXPORT(bucket_of_power) EXPORT(bucket_in_table))
+EXPORTS(aggregations, HOT(aggregate) HOT(bucket_of_power) EXPORT(bucket_in_table) HOT(key_hash) HOT(key_equal))

@@ -35,7 +35,7 @@ FUNCTION float_widen(u64 bits)
 	return sign | (exponent + 1023 - 127) << 52 | (fraction & 0x7fffff) << 29;
 }
 
-FUNCTION argument_fetch(u64 frame, u64 address, u64 size, u64 flags)
+INLINE u64 argument_fetch(u64 frame, u64 address, u64 size, u64 flags)
 {
 	if (flags & ABI_OPERAND_THREAD_RELATIVE)
 		address += thread_pointer();
@@ -146,4 +146,4 @@ FUNCTION probe_enabling(u64 frame, u64 clause)
 	return probe_id(frame) << 32 | probe_statement(frame, clause);
 }
 
-EXPORTS(arguments, EXPORT(argument_read) EXPORT(put_arguments) EXPORT(probe_name) EXPORT(probe_enabling))
+EXPORTS(arguments, HOT(argument_read) EXPORT(put_arguments) EXPORT(probe_name) EXPORT(probe_enabling))

@@ -152,5 +152,5 @@ FUNCTION entity_name(u64 frame, u64 to)
 	return to;
 }
 
-EXPORTS(entities, EXPORT(entity_begin) EXPORT(entity_end) EXPORT(entity_create) EXPORT(entity_release_if_empty)
-                      EXPORT(entity_name))
+EXPORTS(entities, HOT(entity_begin) HOT(entity_end) EXPORT(entity_create) EXPORT(entity_release_if_empty)
+                      EXPORT(entity_name) HOT(entity_identify) HOT(entity_read_name))

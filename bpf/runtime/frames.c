@@ -61,8 +61,12 @@ FUNCTION frame_claim(u64 site_address, u64 ids)
 
 FUNCTION firing_end(u64 frame)
 {
-	/* The exchange is for its ordering: whoever sees the frame free also sees what this firing wrote. */
+	/* Whoever sees the frame free must also see what this firing wrote. x86 keeps stores in order by itself. */
+#ifdef __TARGET_ARCH_x86
+	return frame_at(frame)->is_busy = 0;
+#else
 	return __sync_lock_test_and_set(&frame_at(frame)->is_busy, 0);
+#endif
 }
 
 INLINE u64 current_ids(void)
@@ -128,5 +132,5 @@ FUNCTION generated_function(u64 frame, u64 second, u64 third)
 	return frame + second + third;
 }
 
-EXPORTS(frames, EXPORT(firing_begin) EXPORT(firing_begin_direct) EXPORT(firing_end) EXPORT(firing_exit)
-                    EXPORT(generated_function))
+EXPORTS(frames, HOT(firing_begin) EXPORT(firing_begin_direct) HOT(firing_end) EXPORT(firing_exit)
+                    EXPORT(generated_function) HOT(frame_claim))

@@ -68,7 +68,7 @@ INLINE enum state at_member(struct query *query, u8 character)
 		return query->index-- ? pass(query, COMMA) : CONTAINER;
 	if (character != '"')
 		return FAILED;
-	query->is_wanted = !string_compare(query->at + 1, query->name, query->name_length) &&
+	query->is_wanted = string_starts_with(query->at + 1, query->name, query->name_length) &&
 	                   byte_at(query->at + 1 + query->name_length) == '"';
 	return pass(query, COLON);
 }

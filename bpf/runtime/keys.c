@@ -47,20 +47,9 @@ INLINE u64 digest_squeeze(struct digest *digest)
 	return digest->v[0] ^ digest->v[1] ^ digest->v[2] ^ digest->v[3];
 }
 
-/* Writes ABI_KEY_WORDS words for a key of whole words. Returns whether they are a digest. */
-FUNCTION key_shorten(u64 to, u64 key, u64 size)
+FUNCTION key_digest(u64 to, u64 key, u64 size)
 {
 	u64 *words = at(to);
-
-	if (size <= ABI_KEY_WORDS * sizeof(u64)) {
-		const u64 *from = at(key);
-
-#pragma unroll
-		for (u64 i = 0; i < ABI_KEY_WORDS; i++)
-			words[i] = i * 8 < size ? from[i] : 0;
-		return false;
-	}
-
 	const u64 *secret = control()->digest_key;
 	struct digest digest = {
 		.v = {secret[0] ^ 0x736f6d6570736575, secret[1] ^ 0x646f72616e646f6d ^ 0xee, secret[0] ^ 0x6c7967656e657261,
@@ -78,3 +67,20 @@ FUNCTION key_shorten(u64 to, u64 key, u64 size)
 	words[2] = size;
 	return true;
 }
+
+/* Writes ABI_KEY_WORDS words for a key of whole words. Returns whether they are a digest. */
+FUNCTION key_shorten(u64 to, u64 key, u64 size)
+{
+	if (size > ABI_KEY_WORDS * sizeof(u64))
+		return key_digest(to, key, size);
+
+	u64 *words = at(to);
+	const u64 *from = at(key);
+
+#pragma unroll
+	for (u64 i = 0; i < ABI_KEY_WORDS; i++)
+		words[i] = i * 8 < size ? from[i] : 0;
+	return false;
+}
+
+EXPORTS(keys, HOT(key_shorten))

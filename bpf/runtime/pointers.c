@@ -17,11 +17,8 @@ FUNCTION memory_clear(u64 to, u64 size)
 }
 
 /* In a program that may not sleep, the loader turns bpf_copy_from_user() into bpf_probe_read_user(). */
-FUNCTION user_read(u64 frame, u64 to, u64 from, u64 size)
+INLINE u64 read_sleeping(u64 frame, u64 to, u64 from, u64 size)
 {
-	if (bpf_probe_read_user(at(to), span(size), (void *)from) == 0)
-		return to;
-
 	struct abi_frame *state = frame_at(frame);
 
 	/* The page may take any time to come in. A drain need not wait for that: the epoch is read afterwards. */
@@ -29,6 +26,16 @@ FUNCTION user_read(u64 frame, u64 to, u64 from, u64 size)
 	long failed = bpf_copy_from_user(at(to), span(size), (void *)from);
 	__sync_lock_test_and_set(&state->is_sleeping, false);
 	return failed ? fault(frame, ABI_FAULT_BAD_ADDRESS, from) : to;
+}
+
+FUNCTION user_read_slowly(u64 frame, u64 to, u64 from, u64 size)
+{
+	return read_sleeping(frame, to, from, size);
+}
+
+FUNCTION user_read(u64 frame, u64 to, u64 from, u64 size)
+{
+	return bpf_probe_read_user(at(to), span(size), (void *)from) ? user_read_slowly(frame, to, from, size) : to;
 }
 
 struct paged_read {
@@ -40,7 +47,7 @@ INLINE bool read_page(struct paged_read *read)
 	u64 size = smaller(read->limit - read->done, SMALLEST_PAGE - (read->from + read->done) % SMALLEST_PAGE);
 
 	byte_at(read->to + read->done) = 0;
-	if (!size || !user_read(read->frame, read->to + read->done, read->from + read->done, size))
+	if (!size || !read_sleeping(read->frame, read->to + read->done, read->from + read->done, size))
 		return true;
 	byte_at(read->to + read->done + size) = 0;
 
@@ -54,7 +61,7 @@ INLINE bool read_page(struct paged_read *read)
 DEFINE_LOOP(read_page, struct paged_read, 1)
 
 /* Brings pages in, and touches none that the string does not reach. Returns whether more characters follow. */
-INLINE bool user_string_slowly(u64 frame, u64 to, u64 from, u64 limit)
+FUNCTION user_string_slowly(u64 frame, u64 to, u64 from, u64 limit)
 {
 	struct paged_read read = {frame, to, from, limit, 0};
 	char next = 0;
@@ -159,17 +166,19 @@ FUNCTION pointer_copy(u64 frame, u64 from, u64 pointer, u64 size)
 	return to && size ? pointer_read(frame, to, from, size) : 0;
 }
 
-FUNCTION pointer_string(u64 frame, u64 to, u64 pointer, u64 limit)
+FUNCTION own_string(u64 frame, u64 to, u64 pointer, u64 limit)
 {
-	if (!is_ours(pointer))
-		return user_string(frame, to, pointer, limit);
-
 	u64 room = pointer_room(frame, pointer, false);
 
 	if (!room)
 		return fault(frame, ABI_FAULT_BAD_ADDRESS, pointer);
 	string_copy(to, (u32)pointer, smaller(smaller(limit, room), linked(ABI_STRSIZE)));
 	return to;
+}
+
+FUNCTION pointer_string(u64 frame, u64 to, u64 pointer, u64 limit)
+{
+	return is_ours(pointer) ? own_string(frame, to, pointer, limit) : user_string(frame, to, pointer, limit);
 }
 
 FUNCTION scratch_allocate(u64 frame, u64 size)
@@ -192,5 +201,6 @@ FUNCTION scratch_copy_in(u64 frame, u64 from, u64 size)
 	return pointer;
 }
 
-EXPORTS(pointers, EXPORT(memory_clear) EXPORT(pointer_load) EXPORT(pointer_store) EXPORT(pointer_add)
-                      EXPORT(pointer_write) EXPORT(pointer_copy) EXPORT(pointer_string) EXPORT(scratch_copy_in))
+EXPORTS(pointers,
+        EXPORT(memory_clear) EXPORT(pointer_load) EXPORT(pointer_store) EXPORT(pointer_add) EXPORT(pointer_write)
+            EXPORT(pointer_copy) HOT(pointer_string) EXPORT(scratch_copy_in) HOT(user_string) HOT(user_read))

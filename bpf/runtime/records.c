@@ -10,9 +10,14 @@ FUNCTION put_word(u64 cursor, u64 value)
 	return cursor + 8;
 }
 
-FUNCTION put_string(u64 cursor, u64 string)
+INLINE u64 append_string(u64 cursor, u64 string)
 {
 	return cursor + whole_words(string_copy(cursor, string, linked(ABI_STRSIZE)) + 1);
+}
+
+FUNCTION put_string(u64 cursor, u64 string)
+{
+	return append_string(cursor, string);
 }
 
 FUNCTION put_bytes(u64 cursor, u64 pointer, u64 size, u64 frame)
@@ -57,7 +62,7 @@ FUNCTION record_begin(u64 frame, u64 clause)
 	}
 	if (state->entity.space) {
 		record->flags |= ABI_RECORD_ENTITY_TEXT;
-		return put_string(cursor, frame + linked(ABI_FRAME_ENTITY_NAME));
+		return append_string(cursor, frame + linked(ABI_FRAME_ENTITY_NAME));
 	}
 	return cursor;
 }
@@ -65,16 +70,17 @@ FUNCTION record_begin(u64 frame, u64 clause)
 /* Waking the reader costs more than a firing, so it is woken once for a batch. Returns whether the ring was full. */
 FUNCTION record_send(u64 frame, u64 cursor)
 {
+	struct abi_frame *state = frame_at(frame);
 	u64 start = frame + linked(ABI_FRAME_RECORD), flags = BPF_RB_NO_WAKEUP;
 
-	if (!control()->wake_sent &&
-	    bpf_ringbuf_query(linked_map(ABI_MAP_RING), BPF_RB_AVAIL_DATA) >= linked(ABI_WAKE_THRESHOLD)) {
-		control()->wake_sent = true;
+	state->unannounced += cursor - start;
+	if (state->unannounced >= linked(ABI_WAKE_THRESHOLD)) {
+		state->unannounced = 0;
 		flags = BPF_RB_FORCE_WAKEUP;
 	}
 	if (bpf_ringbuf_output(linked_map(ABI_MAP_RING), at(start), span(cursor - start), flags))
 		return true;
-	frame_at(frame)->has_recorded = true;
+	state->has_recorded = true;
 	return false;
 }
 
@@ -146,4 +152,5 @@ FUNCTION error_leave(u64 frame)
 	return 0;
 }
 
-EXPORTS(records, EXPORT(put_bytes) EXPORT(record_submit) EXPORT(error_enter) EXPORT(error_leave))
+EXPORTS(records, EXPORT(put_bytes) HOT(record_submit) EXPORT(error_enter) EXPORT(error_leave) HOT(put_word)
+                     HOT(put_string) HOT(clause_timestamp) HOT(record_begin) HOT(record_send))

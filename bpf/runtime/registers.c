@@ -158,5 +158,5 @@ FUNCTION timer_set_arguments(u64 frame, s64 pc)
 	return 0;
 }
 
-EXPORTS(registers, EXPORT(registers_load) EXPORT(register_read) EXPORT(firing_begin_syscall_entry)
-                       EXPORT(firing_begin_syscall_return) EXPORT(timer_set_arguments))
+EXPORTS(registers, EXPORT(registers_load) EXPORT(register_read) HOT(firing_begin_syscall_entry)
+                       HOT(firing_begin_syscall_return) EXPORT(timer_set_arguments))

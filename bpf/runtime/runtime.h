@@ -31,6 +31,8 @@ typedef __s64 s64;
 		return 0;                                                          \
 	}
 #define EXPORT(function) "call " #function ";"
+/* One that a usual firing runs, which the loader may put in place of its calls. It must not hold a long loop. */
+#define HOT(function) "r0 = 1;" EXPORT(function)
 
 #define linked(symbol)                                                          \
 	({                                                                          \
@@ -45,7 +47,7 @@ typedef __s64 s64;
 /* Shows the verifier a bound that always holds. The other branch leaves the function, so paths do not multiply. */
 INLINE u64 at_most(u64 value, u64 limit)
 {
-	asm volatile("if %0 <= %1 goto +2; r0 = 0; exit" : "+r"(value) : "r"(limit));
+	asm volatile("if %0 <= %1 goto +2; r0 = %2; exit" : "+r"(value) : "r"(limit), "i"(ABI_OUT_OF_BOUNDS));
 	return value;
 }
 
@@ -167,6 +169,26 @@ INLINE u64 add_sized(char *base, u64 offset, u64 size, u64 delta)
 			barrier_var(left);                                                         \
 	}
 
+/* Defines STEP_run(state), a loop for what is hot and nearly always short: its first three turns need no call. */
+#define DEFINE_SHORT_LOOP(step, state_type, batch, steps) \
+	DEFINE_LOOP(step, state_type, batch)                  \
+	FUNCTION step##_rest(state_type *state)               \
+	{                                                     \
+		step##_loop(state, steps);                        \
+		return 0;                                         \
+	}                                                     \
+	INLINE void step##_run(state_type *state)             \
+	{                                                     \
+		_Pragma("unroll") for (int i = 0; i < 3; i++)     \
+		{                                                 \
+			if (step(state))                              \
+				return;                                   \
+		}                                                 \
+		state_type in_memory = *state;                    \
+		step##_rest(&in_memory);                          \
+		*state = in_memory;                               \
+	}
+
 /* pointers.c */
 u64 memory_move(u64 to, u64 from, u64 size);
 u64 user_read(u64 frame, u64 to, u64 from, u64 size);
@@ -176,7 +198,7 @@ u64 pointer_read(u64 frame, u64 to, u64 pointer, u64 size);
 u64 string_copy(u64 to, u64 from, u64 limit);
 u64 string_length(u64 string);
 u64 string_assign(u64 variable, u64 string);
-u64 string_compare(u64 left, u64 right, u64 limit);
+u64 string_starts_with(u64 string, u64 prefix, u64 length);
 /* numbers.c */
 u64 number_append(u64 to, u64 value, u64 base);
 /* arguments.c */

@@ -33,14 +33,14 @@ INLINE bool copy_word(struct walk *walk)
 	word_at(walk->first + walk->done) = word & mask;
 	return advance(walk, mask);
 }
-DEFINE_LOOP(copy_word, struct walk, 4)
+DEFINE_SHORT_LOOP(copy_word, struct walk, 4, (linked(ABI_STRSIZE) + ABI_ENTITY_NAME_SIZE) / 8 + 1)
 
 /* Copies up to `limit` characters, and NULs to the end of the last word. Returns the length. */
 FUNCTION string_copy(u64 to, u64 from, u64 limit)
 {
 	struct walk walk = {.first = to, .second = from, .limit = limit};
 
-	copy_word_loop(&walk, (linked(ABI_STRSIZE) + ABI_ENTITY_NAME_SIZE) / 8 + 1);
+	copy_word_run(&walk);
 	return walk.done;
 }
 
@@ -71,15 +71,23 @@ INLINE bool compare_word(struct walk *walk)
 	walk->order = __builtin_bswap64(left) < __builtin_bswap64(right) ? -1 : 1;
 	return true;
 }
-DEFINE_LOOP(compare_word, struct walk, 4)
+DEFINE_SHORT_LOOP(compare_word, struct walk, 4, linked(ABI_STRSIZE) / 8 + 1)
 
 /* As strncmp(), giving -1, 0 or 1. */
 FUNCTION string_compare(u64 left, u64 right, u64 limit)
 {
 	struct walk walk = {.first = left, .second = right, .limit = limit};
 
-	compare_word_loop(&walk, linked(ABI_STRSIZE) / 8 + 1);
+	compare_word_run(&walk);
 	return walk.order;
+}
+
+FUNCTION string_starts_with(u64 string, u64 prefix, u64 length)
+{
+	struct walk walk = {.first = string, .second = prefix, .limit = length};
+
+	compare_word_loop(&walk, linked(ABI_STRSIZE) / 8 + 1);
+	return walk.order == 0;
 }
 
 /* For an array of characters: the string, and NULs up to `size`. */
@@ -116,5 +124,5 @@ FUNCTION string_value(u64 variable)
 	return state == ABI_STRING_IS_SET ? variable + 8 : state == ABI_STRING_IS_NULL ? ABI_STRING_NULL : ABI_STRING_UNSET;
 }
 
-EXPORTS(strings, EXPORT(string_length) EXPORT(string_compare) EXPORT(string_pad) EXPORT(string_pointer)
-                     EXPORT(string_assign) EXPORT(string_value))
+EXPORTS(strings, EXPORT(string_length) HOT(string_compare) EXPORT(string_pad) EXPORT(string_pointer)
+                     EXPORT(string_assign) EXPORT(string_value) HOT(string_copy))

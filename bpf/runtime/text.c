@@ -38,7 +38,7 @@ INLINE bool try_position(struct search *search)
 		return true;
 	}
 	if (!search->wanted_length ||
-	    (byte_at(here) == byte_at(search->wanted) && !string_compare(here, search->wanted, search->wanted_length)))
+	    (byte_at(here) == byte_at(search->wanted) && string_starts_with(here, search->wanted, search->wanted_length)))
 		return true;
 	search->at += search->step;
 	return false;

@@ -298,6 +298,6 @@ FUNCTION variable_write_string(u64 frame, u64 place, u64 offset, u64 string, u64
 	return write_bytes(frame, place, offset, string_assign(room, string), room);
 }
 
-EXPORTS(variables,
-        EXPORT(element_select) EXPORT(variable_load) EXPORT(variable_store) EXPORT(variable_add) EXPORT(variable_read)
-            EXPORT(variable_read_string) EXPORT(variable_write) EXPORT(variable_clear) EXPORT(variable_write_string))
+EXPORTS(variables, HOT(element_select) HOT(variable_load) HOT(variable_store) HOT(variable_add) EXPORT(variable_read)
+                       EXPORT(variable_read_string) EXPORT(variable_write) EXPORT(variable_clear)
+                           EXPORT(variable_write_string) HOT(variable_release))

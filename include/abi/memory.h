@@ -25,6 +25,9 @@
 #define ABI_ENTITY_NAME_SIZE 1024
 #define ABI_WRITE_PIECE 64
 
+/* What a function would return if an address were beyond the memory. The inliner knows such an exit by this. */
+#define ABI_OUT_OF_BOUNDS 0x5d7c
+
 /* The loader puts a map or a constant in place of each 64-bit load of ABI_LINK_MARK plus one of these. */
 #define ABI_LINK_MARK 0x5d7c0de000000000ULL
 enum abi_link {
@@ -83,7 +86,6 @@ struct abi_control {
 	__u64 digest_key[2];
 	__u64 namespace;
 	__u64 error_site;
-	__u64 wake_sent;
 	/* Written by firings */
 	__u64 has_exited, exit_status;
 	__u64 namespace_level;
@@ -177,7 +179,8 @@ struct abi_frame {
 	__u64 is_busy;
 	__u64 turn; /* goes up with each firing */
 	__u64 is_sleeping;
-	__u32 fault; /* enum abi_fault_kind, or 0 */
+	__u64 unannounced; /* bytes sent from this frame since it last woke the reader */
+	__u32 fault;       /* enum abi_fault_kind, or 0 */
 	__u32 must_stop;
 	__u64 fault_value;
 	__u32 site, interrupted_site;

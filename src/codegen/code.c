@@ -172,7 +172,7 @@ void code_point_at(struct code *code, int to, int address)
 
 	struct jump within = code_jump_if_registers(code, BPF_JLE, address, R5);
 
-	code_return(code, 0);
+	code_return(code, ABI_OUT_OF_BOUNDS);
 	code_land(code, within);
 	code_set_linked(code, to, ABI_MAP_MEMORY, 0);
 	code_operate(code, BPF_ADD, to, address);

@@ -118,7 +118,7 @@ static void skip_rest_after_exit(struct code *code)
 static void run_clauses(const struct assembly *assembly, struct code *code, const bool *clauses, bool is_error)
 {
 	uint32_t count = clauses ? assembly->image->plan.program->clause_count : 0;
-	const char *on_fault = assembly->has_error_clauses && !is_error ? "error_clauses" : "fault_report";
+	const char *on_fault = assembly->has_error_clauses && !is_error ? ERROR_FUNCTION : "fault_report";
 
 	code_load(code, R1, FRAME_FIELD(clauses), FRAME_FIELD_SIZE(clauses));
 	code_point_at(code, CLAUSE_FLAGS, R1);
@@ -150,7 +150,7 @@ static void run_clauses(const struct assembly *assembly, struct code *code, cons
 /* Takes the frame, the line and the clause of a fault. */
 static void add_error_function(struct assembly *assembly, const bool *error_clauses)
 {
-	struct code *code = add_function(assembly, "error_clauses", NULL);
+	struct code *code = add_function(assembly, ERROR_FUNCTION, NULL);
 
 	code_move(code, FRAME_ADDRESS, R1);
 	code_call(code, "error_enter");

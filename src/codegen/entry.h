@@ -15,6 +15,7 @@ enum firing {
 };
 
 #define ENTRY_FUNCTION "entry"
+#define ERROR_FUNCTION "error_clauses"
 
 /* Adds the functions to a table of `struct code` by name, which then owns them. `clauses` and `error_clauses` have a
  * flag for each clause that can run in this kind of firing, and in ERROR; NULL means none. */

@@ -120,9 +120,9 @@ static void free_code(void *code)
 int engine_program(struct engine *engine, enum firing firing, struct error *error)
 {
 	static const struct link_request kinds[FIRING_COUNT] = {
-		[FIRING_UPROBE] = {.name = "sdt_probe", .type = BPF_PROG_TYPE_KPROBE},
-		[FIRING_SYSCALL_ENTRY] = {.name = "sdt_sys_enter", .type = BPF_PROG_TYPE_RAW_TRACEPOINT},
-		[FIRING_SYSCALL_RETURN] = {.name = "sdt_sys_exit", .type = BPF_PROG_TYPE_RAW_TRACEPOINT},
+		[FIRING_UPROBE] = {.name = "sdt_probe", .type = BPF_PROG_TYPE_KPROBE, .is_hot = true},
+		[FIRING_SYSCALL_ENTRY] = {.name = "sdt_sys_enter", .type = BPF_PROG_TYPE_RAW_TRACEPOINT, .is_hot = true},
+		[FIRING_SYSCALL_RETURN] = {.name = "sdt_sys_exit", .type = BPF_PROG_TYPE_RAW_TRACEPOINT, .is_hot = true},
 		[FIRING_PROFILE] = {.name = "sdt_profile", .type = BPF_PROG_TYPE_PERF_EVENT},
 		[FIRING_DIRECT] = {.name = "sdt_direct", .type = BPF_PROG_TYPE_RAW_TRACEPOINT},
 	};

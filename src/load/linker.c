@@ -4,9 +4,12 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 
+#include "load/inliner.h"
+
 enum {
 	LOG_SIZE = 16 << 20,
-	LOG_TAIL = 1200
+	LOG_TAIL = 1200,
+	INLINED_INSTRUCTIONS = 4000, /* generated jumps leave room for this much */
 };
 
 struct linked_function {
@@ -20,9 +23,25 @@ struct linking {
 	struct maps *maps;
 	VECTOR(struct linked_function) functions;
 	VECTOR(struct bpf_func_info) starts; /* one for each function */
+	struct code entry;                   /* with its hot calls inlined */
 	uint32_t length;
 	VECTOR(struct bpf_insn) instructions;
 };
+
+static const struct code *find_generated(const struct linking *linking, const char *name)
+{
+	return linking->request->generated ? table_get(linking->request->generated, name, strlen(name)) : NULL;
+}
+
+static const struct code *find_hot(void *context, const char *name)
+{
+	const struct linking *linking = context;
+	const struct runtime_function *function = runtime_find(linking->runtime, name);
+
+	if (function)
+		return function->is_hot ? &function->code : NULL;
+	return strcmp(name, ERROR_FUNCTION) == 0 ? NULL : find_generated(linking, name);
+}
 
 /* Gives the function a place in the program, if it has none yet, and returns its offset. */
 static int64_t place_function(struct linking *linking, const char *name, struct error *error)
@@ -32,8 +51,7 @@ static int64_t place_function(struct linking *linking, const char *name, struct 
 			return linking->starts.items[i].insn_off;
 	}
 
-	const struct table *generated = linking->request->generated;
-	const struct code *code = generated ? table_get(generated, name, strlen(name)) : NULL;
+	const struct code *code = find_generated(linking, name);
 	const struct runtime_function *function = runtime_find(linking->runtime, code ? "generated_function" : name);
 	uint32_t offset = linking->length;
 
@@ -41,6 +59,8 @@ static int64_t place_function(struct linking *linking, const char *name, struct 
 		return error_set(error, ENOENT, "the runtime has no function %s; this is a bug in sdttrace", name);
 	if (!code)
 		code = &function->code;
+	if (offset == 0 && linking->entry.instructions.count)
+		code = &linking->entry;
 	vector_push(&linking->functions, (struct linked_function){name, code});
 	vector_push(&linking->starts,
 	            (struct bpf_func_info){offset, offset ? function->type : runtime_entry_type(linking->runtime)});
@@ -128,21 +148,43 @@ static int explain_refusal(const struct linking *linking, int code, struct error
 	return descriptor;
 }
 
-int linker_load(const struct runtime *runtime, struct maps *maps, const struct link_request *request,
-                struct error *error)
+static int link_program(struct linking *linking, struct error *error)
 {
-	struct linking linking = {.runtime = runtime, .request = request, .maps = maps};
-	int result = (int)place_function(&linking, request->entry, error);
+	int result = (int)place_function(linking, linking->request->entry, error);
 
-	for (size_t i = 0; result == 0 && i < linking.functions.count; i++)
-		result = append_function(&linking, linking.functions.items[i].code, error);
+	for (size_t i = 0; result == 0 && i < linking->functions.count; i++)
+		result = append_function(linking, linking->functions.items[i].code, error);
+	return result;
+}
+
+static int link_and_load(struct linking linking, bool inlines, struct error *error)
+{
+	struct inliner inliner = {find_hot, &linking, INLINED_INSTRUCTIONS};
+
+	if (inlines)
+		inliner_expand(&inliner, &linking.entry, find_generated(&linking, linking.request->entry));
+
+	int result = link_program(&linking, error);
+
 	if (result == 0) {
 		result = load(&linking, NULL);
-		if (result < 0)
+		if (result < 0 && !inlines)
 			result = explain_refusal(&linking, -result, error);
 	}
+	code_free(&linking.entry);
 	vector_free(&linking.functions);
 	vector_free(&linking.starts);
 	vector_free(&linking.instructions);
 	return result;
+}
+
+int linker_load(const struct runtime *runtime, struct maps *maps, const struct link_request *request,
+                struct error *error)
+{
+	const struct linking linking = {.runtime = runtime, .request = request, .maps = maps};
+	struct error ignored;
+	int program = request->is_hot ? link_and_load(linking, true, &ignored) : -1;
+
+	/* Inlining can take a program over one of the verifier's limits, which the plain one stays within. */
+	return program >= 0 ? program : link_and_load(linking, false, error);
 }

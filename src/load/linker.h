@@ -12,6 +12,7 @@ struct link_request {
 	enum bpf_prog_type type;
 	uint32_t attach_type, attach_btf_id;
 	bool is_sleepable;
+	bool is_hot; /* it runs in traced processes, so time spent on making it fast is well spent */
 };
 
 /* Takes only the functions that the entry reaches, and makes the maps they name. Returns the program's descriptor. */

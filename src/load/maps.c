@@ -41,6 +41,18 @@ static uint64_t larger(uint64_t left, uint64_t right)
 	return left > right ? left : right;
 }
 
+static uint64_t smaller(uint64_t left, uint64_t right)
+{
+	return left < right ? left : right;
+}
+
+static uint64_t cpu_count(void)
+{
+	int count = libbpf_num_possible_cpus();
+
+	return count > 0 ? (uint64_t)count : 1;
+}
+
 static uint64_t power_of_two_from(uint64_t size)
 {
 	return size <= 1 ? 1 : 2ULL << (63 - __builtin_clzll(size - 1));
@@ -75,7 +87,7 @@ static bool is_needed_at_speed(const struct image *image, const struct engine_op
 static void size_frames(uint64_t *constants, const struct image *image, const struct settings *settings)
 {
 	const struct layout *layout = &image->layout;
-	uint64_t size = 0, cpus = larger((uint64_t)libbpf_num_possible_cpus(), 1);
+	uint64_t size = 0, cpus = cpu_count();
 	uint64_t context = sizeof(struct abi_record) + layout->string_room + sizeof(struct abi_fault);
 
 	if (image->needs & NEED_SCRATCH)
@@ -157,7 +169,7 @@ static struct map_shape hash_shape(uint32_t key_size, uint32_t value_size, uint6
 	const uint64_t largest = 1 << 27;
 
 	return (struct map_shape){BPF_MAP_TYPE_HASH, key_size, (uint32_t)larger(value_size, 4),
-	                          (uint32_t)larger(capacity < largest ? capacity : largest, 1), BPF_F_NO_PREALLOC};
+	                          (uint32_t)larger(smaller(capacity, largest), 1), BPF_F_NO_PREALLOC};
 }
 
 static void shape_maps(struct maps *maps, const struct image *image, const struct settings *settings,
@@ -187,7 +199,8 @@ static void shape_maps(struct maps *maps, const struct image *image, const struc
 		hash_shape(sizeof(struct abi_element_key), layout->block_size,
 	               layout->block_size ? settings->dynvarsize / (layout->block_size + HASH_OVERHEAD) : 0);
 	maps->constants[ABI_WORDS_CAPACITY] = layout->has_words ? shapes[ABI_MAP_WORDS].capacity : 0;
-	maps->constants[ABI_WAKE_THRESHOLD] = ring / 8 < 256 * KIB ? ring / 8 : 256 * KIB;
+	/* Each CPU's frame counts its own bytes. */
+	maps->constants[ABI_WAKE_THRESHOLD] = smaller(ring / 8 / cpu_count(), 256 * KIB);
 }
 
 /* Task storage must have types. */

@@ -58,7 +58,7 @@ int engine_wake_descriptor(const struct engine *engine)
 long engine_read(struct engine *engine, engine_record_callback *callback, void *context)
 {
 	const struct ring *ring = &engine->ring;
-	const uint64_t release_step = engine->maps.constants[ABI_WAKE_THRESHOLD] / 8;
+	const uint64_t release_step = engine->maps.constants[ABI_WAKE_THRESHOLD] / 2;
 	struct epoll_event event;
 	long count = 0;
 	int result = 0;
@@ -84,6 +84,5 @@ long engine_read(struct engine *engine, engine_record_callback *callback, void *
 			__atomic_store_n(ring->consumer, released = position, __ATOMIC_RELEASE);
 	}
 	__atomic_store_n(ring->consumer, position, __ATOMIC_RELEASE);
-	__atomic_store_n(&engine->maps.control->wake_sent, false, __ATOMIC_RELEASE);
 	return result < 0 ? result : count;
 }

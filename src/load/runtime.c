@@ -56,6 +56,20 @@ static void copy_code(struct code *code, const struct cutting *cutting, size_t f
 	}
 }
 
+/* HOT() puts a move before its call. */
+static void mark_hot_functions(struct runtime *runtime, const struct cutting *cutting)
+{
+	for (size_t i = 1; cutting->function_count > 1 && i < cutting->starts[1].insn_off; i++) {
+		const struct bpf_insn *at = &cutting->instructions[i];
+
+		if (code_is_call(at) && at[-1].code == (BPF_ALU64 | BPF_MOV | BPF_K)) {
+			const char *name = name_at(cutting, i + 1 + (size_t)at->imm);
+
+			((struct runtime_function *)table_get(&runtime->functions, name, strlen(name)))->is_hot = true;
+		}
+	}
+}
+
 static int take_functions(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
 {
 	struct runtime *runtime = (struct runtime *)cookie;
@@ -80,6 +94,7 @@ static int take_functions(struct bpf_program *program, struct bpf_prog_load_opts
 		copy_code(&function->code, &cutting, start->insn_off,
 		          i + 1 < cutting.function_count ? start[1].insn_off : bpf_program__insn_cnt(program));
 	}
+	mark_hot_functions(runtime, &cutting);
 	options->func_info = options->line_info = NULL;
 	options->func_info_cnt = options->line_info_cnt = 0;
 	code_return(&stub, 0);

@@ -7,6 +7,7 @@
 struct runtime_function {
 	struct code code;
 	uint32_t type; /* in the runtime's BTF */
+	bool is_hot;
 };
 
 struct runtime;
