@@ -13,7 +13,7 @@ sum_ticks() {
 @test "lockdown is not blamed while it is off" {
 	run --separate-stderr setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps -all \
 		"$SDTTRACE" -n 'BEGIN { exit(0); }'
-	assert_status 1
+	assert_status 2
 	assert_contains "$stderr" CAP_BPF
 	refute_contains "$stderr" lockdown
 }
@@ -29,7 +29,7 @@ sum_ticks() {
 @test "a refusal in confidentiality mode names it" {
 	echo confidentiality >/sys/kernel/security/lockdown
 	sum_ticks
-	assert_status 1
+	assert_status 2
 	assert_contains "$stderr" lockdown
 	assert_contains "$stderr" confidentiality
 }
