@@ -18,6 +18,8 @@ static void declare_typedef(struct parser *parser, const struct declarator *decl
 
 		copy->name = declarator->name;
 		type = copy;
+	} else if (strcmp(type->name, "struct") == 0 || strcmp(type->name, "union") == 0) {
+		((struct type *)type)->name = declarator->name; /* it has no tag, so this is its only name */
 	}
 	symbols_add(symbols, NAMES_TYPEDEF, declarator->name, (struct symbol){.type = type});
 }
