@@ -4,41 +4,54 @@
 #pragma D option aggsortrev
 
 self int depth;
-self int active[string];
+self int innermost[string];
+self string name[int];
 self uint64_t in_callees[int];
 
-perl:::sub-entry
+perl:::sub-entry,
+perl:::sub-return
 {
 	this->name = "?";
 }
 
 /* A clause of its own, so that a name that cannot be read leaves entries and returns paired. */
-perl:::sub-entry
+perl:::sub-entry,
+perl:::sub-return
 {
 	this->name = strjoin(arg3 ? copyinstr(arg3) : "?", strjoin("::", copyinstr(arg0)));
 }
 
-perl:::sub-entry
+/* The depth of the innermost call of this sub that is under way, or 0. */
+perl:::sub-entry,
+perl:::sub-return
 {
-	self->depth++;
-	self->name[self->depth] = this->name;
-	self->began[self->depth] = timestamp;
-	self->active[this->name]++;
+	this->open = self->innermost[this->name];
+	this->open = this->open <= self->depth && self->name[this->open] == this->name ? this->open : 0;
 }
 
+perl:::sub-entry
+{
+	self->innermost[this->name] = ++self->depth;
+	self->outer[self->depth] = this->open;
+	self->name[self->depth] = this->name;
+	self->in_callees[self->depth] = 0;
+	self->began[self->depth] = timestamp;
+}
+
+/* Some calls fire no return, so this one also closes what is open inside it. After a goto, its name is not open. */
 perl:::sub-return
 /self->depth/
 {
+	if (this->open)
+		self->depth = this->open;
 	this->name = self->name[self->depth];
+	self->innermost[this->name] = self->outer[self->depth];
+
 	this->elapsed = timestamp - self->began[self->depth];
 	@exclusive[this->name] = sum(this->elapsed - self->in_callees[self->depth]);
 	/* Of a recursion, only the outermost call adds to the inclusive time. */
-	@inclusive[this->name] = sum(--self->active[this->name] ? 0 : this->elapsed);
+	@inclusive[this->name] = sum(self->outer[self->depth] ? 0 : this->elapsed);
 	@calls[this->name] = count();
-
-	self->name[self->depth] = 0;
-	self->began[self->depth] = 0;
-	self->in_callees[self->depth] = 0;
 	if (--self->depth)
 		self->in_callees[self->depth] += this->elapsed;
 }

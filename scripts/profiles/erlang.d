@@ -21,12 +21,15 @@ provider erlang {
 
 	probe "*-function-entry"(string process, string mfa, int depth);
 	probe function__return(string process, string mfa, int depth);
-	probe "bif-*"(string process, string mfa);
-	probe "nif-*"(string process, string mfa);
+	probe bif__entry(string process, string mfa);
+	probe bif__return(string process, string mfa);
+	probe nif__entry(string process, string mfa);
+	probe nif__return(string process, string mfa);
 
 	probe "gc_*-start"(string process, int need);
 	probe "gc_*-end"(string process, int64_t reclaimed);
-	probe "process-heap_*"(string process, int64_t old_size, int64_t new_size);
+	probe process__heap_grow(string process, int64_t old_size, int64_t new_size);
+	probe process__heap_shrink(string process, int64_t old_size, int64_t new_size);
 
 	probe process__spawn(string process, string mfa);
 	probe process__exit(string process, string reason);
@@ -39,7 +42,8 @@ provider erlang {
 	probe process__port_unblocked(string process, string port);
 
 	probe dist__monitor(string node, string event, string remote_node, string visibility, string reason);
-	probe "dist-output*"(string node, string port, string remote_node, int bytes);
+	probe dist__output(string node, string port, string remote_node, int bytes);
+	probe dist__outputv(string node, string port, string remote_node, int bytes);
 	probe dist__port_busy(string node, string port, string remote_node, string process);
 	probe dist__port_not_busy(string node, string port, string remote_node);
 
@@ -55,22 +59,26 @@ provider erlang {
 	probe driver__stop(string process, string driver, string port);
 	probe driver__finish(string driver);
 	probe driver__stop_select(string driver);
-	probe "driver-output*"(string process, string port, string port_name, int bytes);
+	probe driver__output(string process, string port, string port_name, int bytes);
+	probe driver__outputv(string process, string port, string port_name, int bytes);
 	probe driver__control(string process, string port, string port_name, int command, int bytes);
 	probe driver__call(string process, string port, string port_name, int command, int bytes);
-	probe "driver-ready_*"(string process, string port, string port_name);
+	probe driver__ready_async(string process, string port, string port_name);
+	probe driver__ready_input(string process, string port, string port_name);
+	probe driver__ready_output(string process, string port, string port_name);
 	probe driver__flush(string process, string port, string port_name);
 	probe driver__timeout(string process, string port, string port_name);
 	probe driver__process_exit(string process, string port, string port_name);
 
 	/* self-> belongs to the Erlang process. A process is still named after its exit, by process-unscheduled and by
-	 * the signals to its links. A signal's sender and a port's owner may be running elsewhere. */
+	 * the signals to its links. A signal's sender and a port's owner may be running elsewhere.
+	 * driver-stop is left out: once the owner has gone, its process is an uninitialised buffer. */
 	entity arg0 runs user_trace__i4s4, "user_trace-n*", "message-send*", message__receive, "*-function-entry",
 	    function__return, "bif-*", "nif-*", process__scheduled, process__hibernate, port__open;
 	entity arg0 about process__spawn, "process-exit_signal*", process__port_unblocked, "process-heap_*", "gc_*",
 	    message__queued, copy__object, port__command, port__control, port__exit, port__connect, driver__start,
-	    driver__stop, "driver-output*", driver__control, driver__call, "driver-ready_*", driver__flush,
-	    driver__timeout, driver__process_exit;
+	    "driver-output*", driver__control, driver__call, "driver-ready_*", driver__flush, driver__timeout,
+	    driver__process_exit;
 	entity arg0 leaves process__unscheduled;
 	entity arg0 ends lingers process__exit;
 
@@ -82,11 +90,11 @@ provider erlang {
 
 	hint "user_trace-n*"
 	    "only dyntrace:pn(N, ...) fires user_trace-N; dyntrace:p(...) fires user_trace-i4s4, whatever its first argument";
-	hint user_trace__i4s4 "only dyntrace:p(...) fires it; dyntrace:pn(N, ...) fires user_trace-N";
+	hint user_trace__i4s4 "only dyntrace:p(...) fires user_trace-i4s4; dyntrace:pn(N, ...) fires user_trace-N";
 	hint local__function__entry, "nif-*" when !probe("bif-entry")
 	    "code from the JIT does not fire call probes; run the interpreter (erl -emu_flavor emu)";
 	hint process__scheduled when !probe("bif-entry")
-	    "under the JIT only dirty schedulers fire it; run the interpreter (erl -emu_flavor emu)";
+	    "under the JIT only dirty schedulers fire process-scheduled; run the interpreter (erl -emu_flavor emu)";
 
 	missing function__return, "bif-*" when probe("process-spawn") && !probe("bif-entry")
 	    "a VM with the JIT has no such probe; build the interpreter (make FLAVOR=emu) and run erl -emu_flavor emu";

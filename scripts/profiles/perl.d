@@ -1,7 +1,8 @@
 /* Perl 5, configured with -Dusedtrace. */
 
 provider perl {
-	probe "sub-*"(string name, string file, int line, string package);
+	probe sub__entry(string name, string file, int line, string package);
+	probe sub__return(string name, string file, int line, string package);
 	probe phase__change(string new_phase, string old_phase);
 	probe op__entry(string op);
 	probe "load*-file"(string file);

@@ -1,7 +1,8 @@
 /* CPython, configured with --with-dtrace. */
 
 provider python {
-	probe "function-*"(string file, string name, int line);
+	probe function__entry(string file, string name, int line);
+	probe function__return(string file, string name, int line);
 	probe line(string file, string name, int line);
 	probe gc__start(int generation);
 	probe gc__done(int64_t collected);

@@ -7,8 +7,10 @@ self int depth;
 self int active[string];
 self uint64_t in_callees[int];
 
+/* Ruby fires no return for Kernel#raise or its alias. */
 ruby:::method-entry,
 ruby:::cmethod-entry
+/args[0] != "Kernel" || (args[1] != "raise" && args[1] != "fail")/
 {
 	this->name = strjoin(args[0], strjoin("#", args[1]));
 	self->depth++;

@@ -16,8 +16,10 @@ ruby:::cmethod-return
 	@microseconds[self->chain] = sum(timestamp - self->since);
 }
 
+/* Ruby fires no return for Kernel#raise or its alias. */
 ruby:::method-entry,
 ruby:::cmethod-entry
+/args[0] != "Kernel" || (args[1] != "raise" && args[1] != "fail")/
 {
 	this->name = strjoin(args[0], strjoin("#", args[1]));
 	self->length[self->depth] = self->depth ? strlen(self->chain) : 0;

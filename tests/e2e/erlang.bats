@@ -22,7 +22,7 @@ take_tour() {
 	finish_target
 }
 
-@test "-lv names and types the arguments of every probe" {
+@test "-lv names and types the arguments" {
 	start_erlang interpreter
 	trace_command -lv -p "$target" -n 'erlang:::process-spawn'
 	assert_matches "$output" 'string process.*string mfa'

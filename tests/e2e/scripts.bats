@@ -14,7 +14,7 @@ def outer():
     for _ in range(20): quick()
     slow(); slow()
 outer()'
-RUBY_SLOW='TracePoint.new {}.enable; def quick; end; def slow = sleep(0.1); def outer; 20.times { quick }; slow; slow; end; outer'
+RUBY_SLOW='TracePoint.new {}.enable; def quick; end; def slow = sleep(0.1); def outer; 20.times { quick; raise rescue nil }; slow; slow; end; outer'
 PHP_SLOW='function quick() {} function outer() { for ($i = 0; $i < 20; $i++) quick(); Shop::slow(); Shop::slow(); }
 	class Shop { static function slow() { usleep(100000); } } outer();'
 
@@ -94,6 +94,13 @@ trace_hot_spots() {
 @test "perl/flame" {
 	trace_command -s perl/flame --format folded -- "$PERL" -e "$PERL_SLOW"
 	assert_equal "$(heaviest_stack)" 'main::outer;main::slow'
+}
+
+@test "perl/flame: gotos and calls with no return do not pile up" {
+	trace_command -s perl/flame --format folded -- "$PERL" -e 'sub encode { goto &utf8::encode } sub jump { goto &land }
+		sub land { } sub odd { encode(my $text = "a"); jump(); "a" =~ /a(?{ 1 })/ for 1, 2 } sub caller_of_odd { odd() }
+		sub nap { select undef, undef, undef, 0.1 } sub top { caller_of_odd() for 1 .. 3; nap() } top()'
+	assert_equal "$(heaviest_stack)" 'main::top;main::nap'
 }
 
 @test "perl/phases" {

@@ -10,6 +10,27 @@ for _ in range(25): leaf()'
 RUBY_CALLS='def leaf; end; 25.times { leaf }'
 PHP_CALLS='function leaf() {} for ($i = 0; $i < 25; $i++) leaf();'
 
+# assert_all_named PROVIDER FILE
+assert_all_named() {
+	trace_command -lv -P "$1" --file "$2"
+	assert_matches "$output" 'args\[0\]'
+	assert_equal "$(fields '^args' | grep -Ev '^[^ ]+ [^ ]+ \*?[a-z][a-z0-9_]* ')" ''
+}
+
+@test "each profile names every argument that its runtime passes" {
+	local erlang=("$CACHE"/otp/lib/erlang/erts-*/bin/beam.emu) ruby=(/usr/lib/*/libruby-*.so.*)
+	local postgresql=(/usr/lib/postgresql/*/bin/postgres) java
+	java=$(realpath "$JAVA")
+	assert_all_named erlang "${erlang[0]}"
+	assert_all_named perl "$PERL"
+	assert_all_named python "$PYTHON"
+	assert_all_named ruby "${ruby[0]}"
+	assert_all_named php "$PHP"
+	assert_all_named hotspot "${java%/bin/java}/lib/server/libjvm.so"
+	assert_all_named postgresql "${postgresql[0]}"
+	assert_all_named libstdcxx "$(g++ -print-file-name=libstdc++.so.6)"
+}
+
 @test "python: function-entry fires alone, through its gate" {
 	trace_command --strict -qn 'python:::function-entry /args[1] == "leaf"/ { @[args[0], args[2]] = count(); }' \
 		-- "$PYTHON" -IS -c "$PYTHON_CALLS"
@@ -56,7 +77,7 @@ sys.audit("end")'
 }
 
 @test "ruby: methods are counted once a TracePoint is enabled" {
-	trace_command -qn 'ruby:::method-entry /args[1] == "leaf"/ { @[args[0], args[2], args[3]] = count(); }' \
+	trace_command -qn 'ruby:::*method-entry /args[1] == "leaf"/ { @[args[0], args[2], args[3]] = count(); }' \
 		-- "$RUBY" --disable-gems -e "TracePoint.new {}.enable; $RUBY_CALLS"
 	assert_fields 'Object -e 1 25'
 	assert_stderr ''
@@ -86,8 +107,10 @@ sys.audit("end")'
 }
 
 @test "php: exceptions need no variable" {
-	trace_command -n 'php:::exception-thrown' -- "$PHP" -n -r 'try { throw new RangeException; } catch (Exception) {}'
+	trace_command -n 'php:::exception-thrown' -n 'php:::exception-caught { trace(copyinstr(arg0 + 24)); }' \
+		-- "$PHP" -n -r 'try { throw new RangeException; } catch (Exception) {}'
 	assert_equal "$(arguments_of exception-thrown)" 'class_name="RangeException"'
+	assert_equal "$(arguments_of exception-caught)" RangeException
 	refute_contains "$stderr" USE_ZEND_DTRACE
 }
 
