@@ -4,7 +4,7 @@
 
 bench-programs: $(addprefix $(BUILD)/bench/,work floor erlang_work.beam)
 
-$(BUILD)/bench/%: tests/bench/%.c tests/fixtures/step.h
+$(BUILD)/bench/%: tests/bench/%.c tests/fixtures/step.h include/sdttrace/probe.h
 	@mkdir -p $(@D)
 	$(CC) $(FIXTURE_CFLAGS) -o $@ $< $(if $(filter floor,$*),$(shell $(PKG_CONFIG) --cflags --libs libbpf))
 

@@ -18,6 +18,7 @@ from bench_result import Result
 
 ROWS: dict[str, Callable[[Session], Iterator[Result]]] = {
     **bench_firing.AGGREGATING,
+    "wide-nop": bench_firing.wide_nop,
     "entity": bench_firing.entity,
     "printf": bench_firing.printing,
     "unnamed": bench_firing.unnamed,

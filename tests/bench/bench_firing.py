@@ -72,6 +72,19 @@ AGGREGATING = {
 }
 
 
+def wide_nop(session: Session) -> Iterator[Result]:
+    burst = session.sized(BURST)
+    settings = {"trap": ["-x", "wide_nop=off"], "sdttrace": []}
+    targets = {name: session.work() for name in settings}
+    program = "sdtwide:::event { @ = count(); }"
+    tracers = [session.attach("sdttrace", targets[name], program, *settings[name]) for name in settings]
+    samples = interleave(targets, session.rounds, lambda name: targets[name].run(f"wide {burst} 1"))
+    for tracer in tracers:
+        tracer.stop()
+        tracer.check({"": burst * session.rounds})
+    yield Result("count() on a probe from sdttrace/probe.h, against -x wide_nop=off", "ns", samples, base="trap")
+
+
 def await_idle(tracer: Tracer) -> None:
     """A tool that is still printing would slow the next one's round."""
 

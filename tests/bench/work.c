@@ -3,6 +3,7 @@
  * worker fires COUNT times. The reply to a line is the nanoseconds that one firing took.
  */
 #include <pthread.h>
+#include <sdttrace/probe.h>
 #include <stdlib.h>
 #include <sys/sdt.h>
 #include <sys/wait.h>
@@ -38,6 +39,12 @@ static void fire_pairs(long count)
 		DTRACE_PROBE(sdtbench, enter);
 		DTRACE_PROBE(sdtbench, leave);
 	}
+}
+
+static void fire_wide(long count)
+{
+	for (long i = 0; i < count; i++)
+		SDTTRACE_PROBE(sdtwide, event, (long, i, i));
 }
 
 static void fire_keys(long count)
@@ -93,10 +100,8 @@ static const struct kind {
 	void (*fire)(long count);
 	void (*run)(struct job *job);
 } KINDS[] = {
-	{"events", fire_events, run_threads},
-	{"pairs", fire_pairs, run_threads},
-	{"keys", fire_keys, run_threads},
-	{"forks", fire_events, run_processes},
+	{"events", fire_events, run_threads}, {"pairs", fire_pairs, run_threads},    {"wide", fire_wide, run_threads},
+	{"keys", fire_keys, run_threads},     {"forks", fire_events, run_processes},
 };
 
 static double now(void)
