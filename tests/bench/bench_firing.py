@@ -99,7 +99,7 @@ def await_idle(tracer: Tracer) -> None:
 def printing(session: Session) -> Iterator[Result]:
     count = session.sized(1_000_000)
     action = 'printf("%d %d %s\\n", arg0, arg2, copyinstr(arg1));'
-    runs = {
+    runs: dict[str, tuple[str, ...]] = {
         "floor": ("floor", "event"),
         "sdttrace": ("sdttrace", f"sdtbench:::event {{ {action} }}"),
         "json": ("sdttrace", f"sdtbench:::event {{ {action} }}", "--format", "json"),
