@@ -78,9 +78,10 @@ erlang:::process-spawn
 	self->name = copyinstr(arg1);
 }
 
-/* A child inherits the token. The probe shows none, so the parent's last message on this thread has to tell. */
+/* A child inherits the token. The probe shows none, so the parent's last message on this thread has to tell.
+ * On another scheduler, the child may have got ahead of this probe. */
 erlang:::process-spawn
-/thread->task/
+/thread->task && !self->task/
 {
 	self->task = thread->task;
 	task_mark(self->task, strjoin(strjoin("(", self->name), ")"));

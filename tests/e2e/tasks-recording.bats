@@ -62,9 +62,11 @@ record_shop() {
 	tasks 'map(.incomplete[]) | unique[]'
 	assert_output ""
 
-	# A process that was there before the trace is named by its pid: here, only the desk.
-	tasks 'def name: .label | sub("^<.*"; "desk") | sub("^shop:"; "") | sub("/.*"; "");
-		map(.events as $all | [$all[] | select(.edge == "message") | "\($all[.cause] | name) -> \(name)"] | sort)
+	# A process that was there before the trace is named by its pid: here, only the desk. A child can send before
+	# its spawn is seen, so a process goes by its last label.
+	tasks 'def name: sub("^<.*"; "desk") | sub("^shop:"; "") | sub("/.*"; "");
+		map(.events as $all | ($all | map(select(.key) | {(.where): .label}) | add | map_values(name)) as $names
+			| [$all[] | select(.edge == "message") | "\($names[$all[.cause].where]) -> \($names[.where])"] | sort)
 		| unique[][]'
 	assert_output <<-EOF
 		client -> desk
