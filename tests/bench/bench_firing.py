@@ -74,7 +74,7 @@ AGGREGATING = {
 
 def wide_nop(session: Session) -> Iterator[Result]:
     burst = session.sized(BURST)
-    settings = {"trap": ["-x", "wide_nop=off"], "sdttrace": []}
+    settings: dict[str, list[str]] = {"trap": ["-x", "wide_nop=off"], "sdttrace": []}
     targets = {name: session.work() for name in settings}
     program = "sdtwide:::event { @ = count(); }"
     tracers = [session.attach("sdttrace", targets[name], program, *settings[name]) for name in settings]
@@ -99,7 +99,7 @@ def await_idle(tracer: Tracer) -> None:
 def printing(session: Session) -> Iterator[Result]:
     count = session.sized(1_000_000)
     action = 'printf("%d %d %s\\n", arg0, arg2, copyinstr(arg1));'
-    runs: dict[str, tuple[str, ...]] = {
+    runs = {
         "floor": ("floor", "event"),
         "sdttrace": ("sdttrace", f"sdtbench:::event {{ {action} }}"),
         "json": ("sdttrace", f"sdtbench:::event {{ {action} }}", "--format", "json"),
