@@ -64,6 +64,7 @@ system_calls_see_the_running_process() {
 @test "interpreter: two million dead processes leave nothing behind" { the_dead_leave_nothing_behind interpreter; }
 @test "jit: two VMs with equal pids do not mix" { two_vms_do_not_mix jit; }
 @test "interpreter: two VMs with equal pids do not mix" { two_vms_do_not_mix interpreter; }
+# bats test_tags=kernels
 @test "jit: a system call sees the running process, and no other" { system_calls_see_the_running_process jit; }
 @test "interpreter: a system call sees the running process, and no other" { system_calls_see_the_running_process interpreter; }
 
@@ -73,6 +74,15 @@ system_calls_see_the_running_process() {
 		user_trace-1 { self->seen["firings", arg2]++; }
 		user_trace-2 { @[arg2, self->seen["firings", arg2], self->seen["other", arg2]] = count(); }'
 	assert_fields "$(for n in {1..7}; do echo "$n $n 0 1000"; done)"
+}
+
+@test "the elements of self->a[k] go with their process" {
+	start_erlang jit
+	trace_step 'churn 100000' -x dynvarsize=4m -qn '
+		process-spawn { self->seen[1] = 1; self->seen[2] = 2; }
+		process-exit { @ = sum(self->seen[1] + self->seen[2]); }'
+	assert_fields 300000
+	assert_stderr ''
 }
 
 @test "a full table is a counted drop, and evicts nobody" {
@@ -101,6 +111,7 @@ system_calls_see_the_running_process() {
 
 POOL_RULE='provider pool { entity arg0 request__accept, request__work; entity arg0 ends request__done; };'
 
+# bats test_tags=kernels,arm64
 @test "a declared entity gives exact latencies for requests that change threads" {
 	trace_command -c "$FIXTURES/pool 5000" -qn "$POOL_RULE"'
 		request-accept { self->accepted = arg1; self->began = timestamp; self->acceptor = tid; }

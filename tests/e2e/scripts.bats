@@ -78,6 +78,7 @@ trace_hot_spots() {
 	assert_equal "$(histogram_total)" 3000
 }
 
+# bats test_tags=kernels
 @test "perl/calltime" {
 	trace_command -s perl/calltime -- "$PERL" -e "$PERL_SLOW"
 	assert_call_times main::slow main::outer main::quick
@@ -91,6 +92,7 @@ trace_hot_spots() {
 	assert_equal "$calls $whole" "10 $own"
 }
 
+# bats test_tags=kernels
 @test "perl/flame" {
 	trace_command -s perl/flame --format folded -- "$PERL" -e "$PERL_SLOW"
 	assert_equal "$(heaviest_stack)" 'main::outer;main::slow'
@@ -173,4 +175,9 @@ trace_hot_spots() {
 	trace_command -s cxx/throws -- "$FIXTURES/thrower"
 	assert_equal "${lines[0]}" '30 of type St12out_of_range'
 	assert_contains "${lines[2]}" 'parse_often()'
+}
+
+@test "any/cpu" {
+	trace_command -s any/cpu --format folded -- "$PERL" -e 'my $text = "ab" x 5000; $text =~ /^(?:a|b|cd)*$/ for 1 .. 1500'
+	assert_matches "$(heaviest_stack)" '^perl;.*`main;.*`Perl_pp_match;.*`S_regmatch'
 }
