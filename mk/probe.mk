@@ -53,3 +53,13 @@ $(BUILD)/fixtures/stacks/libcallback.so: tests/fixtures/stacks/callback.cc
 	$(CXX) -O2 -shared -fPIC -o $@ $<
 
 fixtures: $(addprefix $(BUILD)/fixtures/stacks/,libcallback.so chain-pointers chain-fixed $(if $(filter x86,$(ARCH)),chain-i386))
+
+$(BUILD)/fixtures/locks-musl: LOCKS_COMPILER = musl-gcc
+$(BUILD)/fixtures/locks-musl-static: LOCKS_COMPILER = musl-gcc -static
+$(BUILD)/fixtures/locks-static: LOCKS_COMPILER = gcc -static
+$(BUILD)/fixtures/locks-i386: LOCKS_COMPILER = gcc -m32 -idirafter /usr/include/$(shell gcc -print-multiarch)
+$(BUILD)/fixtures/locks-%: tests/fixtures/locks.c
+	@mkdir -p $(@D)
+	$(LOCKS_COMPILER) $(FIXTURE_CFLAGS) -o $@ $<
+
+fixtures: $(addprefix $(BUILD)/fixtures/locks-,musl musl-static static $(if $(filter x86,$(ARCH)),i386))

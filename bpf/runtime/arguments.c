@@ -109,7 +109,8 @@ FUNCTION put_argument(u64 frame, u64 cursor, u64 index)
 FUNCTION put_arguments(u64 frame, u64 cursor)
 {
 	const struct abi_site *site = site_of(frame);
-	u64 total = site->flags & ABI_SITE_PROVIDER_HAS_PID ? site->operand_count : 0; /* DTrace's own probes show none */
+	bool shows_any = (site->flags & ABI_SITE_PROVIDER_HAS_PID) && !(site->flags & ABI_SITE_UNCOUNTED_ARGUMENTS);
+	u64 total = shows_any ? site->operand_count : 0; /* DTrace's own probes show none */
 
 	word_at(cursor) = total;
 	cursor += 8;

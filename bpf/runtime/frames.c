@@ -52,6 +52,7 @@ FUNCTION frame_claim(u64 site_address, u64 ids)
 	state->clauses = site->clauses;
 	state->pid = ids >> 32;
 	state->tid = ids;
+	state->backdated = 0;
 	state->must_stop = state->error_number = state->entity.space = 0;
 	state->has_recorded = state->is_end = state->entity_has_ended = state->entity_fault = 0;
 	if (!site->has_fired)

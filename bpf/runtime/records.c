@@ -34,7 +34,7 @@ FUNCTION clause_timestamp(u64 frame)
 	struct abi_frame *state = frame_at(frame);
 
 	if (!state->timestamp)
-		state->timestamp = bpf_ktime_get_ns();
+		state->timestamp = state->backdated ? state->backdated : bpf_ktime_get_ns();
 	return state->timestamp;
 }
 

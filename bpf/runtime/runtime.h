@@ -208,6 +208,7 @@ u64 key_shorten(u64 to, u64 key, u64 size);
 /* records.c */
 u64 record_wake(void);
 /* tasks.c */
+u64 task_own_id(void);
 u64 task_ids_in_namespace(void);
 
 INLINE struct abi_thread *thread_storage(bool create)

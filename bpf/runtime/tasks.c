@@ -58,6 +58,14 @@ FUNCTION namespace_discover(void)
 	return 0;
 }
 
+/* The id by which the thread knows itself. */
+FUNCTION task_own_id(void)
+{
+	u64 pid = field_of(bpf_get_current_task(), task_struct, thread_pid);
+
+	return field_of(number_at(pid, field_of(pid, pid, level)), upid, nr);
+}
+
 FUNCTION task_ppid(void)
 {
 	return process_id(field_of(bpf_get_current_task(), task_struct, real_parent));

@@ -11,6 +11,7 @@
  *   struct abi_frame | slots | this-> variables, temporaries | entity's name | strtok's | key | record | scratch */
 #pragma once
 
+#include "abi/lock.h"
 #include "abi/record.h"
 #include "abi/site.h"
 
@@ -156,6 +157,7 @@ struct abi_thread {
 	__u64 cpu_time, running_since;
 	struct abi_entity_key entity; /* the one it runs as */
 	__u64 entity_name[ABI_BOUND_NAME_WORDS];
+	struct abi_lock_call lock_call;
 	struct abi_owner owner;
 };
 
@@ -193,6 +195,7 @@ struct abi_frame {
 	__u8 entity_fault; /* why its key could not be read; the first word of `entity` then has the value */
 	__u32 error_number;
 	__u64 timestamp; /* 0 until the clause asks */
+	__u64 backdated; /* if not 0, the timestamp of all clauses: when what they report had happened */
 	__u64 word;      /* room for a value on its way */
 	struct abi_entity_key entity;
 	struct abi_element_key element;

@@ -51,5 +51,6 @@ enum abi_site_flag {
 	ABI_SITE_ENTITY_RUNS = 8,
 	ABI_SITE_ENTITY_LEAVES = 16,
 	ABI_SITE_ENTITY_ENDS = 32,
-	ABI_SITE_ENTITY_LINGERS = 64, /* on every entity site of a provider whose end rule says so */
+	ABI_SITE_ENTITY_LINGERS = 64,       /* on every entity site of a provider whose end rule says so */
+	ABI_SITE_UNCOUNTED_ARGUMENTS = 128, /* a function's: a clause with no body shows none */
 };

@@ -70,7 +70,7 @@ static int64_t add_engine_site(const struct selection *selection, const struct c
 		.function = chosen->names->function,
 		.name = chosen->names->name,
 		.pid = selection->pid,
-		.flags = ABI_SITE_PROVIDER_HAS_PID | entity_flags(chosen),
+		.flags = ABI_SITE_PROVIDER_HAS_PID | chosen->site->flags | entity_flags(chosen),
 		.entity_argument = chosen->rule ? chosen->rule->argument : 0,
 		.operands = operands,
 		.operand_count = chosen->site->argument_count,
@@ -100,23 +100,36 @@ static uint64_t attach_offset(const struct attacher *attacher, const struct site
 	return attacher->uses_wide_nops && site->wide_nop_offset ? site->wide_nop_offset : site->offset;
 }
 
-static int link_sites(const struct attachment *attachment, const struct attacher *attacher, int program,
-                      struct links *links, struct error *error)
+static int link_some(const struct attachment *attachment, const struct attacher *attacher,
+                     const struct link_request *request, struct links *links, struct error *error)
 {
 	const struct selection *selection = &attachment->selection;
 	bool with_semaphores = !attachment->late_semaphores.count || attachment->sites_are_late;
-	struct link_request request = {program, attacher->is_multi, selection->object, bound_pid(attachment)};
-
 	struct uprobe *uprobes = memory_new(selection->sites.count, sizeof(*uprobes));
+	size_t count = 0;
+
 	for (size_t i = 0; i < selection->sites.count; i++) {
 		const struct site *site = selection->sites.items[i].site;
 
-		uprobes[i] = (struct uprobe){attach_offset(attacher, site), with_semaphores ? site->semaphore_offset : 0,
-		                             attachment->cookies[i]};
+		if ((site->kind == SITE_RETURN) == request->is_return)
+			uprobes[count++] = (struct uprobe){attach_offset(attacher, site),
+			                                   with_semaphores ? site->semaphore_offset : 0, attachment->cookies[i]};
 	}
-	int result = links_add_uprobes(links, &request, uprobes, selection->sites.count, error);
+	int result = count ? links_add_uprobes(links, request, uprobes, count, error) : 0;
 	free(uprobes);
 	return result;
+}
+
+/* Returns come first, so that no entry is seen whose return is not. */
+static int link_sites(const struct attachment *attachment, const struct attacher *attacher, int program,
+                      struct links *links, struct error *error)
+{
+	struct link_request request = {program, attacher->is_multi, attachment->selection.object, bound_pid(attachment),
+	                               true};
+	int result = link_some(attachment, attacher, &request, links, error);
+
+	request.is_return = false;
+	return result < 0 ? result : link_some(attachment, attacher, &request, links, error);
 }
 
 /* Raises a semaphore by a uprobe on an instruction that hardly ever runs. */

@@ -5,6 +5,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "attach/calls.h"
 #include "attach/explain.h"
 #include "attach/follower.h"
 #include "attach/listing.h"
@@ -127,6 +128,7 @@ void enabling_engine_options(const struct enabling *enabling, struct engine_opti
 
 	*options = (struct engine_options){
 		.features = allowed_features(enabling),
+		.has_lock_sites = calls_want_locks(&enabling->demands),
 		.expected_sites = enabling->fixed.items.count,
 		.all_processes = roster->covers_machine,
 		.cgroup_id = roster->targets->cgroup.id,

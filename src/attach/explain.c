@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "attach/calls.h"
 #include "attach/lineage.h"
 #include "attach/remark.h"
 
@@ -143,7 +144,8 @@ static void add_search_facts(const struct roster *roster, const struct demand *d
 {
 	table_each (entry, &roster->attachments)
 		object_list_add(files, ((const struct attachment *)entry->value)->selection.object);
-	add_file_facts(roster->attacher.demands, demand, files, error);
+	if (!calls_explain(demand, roster->covers_machine && !roster->named.pids.count, files, error))
+		add_file_facts(roster->attacher.demands, demand, files, error);
 	if (roster->unreadable_count)
 		error_append(error, "\n  some mapped files could not be opened: run as root, or with CAP_SYS_PTRACE and "
 		                    "CAP_CHECKPOINT_RESTORE");

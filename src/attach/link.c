@@ -18,6 +18,7 @@
 
 enum {
 	SEMAPHORE_CONFIG_SHIFT = 32, /* where the uprobe PMU takes ref_ctr_offset */
+	RETURN_PROBE = 1,            /* in its config, and in a link's flags */
 	PARANOIA_ADMIN_ONLY = 3,     /* Debian's and Ubuntu's addition */
 };
 
@@ -78,6 +79,7 @@ static int add_multi_link(struct links *links, const struct link_request *reques
 		.semaphore_offsets = (uintptr_t)(columns + count),
 		.cookies = (uintptr_t)(columns + 2 * count),
 		.count = count,
+		.flags = request->is_return ? RETURN_PROBE : 0,
 		.pid = request->pid,
 	};
 
@@ -117,7 +119,7 @@ static int add_perf_events(struct links *links, const struct link_request *reque
 		struct perf_event_attr attributes = {
 			.type = type,
 			.size = sizeof(attributes),
-			.config = uprobes[i].semaphore_offset << SEMAPHORE_CONFIG_SHIFT,
+			.config = uprobes[i].semaphore_offset << SEMAPHORE_CONFIG_SHIFT | (request->is_return ? RETURN_PROBE : 0),
 			.uprobe_path = (uintptr_t)request->object->attach_path,
 			.probe_offset = uprobes[i].offset,
 		};

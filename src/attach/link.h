@@ -18,7 +18,8 @@ struct link_request {
 	int program;
 	bool is_multi; /* the program was loaded for one uprobe_multi link; else each uprobe is a perf event */
 	const struct object *object;
-	pid_t pid; /* 0 patches every process that maps the file, now or later */
+	pid_t pid;      /* 0 patches every process that maps the file, now or later */
+	bool is_return; /* the offsets are of functions, and the program runs when they return */
 };
 
 /* Fails with ESRCH if the process has gone. After a failure the set may hold some of the uprobes. */

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "attach/calls.h"
 #include "attach/lineage.h"
 #include "attach/rewrite.h"
 #include "probe/machine.h"
@@ -78,6 +79,15 @@ static void join(struct roster *roster, struct attachment *attachment, struct si
 		       selection->object->path, sighting.pid);
 }
 
+/* Function probes are never put on the whole machine, except in a file that the user has named. */
+static bool takes_calls(const struct roster *roster, const struct object *object, pid_t pid)
+{
+	vector_each (file, &roster->targets->files.objects)
+		if (*file == object)
+			return true;
+	return pid || !roster->covers_machine;
+}
+
 static int add_attachment(struct roster *roster, struct object *object, pid_t pid, struct sighting sighting,
                           struct error *error)
 {
@@ -89,6 +99,7 @@ static int add_attachment(struct roster *roster, struct object *object, pid_t pi
 	struct attachment *attachment = memory_new(1, sizeof(*attachment));
 	entry->value = attachment;
 	attachment->selection = (struct selection){.object = object, .pid = pid, .is_addition = pid && roster->is_wide};
+	attachment->selection.takes_calls = takes_calls(roster, object, pid);
 	attachment->is_unbound = pid && lineage_has_lost_leader(pid);
 	attachment->version = rewrite_version(object);
 	attachment->witness = sighting.pid;
@@ -148,6 +159,8 @@ int roster_examine(struct roster *roster, pid_t pid, bool is_held, struct error 
 
 	if (!demands_are_open(roster->attacher.demands))
 		return 0;
+	list.takes_all =
+		(!roster->covers_machine || roster_is_named(roster, pid)) && calls_are_wanted(roster->attacher.demands);
 	int result = process_find_objects(&roster->targets->catalog, pid, &list, &failure);
 
 	/* Others come and go, and may be out of bounds; but one that the user has given must be readable at the start. */

@@ -3,7 +3,9 @@
 
 #include <errno.h>
 
+#include "attach/calls.h"
 #include "attach/remark.h"
+#include "probe/locks.h"
 
 struct ends_key {
 	const struct provider *provider;
@@ -223,6 +225,50 @@ static void report_dead_sites(const struct selection *selection, struct demands 
 	}
 }
 
+static bool wants_call(const struct chooser *chooser, const struct demand *demand, const struct site *site)
+{
+	return !demand->description->id && wants(chooser, demand, &(struct chosen_site){.site = site});
+}
+
+/* There are very many, so only those that are chosen get an id. */
+static void choose_call(struct chooser *chooser, const struct site *site, bool keeps_books)
+{
+	struct chosen_site chosen = {.site = site};
+
+	vector_each (demand, &chooser->demands->items) {
+		if (!wants_call(chooser, demand, site) ||
+		    !calls_admit(chooser->demands, demand, chooser->selection->object, site))
+			continue;
+		chosen.names = name_site(chooser->selection, chooser->demands, site);
+		add_demand(chooser, demand, &chosen);
+	}
+	if (keeps_books && !chosen.names)
+		chosen.names = name_site(chooser->selection, chooser->demands, site);
+	if (chosen.names)
+		vector_push(&chooser->selection->sites, chosen);
+}
+
+static bool wants_lock_function(const struct chooser *chooser, uint64_t offset)
+{
+	vector_each (site, &chooser->selection->object->lock_sites)
+		vector_each (demand, &chooser->demands->items)
+			if (site->offset == offset && wants_call(chooser, demand, site))
+				return true;
+	return false;
+}
+
+static void choose_calls(struct chooser *chooser)
+{
+	struct object *object = chooser->selection->object;
+
+	calls_prepare(chooser->demands, object);
+	vector_each (site, &object->function_sites)
+		choose_call(chooser, site, false);
+	vector_each (site, &object->lock_sites)
+		if (wants_lock_function(chooser, site->offset))
+			choose_call(chooser, site, !chooser->demands->is_listing && locks_site_keeps_books(site));
+}
+
 int selection_choose(struct selection *selection, struct demands *demands, struct error *error)
 {
 	struct chooser chooser = {.selection = selection, .demands = demands};
@@ -236,6 +282,8 @@ int selection_choose(struct selection *selection, struct demands *demands, struc
 		if (chosen.demands.items.count)
 			add_site(selection, provider_of(demands, site), chosen);
 	}
+	if (selection->takes_calls)
+		choose_calls(&chooser);
 	table_free(&chooser.counted, NULL);
 	table_free(&chooser.judged, NULL);
 	report_dead_sites(selection, demands);

@@ -171,7 +171,7 @@ int watch_add_hook(struct watch *watch, struct links *links, const struct object
 {
 	if (!watch->hook)
 		return error_set(error, EINVAL, "only commands can be held");
-	struct link_request request = {bpf_program__fd(watch->hook), watch->is_multi, object, pid};
+	struct link_request request = {bpf_program__fd(watch->hook), watch->is_multi, object, pid, false};
 	return links_add_uprobes(links, &request, &(struct uprobe){.offset = offset, .cookie = state_distance}, 1, error);
 }
 

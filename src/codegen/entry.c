@@ -27,7 +27,7 @@ struct assembly {
 	struct table *functions;
 	const struct image *image;
 	const char **function_of; /* by clause; NULL for one that this program leaves out */
-	bool has_error_clauses;
+	bool has_error_clauses, has_lock_sites;
 	unsigned needs;
 };
 
@@ -227,6 +227,17 @@ static void clear_locals(const struct image *image, struct code *code)
 	}
 }
 
+static void leave_unless_lock_fires(struct code *code)
+{
+	call_with_frame(code, "lock_filter");
+
+	struct jump fires = code_jump_if(code, BPF_JNE, R0, 0);
+
+	call_with_frame(code, "firing_end");
+	code_return(code, 0);
+	code_land(code, fires);
+}
+
 static void add_entry(struct assembly *assembly, enum firing firing, const bool *clauses)
 {
 	static void (*const beginnings[FIRING_COUNT])(struct code *) = {
@@ -248,6 +259,8 @@ static void add_entry(struct assembly *assembly, enum firing firing, const bool 
 	code_land(code, counts);
 	code_move(code, FRAME_ADDRESS, R0);
 	code_point_at(code, FRAME, R0);
+	if (assembly->has_lock_sites)
+		leave_unless_lock_fires(code);
 	set_registers(assembly, code, firing);
 	if (has_entities)
 		call_with_frame(code, "entity_begin");
@@ -260,11 +273,12 @@ static void add_entry(struct assembly *assembly, enum firing firing, const bool 
 }
 
 void entry_generate(struct table *functions, const struct image *image, enum firing firing, const bool *clauses,
-                    const bool *error_clauses)
+                    const bool *error_clauses, bool has_lock_sites)
 {
 	struct assembly assembly = {
 		.functions = functions,
 		.image = image,
+		.has_lock_sites = has_lock_sites && firing == FIRING_UPROBE,
 		.function_of = memory_new(image->plan.program->clause_count, sizeof(const char *)),
 	};
 

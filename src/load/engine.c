@@ -73,6 +73,7 @@ struct engine *engine_new(const struct image *image, const struct settings *sett
 
 	engine->image = image;
 	engine->features = options->features;
+	engine->has_lock_sites = options->has_lock_sites;
 	for (int firing = 0; firing < FIRING_COUNT; firing++) {
 		if (options->clauses[firing])
 			engine->clauses[firing] =
@@ -131,7 +132,8 @@ int engine_program(struct engine *engine, enum firing firing, struct error *erro
 
 	if (engine->programs[firing])
 		return engine->programs[firing];
-	entry_generate(&functions, engine->image, firing, engine->clauses[firing], engine->clauses[FIRING_ERROR]);
+	entry_generate(&functions, engine->image, firing, engine->clauses[firing], engine->clauses[FIRING_ERROR],
+	               engine->has_lock_sites);
 	request.entry = ENTRY_FUNCTION;
 	request.generated = &functions;
 	if (firing == FIRING_UPROBE) {

@@ -15,6 +15,7 @@ struct engine_options {
 	struct features features;
 	/* For each kind, a flag for each clause that could ever run in it. NULL if there is none. */
 	const bool *clauses[FIRING_COUNT];
+	bool has_lock_sites;   /* some may have the flags of abi/lock.h */
 	size_t expected_sites; /* room for some thousands more is added */
 	/* Firings count in: every process; else those of engine_scope_add(), or else those at or under a cgroup. */
 	bool all_processes;

@@ -48,6 +48,7 @@ struct engine {
 	struct site_heap sites;
 	struct aggregation_view aggregations[2];
 	struct sweep_marks swept;
+	bool has_lock_sites;
 	bool is_stopped;
 };
 

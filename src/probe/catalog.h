@@ -12,7 +12,8 @@ struct catalog {
 
 struct object_list {
 	VECTOR(struct object *) objects; /* each once; the caller frees the vector */
-	size_t unreadable_count;         /* files that were skipped for want of permission */
+	bool takes_all;          /* set by the caller: process_find_objects() then adds files with no probe notes too */
+	size_t unreadable_count; /* files that were skipped for want of permission */
 };
 
 /* The object for a file that the user named, whether or not it has probes. */

@@ -84,6 +84,27 @@ static const char *return_problem(const struct object *object, const struct site
 	return entry->problem;
 }
 
+static bool mentions_symbol(const struct object *object, const char *name)
+{
+	for (size_t i = 0; i < object->file->sections.count; i++) {
+		const Elf_Data *names =
+			object->file->sections.items[i].header.sh_type == SHT_STRTAB ? elf_file_data(object->file, i) : NULL;
+
+		if (names && memmem(names->d_buf, names->d_size, name, strlen(name)))
+			return true;
+	}
+	return false;
+}
+
+static const char *return_hazard(const struct object *object)
+{
+	if (mentions_symbol(object, "__gxx_personality") || mentions_symbol(object, "__cxa_throw"))
+		return "a C++ exception that passes through a function with a return probe aborts the process";
+	if (mentions_symbol(object, "rust_eh_personality"))
+		return "a Rust panic that passes through a function with a return probe aborts the process";
+	return NULL;
+}
+
 static bool is_traceable(const struct symbol *symbol)
 {
 	/* A cold part is jumped to from the middle of its function. */
@@ -126,6 +147,8 @@ static void add_functions(struct object *object, const struct convention *conven
 	struct site entry = {.kind = SITE_ENTRY, .provider = FUNCTIONS_PROVIDER, .name = "entry"};
 	struct site leaving = {.kind = SITE_RETURN, .provider = FUNCTIONS_PROVIDER, .name = "return"};
 
+	entry.flags = leaving.flags = ABI_SITE_UNCOUNTED_ARGUMENTS;
+	leaving.hazard = return_hazard(object);
 	operand_parse_all(&context, convention->arguments, &entry);
 	operand_parse_all(&context, convention->result, &leaving);
 	leaving.arguments[0].problem = "Linux does not tell at which offset a function returned; its result is arg1";
@@ -154,25 +177,4 @@ void functions_read_sites(struct object *object)
 		if (conventions[i].machine == object->machine)
 			add_functions(object, &conventions[i]);
 	}
-}
-
-static bool mentions_symbol(const struct object *object, const char *name)
-{
-	for (size_t i = 0; i < object->file->sections.count; i++) {
-		const Elf_Data *names =
-			object->file->sections.items[i].header.sh_type == SHT_STRTAB ? elf_file_data(object->file, i) : NULL;
-
-		if (names && memmem(names->d_buf, names->d_size, name, strlen(name)))
-			return true;
-	}
-	return false;
-}
-
-const char *functions_return_hazard(const struct object *object)
-{
-	if (mentions_symbol(object, "__gxx_personality") || mentions_symbol(object, "__cxa_throw"))
-		return "a C++ exception that passes through a function with a return probe aborts the process";
-	if (mentions_symbol(object, "rust_eh_personality"))
-		return "a Rust panic that passes through a function with a return probe aborts the process";
-	return NULL;
 }

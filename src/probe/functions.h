@@ -7,5 +7,3 @@
 
 /* Fills the object's `function_sites`, once. Those that must never be attached to have a `problem`. */
 void functions_read_sites(struct object *object);
-/* Why a return probe in this object can crash its process, or NULL. */
-const char *functions_return_hazard(const struct object *object);

@@ -148,9 +148,31 @@ struct probe_name match_site_name(const struct object *object, const struct site
 	return (struct probe_name){site->provider, object->name, site->function, site->name, pid, object};
 }
 
+bool match_names_provider(const struct probe_query *query, const char *provider)
+{
+	const char *glob = query->has_two_fields ? query->function : query->provider;
+	size_t length = strlen(provider);
+
+	return glob && !strncmp(glob, provider, length) && !glob[length + strspn(glob + length, "0123456789*")];
+}
+
+/* A function with several names is matched under only one, and never by the name of the one that it was split from. */
+static bool match_call_site(const struct probe_query *query, const struct site *site)
+{
+	const char *glob = query->has_two_fields || is_open(query->function) ? "*" : query->function;
+
+	if (!match_names_provider(query, site->provider) || fnmatch(glob, site->function, 0))
+		return false;
+	for (const struct site *alias = site->better_alias; alias; alias = alias->better_alias) {
+		if (!fnmatch(glob, alias->function, 0))
+			return false;
+	}
+	return true;
+}
+
 bool match_site(const struct probe_query *query, const struct object *object, const struct site *site, pid_t pid)
 {
 	struct probe_name probe = match_site_name(object, site, pid);
 
-	return match_probe(query, &probe);
+	return (site->kind == SITE_STATIC || match_call_site(query, site)) && match_probe(query, &probe);
 }

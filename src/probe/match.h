@@ -28,6 +28,8 @@ enum {
  * and as "a.out" if it is a program. A function matches with or without a compiler's suffix (".part.0", ".cold"). */
 bool match_probe(const struct probe_query *query, const struct probe_name *probe);
 bool match_site(const struct probe_query *query, const struct object *object, const struct site *site, pid_t pid);
+/* Whether the query spells the provider out. Sites on functions match only such a query. */
+bool match_names_provider(const struct probe_query *query, const char *provider);
 struct probe_name match_site_name(const struct object *object, const struct site *site, pid_t pid);
 
 /* One field at a time. */

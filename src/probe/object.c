@@ -129,6 +129,7 @@ void object_free(struct object *object)
 	vector_free(&object->sites);
 	vector_free(&object->dead_sites);
 	vector_free(&object->function_sites);
+	vector_free(&object->lock_sites);
 	arena_free(&object->arena);
 	free(object);
 }

@@ -35,6 +35,7 @@ struct object {
 	VECTOR(struct site) sites;          /* in the order of the notes; never changes once the object is open */
 	VECTOR(struct site) dead_sites;     /* discarded by the linker, or unsafe to attach to */
 	VECTOR(struct site) function_sites; /* empty until functions_read_sites() */
+	VECTOR(struct site) lock_sites;     /* empty until locks_read_sites() */
 	struct elf_file *file;
 	const char *root;
 	struct symbols *symbols; /* read on first use */

@@ -234,8 +234,10 @@ int process_find_objects(struct catalog *catalog, pid_t pid, struct object_list 
 	struct object_list libraries = {0};
 	struct mappings mappings;
 	char root[PROC_PATH_SIZE];
+	struct error ignored;
 	int result = process_read_mappings(pid, &mappings, error);
 
+	root_of(mappings.thread, root);
 	vector_each (mapping, &mappings.items) {
 		if (!mapping->is_executable || !mapping->inode)
 			continue;
@@ -246,8 +248,8 @@ int process_find_objects(struct catalog *catalog, pid_t pid, struct object_list 
 		if (descriptor < 0)
 			continue;
 
-		struct object *object =
-			catalog_adopt_if_probed(catalog, descriptor, mapping->path, root_of(mappings.thread, root));
+		struct object *object = list->takes_all ? catalog_adopt(catalog, descriptor, mapping->path, root, &ignored)
+		                                        : catalog_adopt_if_probed(catalog, descriptor, mapping->path, root);
 
 		if (object)
 			object_list_add(object->is_program ? list : &libraries, object);

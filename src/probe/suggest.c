@@ -79,13 +79,22 @@ void suggestions_offer(struct suggestions *suggestions, const struct probe_name 
 	vector_push(&suggestions->offers, offer);
 }
 
+static void offer_site(struct suggestions *suggestions, const struct object *object, const struct site *site, pid_t pid)
+{
+	struct probe_name probe = match_site_name(object, site, pid);
+
+	if (site->kind == SITE_STATIC || (!site->problem && match_names_provider(suggestions->query, site->provider)))
+		suggestions_offer(suggestions, &probe);
+}
+
 void suggestions_offer_object(struct suggestions *suggestions, const struct object *object, pid_t pid)
 {
-	vector_each (site, &object->sites) {
-		struct probe_name probe = match_site_name(object, site, pid);
-
-		suggestions_offer(suggestions, &probe);
-	}
+	vector_each (site, &object->sites)
+		offer_site(suggestions, object, site, pid);
+	vector_each (site, &object->function_sites)
+		offer_site(suggestions, object, site, pid);
+	vector_each (site, &object->lock_sites)
+		offer_site(suggestions, object, site, pid);
 }
 
 static int compare_offers(const void *left_item, const void *right_item)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "probe/functions.h"
+#include "probe/locks.h"
 #include "stacks/cfi.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -31,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	object_find_symbol(object, "m*n", &(struct object_symbol){0});
 	functions_read_sites(object);
-	functions_return_hazard(object);
+	locks_read_sites(object);
 	cfi_read(object->file, &table);
 	vector_free(&table.rows);
 	object_free(object);
