@@ -176,7 +176,8 @@ FUNCTION undivert(struct walk *walk)
 	return 0;
 }
 
-FUNCTION follow_frame_pointer(struct walk *walk)
+/* A JIT's code may keep its frames on a stack of its own, as Erlang's does. */
+FUNCTION follow_frame_pointer(struct walk *walk, u64 may_change_stack)
 {
 	if (!walk)
 		return WALK_IS_LOST;
@@ -185,7 +186,7 @@ FUNCTION follow_frame_pointer(struct walk *walk)
 
 	if (!fp && walk->depth > 1)
 		return WALK_IS_WHOLE;
-	if (fp - walk->sp > LARGEST_FRAME)
+	if (!may_change_stack && fp - walk->sp > LARGEST_FRAME)
 		return WALK_IS_LOST;
 	walk->pc = stack_word(fp + size, size);
 	walk->fp = stack_word(fp, size);
@@ -237,8 +238,8 @@ FUNCTION walk_frame(struct walk *walk)
 	if (!range)
 		return WALK_IS_LOST;
 
-	u64 rule = rule_find(range, address);
-	u64 outcome = rule ? follow_rule(walk, rule) : follow_frame_pointer(walk);
+	u64 rule = rule_find(range, address), is_generated = !((const struct abi_range *)unwind_at(range))->rows;
+	u64 outcome = rule ? follow_rule(walk, rule) : follow_frame_pointer(walk, is_generated);
 
 	walk->pc &= ADDRESS_MASK;
 	walk->link = 0;
