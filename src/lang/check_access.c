@@ -98,6 +98,7 @@ struct node *check_index(struct checker *checker, const struct syntax *syntax)
 	if (syntax->arguments->next)
 		FAIL(checker, syntax->position, "D_ARR_BADREF", "%s is not an associative array, and takes one index",
 		     array->type->name);
+	size_t expansions = checker->expansion_count;
 	struct node *index = check_value(checker, syntax->arguments);
 
 	if (!type_is_indexable(array->type))
@@ -107,7 +108,7 @@ struct node *check_index(struct checker *checker, const struct syntax *syntax)
 		     index->type->name);
 	if (array->type->kind == TYPE_POINTER)
 		return node_dereference(checker, syntax->position, node_offset_pointer(checker, array, OP_ADD, index));
-	if (array->type->kind == TYPE_ARRAY && syntax->arguments->kind == SYNTAX_INTEGER &&
+	if (array->type->kind == TYPE_ARRAY && index->kind == NODE_INTEGER && expansions == checker->expansion_count &&
 	    (uint64_t)index->value >= array->type->count)
 		FAIL(checker, index->position, "D_ARR_BOUNDS", "the index %" PRId64 " is outside the bounds of %s",
 		     index->value, array->type->name);

@@ -1,6 +1,8 @@
 /* What provider declarations tell about a clause before any probe is found: the types of args[], and whether it can
  * meet an entity. Descriptions and declarations are both globs, so the question is whether they can overlap. */
+#include <ctype.h>
 #include <fnmatch.h>
+#include <stdio.h>
 
 #include "abi/site.h"
 #include "lang/checker.h"
@@ -24,18 +26,30 @@ bool checker_is_argument_name(const char *name, uint32_t *index)
 	return number < ABI_MAX_ARGUMENTS && (name[3] != '0' || !name[4]);
 }
 
-const char *checker_dash_name(struct checker *checker, const char *name)
+static char *put_dashes(char *name)
 {
-	char *result = arena_string(checker->arena, name), *out = result;
+	char *out = name;
 
-	for (; *name; name++) {
-		bool is_pair = name[0] == '_' && name[1] == '_';
+	for (const char *in = name; *in; in++) {
+		bool is_pair = in[0] == '_' && in[1] == '_';
 
-		*out++ = (char)(is_pair ? '-' : *name);
-		name += is_pair;
+		*out++ = (char)(is_pair ? '-' : *in);
+		in += is_pair;
 	}
 	*out = '\0';
-	return result;
+	return name;
+}
+
+const char *checker_dash_name(struct checker *checker, const char *name)
+{
+	return put_dashes(arena_string(checker->arena, name));
+}
+
+static void count_comparison(struct checker *checker)
+{
+	if (++checker->comparisons > LIMIT_COMPARISONS)
+		FAIL(checker, checker->clause->position, "D_LIMIT",
+		     "too many descriptions to match against this many declared probes; use fewer, or argN for args[N]");
 }
 
 static bool is_wild(char character)
@@ -63,21 +77,22 @@ static bool may_overlap(const char *left, const char *right)
 }
 
 /* A provider matches with or without a pid after its name. */
-static bool names_provider(struct checker *checker, const char *glob, const struct provider *provider)
+static bool names_provider(struct checker *checker, const char *field, const struct provider *provider)
 {
-	const char *name = checker_dash_name(checker, provider->name);
+	char glob[LIMIT_NAME_LENGTH + 1], name[LIMIT_NAME_LENGTH + 1];
+
+	count_comparison(checker);
+	snprintf(glob, sizeof(glob), "%s", field);
+	snprintf(name, sizeof(name), "%s", provider->name);
+	if (!*glob || fnmatch(put_dashes(glob), put_dashes(name), 0) == 0)
+		return true;
 	size_t length = strlen(name);
 
-	glob = checker_dash_name(checker, glob);
-	if (!*glob || fnmatch(glob, name, 0) == 0)
-		return true;
 	if (strncmp(glob, name, length) == 0)
 		return !glob[length + strspn(glob + length, "0123456789*?[-]")];
-	char *stem = arena_string(checker->arena, glob);
-
-	for (length = strlen(stem); length > 0 && strchr("0123456789", stem[length - 1]); length--)
-		stem[length - 1] = '\0';
-	return fnmatch(stem, name, 0) == 0;
+	for (length = strlen(glob); length > 0 && isdigit((unsigned char)glob[length - 1]); length--)
+		glob[length - 1] = '\0';
+	return fnmatch(glob, name, 0) == 0;
 }
 
 static bool is_own_probe(const struct description *description)
@@ -94,7 +109,6 @@ static bool is_own_probe(const struct description *description)
 static bool may_be_provider(struct checker *checker, const struct description *description,
                             const struct provider *provider)
 {
-	checker->work++;
 	if (is_own_probe(description))
 		return false;
 	/* The first of two fields is a function, unless it is the name of a declared provider. */
@@ -105,15 +119,17 @@ static bool may_be_provider(struct checker *checker, const struct description *d
 	return names_provider(checker, description->provider, provider);
 }
 
-static bool may_be_probe(const struct provider *provider, const char *name, const char *glob)
+static bool may_be_probe(struct checker *checker, const struct provider *provider, const char *name, const char *glob)
 {
 	bool may = !*name || may_overlap(name, glob);
 
+	count_comparison(checker);
 	for (const struct probe_alias *alias = provider->aliases; alias && !may; alias = alias->next) {
 		char *expanded = probe_alias_expand(alias, name);
 
 		may = expanded && may_overlap(expanded, glob);
 		free(expanded);
+		count_comparison(checker);
 	}
 	return may;
 }
@@ -127,18 +143,20 @@ static bool may_meet_entity(struct checker *checker, const struct description *d
 
 	list_each (rule, provider->entity_rules)
 		list_each (pattern, rule->probes)
-			if (may_be_probe(provider, name, pattern->glob))
+			if (may_be_probe(checker, provider, name, pattern->glob))
 				return true;
 	return false;
 }
 
 bool checker_may_meet_entities(struct checker *checker)
 {
-	list_each (clause, checker->settings->entities ? checker->program->clauses : NULL)
+	list_each (clause, checker->settings->entities ? checker->program->clauses : NULL) {
+		checker->clause = clause;
 		list_each (description, clause->descriptions)
 			list_each (provider, checker->program->providers)
 				if (may_meet_entity(checker, description, provider))
 					return true;
+	}
 	return false;
 }
 
@@ -175,7 +193,7 @@ static void survey_provider(struct checker *checker, struct survey *survey, cons
                             const char *name)
 {
 	list_each (probe, provider->probes) {
-		if (!may_be_probe(provider, name, probe->name))
+		if (!may_be_probe(checker, provider, name, probe->name))
 			continue;
 		/* An earlier declaration in the list hides this one. */
 		if (is_literal(probe->name) && provider_find_probe(provider, probe->name) != probe)

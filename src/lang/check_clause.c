@@ -22,8 +22,8 @@ static const struct {
 	{EFFECT_AGGREGATES, EFFECT_SPECULATES, "D_AGG_SPEC", "aggregating cannot follow speculate()"},
 	{EFFECT_EXITS, EFFECT_SPECULATES, "D_EXIT_SPEC", "exit() cannot follow speculate()"},
 	{EFFECT_DESTROYS, EFFECT_SPECULATES, "D_ACT_SPEC", "a destructive action cannot follow speculate()"},
-	{EFFECT_COMMITS, EFFECT_RECORDS | EFFECT_AGGREGATES | EFFECT_SPECULATES, "D_COMM_DREC",
-     "commit() cannot follow recording, aggregating or speculate()"},
+	{EFFECT_COMMITS, EFFECT_RECORDS | EFFECT_AGGREGATES, "D_COMM_DREC",
+     "commit() cannot follow recording or aggregating"},
 	{EFFECT_AGGREGATES, EFFECT_COMMITS, "D_AGG_COMM", "aggregating cannot follow commit()"},
 	{EFFECT_RECORDS, EFFECT_COMMITS, "D_DREC_COMM", "recording cannot follow commit()"},
 };

@@ -31,6 +31,7 @@ struct checker {
 	const struct binding *bindings;
 	unsigned depth;
 	size_t work;            /* nodes made or visited, for LIMIT_NODES */
+	size_t comparisons;     /* for LIMIT_COMPARISONS */
 	size_t expansion_count; /* of inlines: tells whether a constant was written out */
 };
 

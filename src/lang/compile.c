@@ -90,6 +90,23 @@ static void assign_stabilities(struct compilation *compilation)
 	}
 }
 
+static void refuse_unknown_mentions(struct compilation *compilation)
+{
+	struct checker *checker = &compilation->checker;
+
+	list_each (mention, compilation->parser.lexer.mentions) {
+		const char *name = mention->name;
+
+		if (mention->is_provider && !provider_find(checker->program->providers, name))
+			FAIL(checker, mention->position, "D_PRAGMA_DEPEND",
+			     "the script requires the provider %s, which is neither built in nor declared", name);
+		if (!mention->is_provider && !checker->find_builtin(name) &&
+		    !symbols_look_up(&checker->symbols, NAMES_GLOBAL, name))
+			FAIL(checker, mention->position, "D_PRAGMA_UNUSED", "this pragma is about %s, which is never declared",
+			     name);
+	}
+}
+
 static void refuse_empty_script(struct compilation *compilation)
 {
 	for (size_t i = 0; i < compilation->request->source_count && !compilation->parser.script_item_count; i++) {
@@ -130,6 +147,7 @@ static bool run(struct compilation *compilation)
 	assign_stabilities(compilation);
 	refuse_empty_script(compilation);
 	check_clauses(&compilation->checker, compilation->parser.clauses);
+	refuse_unknown_mentions(compilation);
 	refuse_unused_argument(compilation);
 	return true;
 }

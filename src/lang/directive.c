@@ -55,6 +55,14 @@ static void read_option(struct lexer *lexer, const struct directive *directive)
 		FAIL(lexer, directive->position, "D_PRAGMA_OPTSET", "%s", cause.text);
 }
 
+static void mention(struct lexer *lexer, const struct directive *directive, bool is_provider)
+{
+	struct mention mention = {lexer->mentions, directive->position, directive->words[1], is_provider};
+
+	if (lexer->is_trusted)
+		lexer->mentions = arena_copy(lexer->arena, &mention, sizeof(mention));
+}
+
 /* Stability attributes and version bindings are checked, and restrict nothing. */
 static void read_attributes(struct lexer *lexer, const struct directive *directive)
 {
@@ -71,6 +79,8 @@ static void read_attributes(struct lexer *lexer, const struct directive *directi
 			     "invalid attributes %s; they look like Evolving/Evolving/Common", directive->words[0]);
 		text += length + (text[length] == '/');
 	}
+	if (directive->count == 2)
+		mention(lexer, directive, false);
 	if (directive->count == 4 && strcmp(directive->words[1], "provider") == 0) {
 		struct stability stability = {lexer->stabilities, directive->words[0], directive->words[2],
 		                              directive->words[3]};
@@ -88,6 +98,7 @@ static void read_binding(struct lexer *lexer, const struct directive *directive)
 	if (!isdigit((unsigned char)*version) || strcmp(version + strspn(version, "0123456789."), "\"") != 0)
 		FAIL(lexer, directive->position, "D_PRAGMA_INVAL", "invalid version %s; it looks like \"1.0\"",
 		     directive->words[0]);
+	mention(lexer, directive, false);
 }
 
 static bool is_compiled(const struct compile_request *request, const char *library)
@@ -107,11 +118,10 @@ static void read_dependency(struct lexer *lexer, const struct directive *directi
 	if (!is_library && !is_provider && strcmp(class, "module") != 0)
 		FAIL(lexer, directive->position, "D_PRAGMA_INVAL",
 		     "a script can depend on a provider, a module or a library, but not on a %s", class);
-	if (is_provider && is_among(name, strlen(name), providers))
-		return;
-	if (is_library && (is_among(name, strlen(name), libraries) || is_compiled(lexer->request, name)))
-		return;
-	if (!is_library && !is_provider && strcmp(name, "vmlinux") == 0)
+	if (is_provider && !is_among(name, strlen(name), providers))
+		mention(lexer, directive, true);
+	if (is_library ? is_among(name, strlen(name), libraries) || is_compiled(lexer->request, name)
+	               : is_provider || strcmp(name, "vmlinux") == 0)
 		return;
 	FAIL(lexer, directive->position, "D_PRAGMA_DEPEND", "the script requires the %s %s, which is not available%s",
 	     class, name, is_library ? "; name its folder with -L" : "");

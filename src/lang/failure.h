@@ -16,6 +16,8 @@ enum {
 	LIMIT_MEMBERS = 4096,     /* of one struct or union */
 	LIMIT_KEYS = 32,
 	LIMIT_TYPE_SIZE = 1 << 30,
+	LIMIT_TYPE_DEPTH = 64,          /* of structs and arrays inside each other */
+	LIMIT_COMPARISONS = 20000000,   /* of descriptions with declarations */
 	LIMIT_PROVIDER_ENTRIES = 10000, /* in one source */
 };
 

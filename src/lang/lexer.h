@@ -23,6 +23,14 @@ struct token {
 	const struct type *type; /* likewise */
 };
 
+/* A name that a pragma needs, which may be declared after it. */
+struct mention {
+	struct mention *next;
+	struct position position;
+	const char *name;
+	bool is_provider;
+};
+
 struct lexer {
 	struct failure *failure;
 	struct arena *arena;
@@ -31,6 +39,7 @@ struct lexer {
 	bool has_used_last_argument; /* of the macro arguments */
 	bool is_trusted;             /* else it may use neither options nor macros */
 	bool in_predicate;
+	struct mention *mentions;
 	struct stability *stabilities; /* the last one first */
 	const char *source_name;       /* whatever line markers say */
 	struct position position;      /* of the next character */

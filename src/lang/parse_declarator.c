@@ -22,6 +22,8 @@ void parser_require_object(struct parser *parser, struct position position, cons
 {
 	if (type->kind == TYPE_VOID)
 		FAIL(parser, position, "D_DECL_VOIDOBJ", "nothing can have the type %s", type->name);
+	if (type->depth > LIMIT_TYPE_DEPTH)
+		FAIL(parser, position, "D_LIMIT", "structs and arrays can be nested at most %d deep", LIMIT_TYPE_DEPTH);
 	if (type->alignment == 0)
 		FAIL(parser, position, "D_DECL_INCOMPLETE", "%s is incomplete here; define it first, or use a pointer to it",
 		     type->name);
@@ -164,7 +166,11 @@ struct declarator parse_declarator(struct parser *parser, const struct type *bas
 {
 	struct declarator declarator = {.position = parser_peek(parser)->position, .type = base};
 
-	list_each (derivation, parse_derivations(parser, &declarator)) {
+	parser_count_node(parser);
+	struct derivation *derivations = parse_derivations(parser, &declarator);
+
+	list_each (derivation, derivations) {
+		parser_count_node(parser);
 		if (declarator.keys)
 			FAIL(parser, derivation->position, "D_DECL_DYNOBJ", "an associative array cannot be part of another type");
 		if (derivation->kind == DERIVE_POINTER)

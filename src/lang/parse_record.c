@@ -44,6 +44,9 @@ static void add_member(struct parser *parser, struct layout *layout, struct posi
 		FAIL(parser, position, "D_DECL_IDRED", "%s already has a member named %s", layout->type.name, member.name);
 	if (++layout->member_count > LIMIT_MEMBERS)
 		FAIL(parser, position, "D_LIMIT", "a struct or union can have at most %d members", LIMIT_MEMBERS);
+	parser_count_node(parser);
+	if (member.type->depth >= layout->type.depth)
+		layout->type.depth = member.type->depth + 1;
 	member.next = NULL;
 	*layout->end = arena_copy(parser->arena, &member, sizeof(member));
 	layout->end = &(*layout->end)->next;

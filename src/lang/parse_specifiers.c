@@ -17,9 +17,9 @@ static const char *const classes[] = {
 static const char *const bases[] = {"void",   "char",   "int",   "float", "double",
                                     "string", "struct", "union", "enum",  NULL};
 static const char *const modifiers[] = {"signed", "unsigned", "short", "long", "__signed__", NULL};
-static const char *const qualifiers[] = {"const",   "volatile",      "restrict", "__restrict", "__restrict__",
-                                         "__const", "__extension__", "inline",   "__inline",   "__inline__",
-                                         NULL};
+static const char *const qualifiers[] = {"const",        "volatile", "restrict",      "__restrict",
+                                         "__restrict__", "__const",  "__extension__", "userland",
+                                         "inline",       "__inline", "__inline__",    NULL};
 static const char *const annotations[] = {"__attribute__", "__asm__", NULL};
 
 static int find_word(const char *const *words, const char *word)

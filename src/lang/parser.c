@@ -75,11 +75,11 @@ const char *parse_strings(struct parser *parser)
 	return text;
 }
 
-static void count_node(struct parser *parser)
+void parser_count_node(struct parser *parser)
 {
 	if (++parser->node_count > LIMIT_NODES)
-		FAIL(parser, parser->token.position, "D_LIMIT", "the program has more than %d operators and operands",
-		     LIMIT_NODES);
+		FAIL(parser, parser->token.position, "D_LIMIT",
+		     "the program has more than %d operators, operands and declarations", LIMIT_NODES);
 }
 
 void parser_enter(struct parser *parser)
@@ -97,7 +97,7 @@ struct syntax *parser_new_syntax(struct parser *parser, enum syntax_kind kind, s
 {
 	struct syntax syntax = {.kind = kind, .position = position};
 
-	count_node(parser);
+	parser_count_node(parser);
 	return arena_copy(parser->arena, &syntax, sizeof(syntax));
 }
 
@@ -153,7 +153,7 @@ void parse_source(struct parser *parser, const struct source *source)
 	lexer_start(&parser->lexer, file);
 	/* No item looks past its last token, which leaves the lexer free to read a probe description next. */
 	for (const char *text; (text = lexer_skip_blanks(&parser->lexer)) != file->text + file->size;) {
-		count_node(parser);
+		parser_count_node(parser);
 		parse_item(parser, text);
 		parser->script_item_count += scopes[source->kind] == SCOPE_SCRIPT;
 	}

@@ -59,6 +59,7 @@ _Noreturn void parser_refuse(struct parser *parser, const char *expected);
 /* Every cycle of the grammar passes between these two. */
 void parser_enter(struct parser *parser);
 void parser_leave(struct parser *parser);
+void parser_count_node(struct parser *parser);
 struct syntax *parser_new_syntax(struct parser *parser, enum syntax_kind kind, struct position position);
 
 /* parse_clause.c */

@@ -176,6 +176,7 @@ const struct type *type_array_of(struct arena *arena, const struct type *element
 	int stem = (int)strcspn(element->name, "[");
 
 	array.size = element->size * count;
+	array.depth = element->depth + 1;
 	array.name = arena_format(arena, "%.*s%s[%u]%.200s", stem, element->name, element->name[stem] ? "" : " ", count,
 	                          element->name + stem);
 	return arena_copy(arena, &array, sizeof(array));

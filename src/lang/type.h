@@ -39,6 +39,7 @@ struct type {
 	const char *name;         /* as written: "pid_t", "struct point", "char *" */
 	uint32_t size, alignment; /* the alignment is 0 while the type is incomplete */
 	bool is_signed;
+	uint8_t depth;             /* of the structs, unions and arrays in it */
 	const struct type *target; /* what a pointer points to, or an array's element */
 	uint32_t count;            /* of an array's elements */
 	struct member *members;
