@@ -236,9 +236,6 @@ static struct node *introduce(struct checker *checker, const struct syntax *targ
 	struct variable variable = {.name = name->text, .position = name->position, .storage = name->storage, .type = type};
 	struct node *keys = NULL;
 
-	if (type_is_symbolic(type))
-		FAIL(checker, target->position, "D_OP_INCOMPAT",
-		     "a variable cannot hold a stack or a symbol; print it, or make it a key of an aggregation");
 	if (target != name) {
 		if (name->storage == STORAGE_THIS)
 			FAIL(checker, name->position, "D_ARR_LOCAL", "a this-> variable cannot be an associative array");
