@@ -41,7 +41,7 @@ struct xol_area {
 };
 
 struct mm_struct {
-	unsigned long start_code, end_code, start_stack;
+	unsigned long start_code, end_code, start_stack, arg_start, arg_end;
 	struct uprobes_state {
 		struct xol_area *xol_area;
 	} uprobes_state;

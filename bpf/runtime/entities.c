@@ -63,7 +63,7 @@ FUNCTION entity_begin(u64 frame)
 			__builtin_memcpy(name, thread->entity_name, sizeof(thread->entity_name));
 			((char *)name)[sizeof(thread->entity_name) - 1] = 0;
 		}
-	} else if (entity_identify(frame) && (flags & ABI_SITE_ENTITY_RUNS)) {
+	} else if (entity_identify(frame) && (flags & ABI_SITE_ENTITY_RUNS) && control()->has_heirs) {
 		thread = thread_storage(true);
 		if (thread) {
 			thread->entity = state->entity;
@@ -97,7 +97,7 @@ FUNCTION entity_end(u64 frame)
 		bpf_map_update_elem(linked_map(ABI_MAP_ENDED), &state->entity, &flags, BPF_ANY);
 	if (ends || state->entity_has_ended)
 		entity_delete(state);
-	if (flags & (ABI_SITE_ENTITY_ENDS | ABI_SITE_ENTITY_LEAVES)) {
+	if ((flags & (ABI_SITE_ENTITY_ENDS | ABI_SITE_ENTITY_LEAVES)) && control()->has_heirs) {
 		struct abi_thread *thread = thread_storage(false);
 
 		if (thread && ((flags & ABI_SITE_ENTITY_LEAVES) || is_same(&thread->entity, &state->entity)))

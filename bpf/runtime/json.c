@@ -98,12 +98,12 @@ FUNCTION json_next_state(struct query *query)
 
 	u8 character = byte_at(query->at);
 
-	if (query->state == PASSING)
+	if (query->state == PASSING && (query->at > query->start || !is_blank(character)))
 		return passing(query, character);
 	if (query->state == SELECTOR)
 		return in_selector(query);
 	if (is_blank(character)) {
-		query->at++;
+		query->start = ++query->at;
 		return query->state;
 	}
 	if (query->state == CONTAINER)

@@ -192,7 +192,7 @@ INLINE u64 add_sized(char *base, u64 offset, u64 size, u64 delta)
 /* pointers.c */
 u64 memory_move(u64 to, u64 from, u64 size);
 u64 user_read(u64 frame, u64 to, u64 from, u64 size);
-u64 user_string(u64 frame, u64 to, u64 from, u64 limit);
+u64 user_string(u64 frame, u64 to, u64 from, u64 wanted);
 u64 pointer_read(u64 frame, u64 to, u64 pointer, u64 size);
 /* strings.c */
 u64 string_copy(u64 to, u64 from, u64 limit);

@@ -98,6 +98,12 @@ FUNCTION string_pad(u64 to, u64 string, u64 size)
 	return to;
 }
 
+FUNCTION string_duplicate(u64 to, u64 string)
+{
+	string_copy(to, string, linked(ABI_STRSIZE));
+	return string == ABI_STRING_NULL || string == ABI_STRING_UNSET ? string : to;
+}
+
 FUNCTION string_pointer(u64 string)
 {
 	return string == ABI_STRING_NULL || string == ABI_STRING_UNSET ? 0 : ABI_POINTER_TAG | string;
@@ -124,5 +130,5 @@ FUNCTION string_value(u64 variable)
 	return state == ABI_STRING_IS_SET ? variable + 8 : state == ABI_STRING_IS_NULL ? ABI_STRING_NULL : ABI_STRING_UNSET;
 }
 
-EXPORTS(strings, EXPORT(string_length) HOT(string_compare) EXPORT(string_pad) EXPORT(string_pointer)
-                     EXPORT(string_assign) EXPORT(string_value) HOT(string_copy))
+EXPORTS(strings, EXPORT(string_length) HOT(string_compare) EXPORT(string_pad) EXPORT(string_duplicate)
+                     EXPORT(string_pointer) EXPORT(string_assign) EXPORT(string_value) HOT(string_copy))

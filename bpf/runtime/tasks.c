@@ -106,6 +106,34 @@ FUNCTION task_execname(u64 to)
 	return to;
 }
 
+struct joining {
+	u64 at, end;
+};
+
+INLINE bool join_words(struct joining *words)
+{
+	if (words->at >= words->end)
+		return true;
+	if (!byte_at(words->at))
+		byte_at(words->at) = ' ';
+	words->at++;
+	return false;
+}
+DEFINE_LOOP(join_words, struct joining, 16)
+
+/* The command line, with spaces between its words. */
+FUNCTION task_execargs(u64 frame, u64 to)
+{
+	u64 space = field_of(bpf_get_current_task(), task_struct, mm), start = field_of(space, mm_struct, arg_start);
+	u64 size = field_of(space, mm_struct, arg_end) - start;
+	struct joining words = {to, to + smaller(size ? size - 1 : 0, linked(ABI_STRSIZE))};
+
+	if (size && user_read(frame, to, start, words.end - to))
+		join_words_loop(&words, linked(ABI_STRSIZE));
+	byte_at(words.end) = 0;
+	return to;
+}
+
 FUNCTION task_uid(void)
 {
 	return (u32)bpf_get_current_uid_gid();
@@ -127,4 +155,4 @@ FUNCTION task_signal(u64 frame, u64 number)
 }
 
 EXPORTS(tasks, EXPORT(namespace_discover) EXPORT(task_ppid) EXPORT(task_descends_from) EXPORT(task_execname)
-                   EXPORT(task_uid) EXPORT(task_gid) EXPORT(task_cpu) EXPORT(task_signal))
+                   EXPORT(task_execargs) EXPORT(task_uid) EXPORT(task_gid) EXPORT(task_cpu) EXPORT(task_signal))

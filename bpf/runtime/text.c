@@ -5,7 +5,8 @@ FUNCTION string_join(u64 to, u64 first, u64 second)
 {
 	u64 length = string_copy(to, first, linked(ABI_STRSIZE));
 
-	string_copy(to + length, second, linked(ABI_STRSIZE) - length);
+	if (byte_at(second + string_copy(to + length, second, linked(ABI_STRSIZE) - length)))
+		count(ABI_COUNT_CUT_STRING);
 	return to;
 }
 

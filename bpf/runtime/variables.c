@@ -20,8 +20,10 @@ INLINE bool is_entitys(const struct abi_frame *state, u64 place)
 FUNCTION thread_create(void)
 {
 	/* Older kernels refuse while another program on this CPU is in task storage, so try again. */
-	if (thread_storage(true) || thread_storage(true))
-		return true;
+	for (int tries = 0; tries < 2; tries++) {
+		if (thread_storage(true))
+			return true;
+	}
 	count(ABI_DROP_VARIABLE);
 	return false;
 }

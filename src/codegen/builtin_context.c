@@ -20,6 +20,7 @@ const struct descriptor builtin_context[] = {
 	{VARIABLE("gid", "gid_t"), RUNTIME_CALL("task_gid", "")},
 	{VARIABLE("cpu", "int"), RUNTIME_CALL("task_cpu", "")},
 	{VARIABLE("execname", "string"), RUNTIME_CALL("task_execname", "t")},
+	{VARIABLE("execargs", "string"), RUNTIME_CALL("task_execargs", "ft!")},
 	{VARIABLE("id", "unsigned int"), RUNTIME_CALL("probe_id", "f")},
 	{VARIABLE("epid", "uint64_t"), RUNTIME_CALL("probe_enabling", "fc")},
 	{VARIABLE("probeprov", "string"), PROBE_NAME(ABI_NAME_PROVIDER)},

@@ -3,11 +3,29 @@
 
 static void emit_statements(struct generator *generator, const struct node *statements);
 
+static bool assigns_string(const struct node *list);
+
+static bool has_operand_that_assigns_string(const struct node *node)
+{
+	return assigns_string(node->left) || assigns_string(node->right) || assigns_string(node->condition) ||
+	       assigns_string(node->arguments);
+}
+
+static bool assigns_string(const struct node *list)
+{
+	list_each (node, list) {
+		if ((node->kind == NODE_ASSIGN && node->type->kind == TYPE_STRING) || has_operand_that_assigns_string(node))
+			return true;
+	}
+	return false;
+}
+
 static void emit_whole_expression(struct generator *generator, const struct node *node)
 {
 	struct usage before = generator->usage;
 
 	generator->position = node->position;
+	generator->changes_strings = has_operand_that_assigns_string(node);
 	emit_value(generator, node);
 	generator->usage = before;
 }

@@ -21,7 +21,7 @@ bool code_is_call(const struct bpf_insn *instruction)
 
 bool code_is_wide_load(const struct bpf_insn *instruction)
 {
-	return instruction->code == (BPF_LD | BPF_DW | BPF_IMM);
+	return instruction->code == (BPF_LD | BPF_DW);
 }
 
 void code_append(struct code *code, const struct code *more)

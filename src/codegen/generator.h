@@ -41,6 +41,7 @@ struct generator {
 	struct usage usage;
 	uint64_t record_size;
 	bool holds_command;
+	bool changes_strings; /* an operand of the statement assigns one, so a variable's value has to be copied */
 	unsigned needs;
 	struct error *error;
 	bool has_failed;

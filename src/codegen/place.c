@@ -223,6 +223,11 @@ static void load_string(struct generator *generator, const struct place *place)
 	} else if (place->kind == PLACE_DIRECT) {
 		direct_address(generator, place, R1);
 		code_call(generator->code, "string_value");
+		if (generator->changes_strings) {
+			code_move(generator->code, R2, R0);
+			generator_temporary(generator, R1, room);
+			code_call(generator->code, "string_duplicate");
+		}
 	} else {
 		prepare_access(generator, place);
 		generator_temporary(generator, R4, room);

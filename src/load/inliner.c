@@ -49,8 +49,7 @@ static int stack_size(const struct code *code)
 		int depth = accesses_stack(at) ? -at->off : 0;
 
 		if (copies_stack_pointer(at))
-			depth = at[1].code == (BPF_ALU64 | BPF_ADD | BPF_K) && at[1].dst_reg == at->dst_reg ? -at[1].imm
-			                                                                                    : UNKNOWN_STACK;
+			depth = at[1].code == (BPF_ALU64 | BPF_ADD) && at[1].dst_reg == at->dst_reg ? -at[1].imm : UNKNOWN_STACK;
 		if (size < depth)
 			size = depth;
 	}

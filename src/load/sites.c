@@ -64,6 +64,17 @@ static bool intern_names(struct engine *engine, struct abi_site *written, const 
 	return true;
 }
 
+static bool inherits_entity(const struct engine *engine, const struct engine_site *site)
+{
+	if (!site->clauses || (site->flags & ABI_SITE_ENTITY))
+		return false;
+	list_each (clause, engine->image->plan.program->clauses) {
+		if (site->clauses[clause->index] && (clause->uses_self || engine->image->record_context))
+			return true;
+	}
+	return false;
+}
+
 int64_t engine_add_site(struct engine *engine, const struct engine_site *site, struct error *error)
 {
 	struct site_heap *heap = &engine->sites;
@@ -86,6 +97,8 @@ int64_t engine_add_site(struct engine *engine, const struct engine_site *site, s
 		                 "no room for more probe sites than were there at the start; start sdttrace again once the "
 		                 "programs are running, or name fewer probes");
 	memcpy(engine->maps.memory + address, &written, sizeof(written));
+	if (inherits_entity(engine, site))
+		engine->maps.control->has_heirs = true;
 	return address;
 }
 

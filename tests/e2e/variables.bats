@@ -7,11 +7,11 @@ load helpers
 # has_at_most MAP COUNT: whether the tracer's map of that name holds no more elements.
 has_at_most() {
 	local id
-	for id in $(sed -n 's/^map_id:\s*//p' /proc/"$tracer"/fdinfo/* | sort -u); do
+	while read -r id; do
 		[[ $(bpftool map show id "$id") == *"name $1 "* ]] || continue
 		(($(bpftool map dump id "$id" | sed -n 's/^Found \([0-9]*\) element.*/\1/p') <= $2))
 		return
-	done
+	done < <(sed -n 's/^map_id:\s*//p' /proc/"$tracer"/fdinfo/*)
 	return 1
 }
 
