@@ -50,6 +50,7 @@ struct {
 __u32 follows_children;
 __u64 tracer;          /* its struct task_struct */
 __u32 namespace_level; /* of its pid namespace */
+__u32 tracer_is_root;
 __u32 is_ending;
 __u32 is_overdue; /* a wait ran out, so nothing waits until the tracer has caught up */
 __u32 fork_count;
@@ -79,10 +80,11 @@ static int tracer_is_listening(void)
 	return !*(volatile __u32 *)&is_ending && !(BPF_CORE_READ((struct task_struct *)tracer, flags) & TASK_IS_EXITING);
 }
 
-/* A change of credentials clears the parent-death signal. */
+/* Root's pipe (see command.c) can signal any process. Another user's may not, once the child has changed its
+ * credentials, which also clears the parent-death signal. */
 static int will_be_continued(struct task_struct *task)
 {
-	return BPF_CORE_READ(task, group_leader, pdeath_signal) == SIGNAL_CONTINUE &&
+	return (tracer_is_root || BPF_CORE_READ(task, group_leader, pdeath_signal) == SIGNAL_CONTINUE) &&
 	       (__u64)BPF_CORE_READ(task, group_leader, real_parent) == tracer && tracer_is_listening();
 }
 
@@ -109,6 +111,7 @@ int introduce(void *context __attribute__((unused)))
 	struct task_struct *task = (void *)bpf_get_current_task();
 
 	tracer = (__u64)task;
+	tracer_is_root = (__u32)bpf_get_current_uid_gid() == 0;
 	namespace_level = BPF_CORE_READ(task, thread_pid, level);
 	return 0;
 }

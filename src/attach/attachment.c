@@ -231,9 +231,8 @@ int attachment_rebind(struct attachment *attachment, struct attacher *attacher, 
 
 	attachment->is_unbound = is_unbound;
 	attachment_take_links(attachment, &old);
-	int result = link_all(attachment, attacher, error);
-	closer_add(attacher->closer, &old);
-	return result;
+	attacher_unpatch(attacher, &old); /* or they would fire too, once the new ones have put the traps back */
+	return link_all(attachment, attacher, error);
 }
 
 /* Whenever a uprobe loses a user, the kernel takes it out of each process that no remaining user wants. So this adds

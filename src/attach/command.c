@@ -2,6 +2,7 @@
 #include "attach/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
 #include <signal.h>
@@ -76,14 +77,30 @@ int command_fork(struct command *command, char *const *words, const char *user, 
 	if (pid < 0)
 		close(ends[0]);
 	else
-		*command = (struct command){.name = words[0], .pid = pid, .channel = ends[0]};
+		*command = (struct command){.name = words[0], .pid = pid, .lifeline = {-1, -1}, .channel = ends[0]};
 	return result;
+}
+
+/* The parent-death signal is lost when the child changes its credentials, or execs from a second thread. The signal for
+ * asynchronous I/O is not: whichever end of the pipe the kernel closes first, the other sends it. */
+static int tie_lifeline(struct command *command)
+{
+	if (pipe2(command->lifeline, O_CLOEXEC) < 0)
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(command->lifeline); i++) {
+		int end = command->lifeline[i];
+
+		if (fcntl(end, F_SETOWN, command->pid) < 0 || fcntl(end, F_SETSIG, SIGCONT) < 0 ||
+		    fcntl(end, F_SETFL, O_ASYNC) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 int command_exec(struct command *command, struct error *error)
 {
 	struct error failure;
-	ssize_t size = send(command->channel, "", 1, MSG_NOSIGNAL);
+	ssize_t size = tie_lifeline(command) < 0 ? -1 : send(command->channel, "", 1, MSG_NOSIGNAL);
 
 	if (size == 1)
 		size = TEMP_FAILURE_RETRY(recv(command->channel, &failure, sizeof(failure), 0));
@@ -93,4 +110,13 @@ int command_exec(struct command *command, struct error *error)
 	close(command->channel);
 	command->channel = -1;
 	return result;
+}
+
+void command_close(struct command *command)
+{
+	const int descriptors[] = {command->channel, command->lifeline[0], command->lifeline[1]};
+
+	for (size_t i = 0; i < ARRAY_SIZE(descriptors); i++)
+		if (descriptors[i] >= 0)
+			close(descriptors[i]);
 }

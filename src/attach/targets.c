@@ -356,18 +356,13 @@ bool targets_have_launcher(struct targets *targets)
 /* A command is our child until it is reaped, so its pid is still its own. */
 static void dismiss_command(struct target *target, enum command_fate fate)
 {
-	if (target->command.channel >= 0)
-		close(target->command.channel);
-	if (target->pidfd < 0)
-		return;
-	if (fate == COMMANDS_END && target->is_starting) {
-		kill(target->pid, SIGKILL);
+	bool must_end = fate == COMMANDS_END && target->pidfd >= 0;
+
+	if (must_end)
+		kill(target->pid, target->is_starting ? SIGKILL : SIGTERM);
+	if (must_end && target->is_starting)
 		waitpid(target->pid, NULL, 0);
-	} else if (fate == COMMANDS_END) {
-		kill(target->pid, SIGTERM);
-	} else if (target->is_starting) {
-		kill(target->pid, SIGCONT);
-	}
+	command_close(&target->command);
 }
 
 void targets_close(struct targets *targets, enum command_fate fate)

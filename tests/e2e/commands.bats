@@ -92,9 +92,12 @@ load reach
 	assert_contains "$stderr" "there is no user 'no-such-user'"
 }
 
-@test "a command that drops its privileges itself is still held for its libraries" {
+@test "a command that drops its privileges itself is still held" {
 	chmod a+rx "$BATS_RUN_TMPDIR" .
 	trace -qn "$COUNT_HITS" -- setpriv --reuid=65534 ./reach fire=3
+	assert_fields 3
+	cp "$VARIANTS/static-lld" .
+	trace -qn "$COUNT_HITS" -- setpriv --reuid=65534 ./static-lld fire=3
 	assert_fields 3
 }
 

@@ -29,6 +29,19 @@ find_command() {
 	wait_for_text result 'semaphore 0'
 }
 
+@test "so does one that is held at an exec, after it has changed its user and session" {
+	chmod a+rx "$BATS_RUN_TMPDIR" .
+	start_target "$SDTTRACE" -o /dev/null -qn "$COUNT_HITS" -- setsid setpriv --reuid=65534 ./reach
+	kill -STOP "$target"
+	wait_until is_stopped "$target"
+	tell_target 'thread-exec ./reach'
+	find_command "$target"
+	wait_until is_stopped "$command"
+	kill -KILL "$target"
+	await_target
+	wait_until state_is 'semaphore 0, clean'
+}
+
 @test "so does one that is held in dlopen" {
 	start_target "$SDTTRACE" -x sleepable=on -o /dev/null -qZn "$COUNT_LIBRARY" -- ./reach
 	kill -STOP "$target"

@@ -65,7 +65,7 @@ setup_file() {
 	stop_tracer
 	assert_equal "${lines[0]}" 'main::foo at -e line 1'
 	assert_equal "${#lines[@]}" 4
-	assert_contains "$output" ' read '
+	assert_contains "$output" ' lseek '
 }
 
 @test "bare -l shows static probes, system calls and timers" {
