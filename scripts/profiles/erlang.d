@@ -98,7 +98,6 @@ provider erlang {
 
 	missing function__return, "bif-*" when probe("process-spawn") && !probe("bif-entry")
 	    "a VM with the JIT has no such probe; build the interpreter (make FLAVOR=emu) and run erl -emu_flavor emu";
-	missing "user_trace-*" when probe("user_trace-n0") "the numbered probes are user_trace-n0 to user_trace-n950";
 	missing "*" when object("beam*") && !probe("*")
 	    "this Erlang was built without probes; install systemtap-sdt-dev and build OTP with "
 	    "./configure --with-dynamic-trace=systemtap";

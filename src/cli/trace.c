@@ -25,6 +25,8 @@ static bool has_exited(const struct trace *trace)
 static void report_matches(const struct trace *trace)
 {
 	uint32_t source = trace->first_program;
+	/* A command such as erl is a launcher: the program that has the probes comes later. */
+	bool may_exec = trace->options->commands.count && !trace->options->settings.zdefs;
 
 	if (trace->options->settings.quiet)
 		return;
@@ -32,8 +34,8 @@ static void report_matches(const struct trace *trace)
 		size_t count = enabling_match_count(trace->enabling, source++);
 		int length = (int)strcspn(program->text, program->is_script ? "" : "{/;");
 
-		notice("%s '%.*s' matched %zu probe%s", program->is_script ? "script" : "description", length, program->text,
-		       count, count == 1 ? "" : "s");
+		notice("%s '%.*s' matched %zu probe%s%s", program->is_script ? "script" : "description", length, program->text,
+		       count, count == 1 ? "" : "s", !count && may_exec ? " so far" : "");
 	}
 }
 
