@@ -39,10 +39,22 @@ static const struct {
 
 static struct node *check_statements(struct checker *checker, const struct syntax *statements);
 
+/* `OPTION ? printf(...) : 1;` is how scripts said `if` before D had it. As in DTrace, the operand that a constant
+ * chooses becomes the statement, and the other is not even checked. */
+static const struct syntax *choose_statement(struct checker *checker, const struct syntax *syntax)
+{
+	int64_t value;
+
+	while (syntax->kind == SYNTAX_CONDITIONAL && checker_evaluate(checker, syntax->condition, &value))
+		syntax = value ? syntax->left : syntax->right;
+	return syntax;
+}
+
 static struct node *check_statement(struct checker *checker, const struct syntax *syntax)
 {
 	struct node *node;
 
+	syntax = choose_statement(checker, syntax);
 	checker->statement = syntax;
 	if (syntax->kind == SYNTAX_IF) {
 		node = node_new(checker, NODE_IF, syntax->position, &type_void);
