@@ -17,7 +17,7 @@ enum {
 
 /* The late semaphores of one process. */
 struct raising {
-	uint64_t address; /* where the first of them was when they were raised; 0 before that */
+	uint64_t address; /* where the file was when they were raised; 0 before that */
 	unsigned looks;   /* how often the process was found unsettled */
 	size_t next_carrier;
 	struct links links, hook;
@@ -248,31 +248,34 @@ void attachment_unpatch_others(const struct attachment *attachment, struct attac
 	closer_add(attacher->closer, &links);
 }
 
-/* How many writable mappings hold the first late semaphore, and where it is in the last of them. */
-static size_t locate_semaphore(const struct attachment *attachment, pid_t pid, uint64_t *address)
+/* Where the first mapping of code, or else the first writable one, has that byte of the file; or 0. */
+static uint64_t find_address(const struct mappings *mappings, const struct object *object, uint64_t offset,
+                             bool is_code)
 {
-	const struct object *object = attachment->selection.object;
-	uint64_t offset = attachment->late_semaphores.items[0];
+	vector_each (mapping, &mappings->items)
+		if ((is_code ? mapping->is_executable : mapping->is_writable) && attachment_is_mapping_of(mapping, object) &&
+		    offset >= mapping->offset && offset - mapping->offset < mapping->end - mapping->start)
+			return mapping->start + offset - mapping->offset;
+	return 0;
+}
+
+/* Returns where the file's first site is in the process, or 0 if it is not mapped. The process has settled if, for each
+ * semaphore, the copy that the kernel would raise is the one that the code reads. */
+static uint64_t locate_file(const struct object *object, pid_t pid, bool *is_settled)
+{
 	struct mappings mappings;
 	struct error ignored;
-	size_t most = 0;
 
 	process_read_mappings(pid, &mappings, &ignored);
-	vector_each (semaphore, &attachment->late_semaphores) {
-		size_t count = 0;
-
-		vector_each (mapping, &mappings.items) {
-			if (!mapping->is_writable || !attachment_is_mapping_of(mapping, object) || *semaphore < mapping->offset ||
-			    *semaphore - mapping->offset >= mapping->end - mapping->start)
-				continue;
-			count++;
-			if (*semaphore == offset)
-				*address = mapping->start + offset - mapping->offset;
-		}
-		most = count > most ? count : most;
-	}
+	uint64_t address = find_address(&mappings, object, object->sites.items[0].offset, true);
+	uint64_t bias = address - object->sites.items[0].address;
+	*is_settled = address != 0;
+	vector_each (site, &object->sites)
+		if (*is_settled && site->semaphore_offset)
+			*is_settled =
+				find_address(&mappings, object, site->semaphore_offset, false) == bias + site->semaphore_address;
 	mappings_free(&mappings);
-	return most;
+	return address;
 }
 
 static int await_settling(const struct attachment *attachment, struct attacher *attacher, struct raising *raising,
@@ -295,26 +298,26 @@ static int await_settling(const struct attachment *attachment, struct attacher *
 int attachment_settle(struct attachment *attachment, struct attacher *attacher, pid_t pid, struct watch *watch,
                       struct error *error)
 {
-	uint64_t address = 0;
+	bool is_settled;
 
 	if (!attachment->late_semaphores.count)
 		return SETTLING_NONE;
-	size_t copies = locate_semaphore(attachment, pid, &address);
+	uint64_t address = locate_file(attachment->selection.object, pid, &is_settled);
 	struct raising *raising = table_get(&attachment->raisings, &pid, sizeof(pid));
-	if (raising && raising->address && (copies != 1 || address != raising->address)) {
+	if (raising && raising->address && (!is_settled || address != raising->address)) {
 		/* The file was unmapped or mapped anew. This must not wait until the process has settled once more. */
 		attacher_unpatch(attacher, &raising->links);
 		raising->address = raising->looks = 0;
-		if (copies != 1)
+		if (!is_settled)
 			raising->next_carrier = 0;
 	}
-	if (!copies || (raising && raising->address))
+	if (!address || (raising && raising->address))
 		return SETTLING_NONE;
 	if (!raising) {
 		raising = memory_new(1, sizeof(*raising));
 		table_put(&attachment->raisings, &pid, sizeof(pid))->value = raising;
 	}
-	if (copies > 1)
+	if (!is_settled)
 		return await_settling(attachment, attacher, raising, pid, watch);
 	raising->address = address;
 	int result =

@@ -194,6 +194,8 @@ int explain_unmatched(struct roster *roster, const struct fixed_probes *fixed, b
 			demands_say_once(demands, "the kernel provider %s is not supported, and will not fire", provider);
 		else if (!demands->settings->zdefs && (!can_wait || fixed_has_provider(provider)))
 			return refuse(roster, fixed, demand, error);
+		else if (can_wait && !demands->settings->quiet)
+			demands_say_once(demands, "waiting for the command to load the probes that are not there yet");
 	}
 	return 0;
 }

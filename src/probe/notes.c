@@ -104,6 +104,7 @@ static const char *locate_semaphore(const struct elf_file *file, uint64_t addres
 			   "put the semaphore in the section .probes";
 	if (offset % SEMAPHORE_SIZE)
 		return "its semaphore is at an odd address, so the kernel cannot raise it";
+	site->semaphore_address = address;
 	site->semaphore_offset = offset;
 	return NULL;
 }

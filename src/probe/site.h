@@ -20,17 +20,18 @@ enum site_kind {
 
 struct site {
 	enum site_kind kind;
-	const char *provider;      /* as in the note, with no pid */
-	const char *name;          /* with `-` for `__` */
-	const char *function;      /* "" when no symbol covers the site */
-	uint64_t address;          /* as linked */
-	uint64_t offset;           /* in the file, in executable code; for a static probe, of a verified nop */
-	uint64_t semaphore_offset; /* in the file, in writable bytes; 0 if there is none */
-	uint64_t wide_nop_offset;  /* of a 10-byte nop that follows the site and can take its place, or 0 */
-	const char *problem;       /* why it must not be attached to; never in an object's `sites` */
-	const char *hazard;        /* how a return probe here can crash the process, or NULL */
-	uint32_t flags;            /* for the engine: enum abi_site_flag and enum abi_lock_flag */
-	uint32_t argument_count;   /* at most ABI_MAX_ARGUMENTS */
+	const char *provider;       /* as in the note, with no pid */
+	const char *name;           /* with `-` for `__` */
+	const char *function;       /* "" when no symbol covers the site */
+	uint64_t address;           /* as linked */
+	uint64_t offset;            /* in the file, in executable code; for a static probe, of a verified nop */
+	uint64_t semaphore_offset;  /* in the file, in writable bytes; 0 if there is none */
+	uint64_t semaphore_address; /* as linked */
+	uint64_t wide_nop_offset;   /* of a 10-byte nop that follows the site and can take its place, or 0 */
+	const char *problem;        /* why it must not be attached to; never in an object's `sites` */
+	const char *hazard;         /* how a return probe here can crash the process, or NULL */
+	uint32_t flags;             /* for the engine: enum abi_site_flag and enum abi_lock_flag */
+	uint32_t argument_count;    /* at most ABI_MAX_ARGUMENTS */
 	struct site_argument *arguments;
 	const struct site *better_alias; /* the same site under another name of its function, or NULL */
 };
