@@ -24,6 +24,7 @@ static const struct call_tags call_tags[] = {
 	{"trunc", "D_TRUNC_PROTO", "D_TRUNC_AGGARG", "D_TRUNC_SCALAR"},
 	{"normalize", "D_NORMALIZE_PROTO", "D_NORMALIZE_AGGARG", "D_NORMALIZE_SCALAR"},
 	{"denormalize", "D_NORMALIZE_PROTO", "D_NORMALIZE_AGGARG", "D_PROTO_ARG"},
+	{"ustack", "D_USTACK_PROTO", "D_PROTO_ARG", "D_PROTO_ARG"},
 	{NULL, "D_PROTO_LEN", "D_PROTO_ARG", "D_PROTO_ARG"},
 };
 

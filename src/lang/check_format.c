@@ -156,8 +156,11 @@ static void take_format(struct checker *checker, struct node *call)
 		     call->builtin->name);
 	if (strlen(first->text) > SETTINGS_MAX_STRSIZE)
 		FAIL(checker, first->position, "D_LIMIT", "a format can have at most %d characters", SETTINGS_MAX_STRSIZE);
-	/* freopen("") goes back to the first output. */
-	if (!*first->text && strcmp(call->builtin->name, "freopen") != 0)
+	bool names_file = strcmp(call->builtin->name, "freopen") == 0;
+
+	if (names_file && strcmp(first->text, ".") == 0)
+		FAIL(checker, first->position, "D_FREOPEN_INVALID", "freopen() needs a file, or \"\" for the first output");
+	if (!*first->text && !names_file)
 		FAIL(checker, first->position, "D_PRINTF_FMT_EMPTY", "the format of %s() is empty", call->builtin->name);
 	for (struct format_piece **end = &format->pieces; *cursor.text; end = &(*end)->next) {
 		*end = read_piece(&cursor);

@@ -43,14 +43,14 @@ static const struct binding *bind(struct checker *checker, const struct paramete
 }
 
 static struct node *expand(struct checker *checker, const struct binding *bindings, const struct syntax *body,
-                           const struct type *type, const char *name)
+                           const struct type *type, const char *name, const char *tag)
 {
 	struct node *node = check_within(checker, bindings, body);
 
 	checker->expansion_count++;
 	if (node->kind == NODE_AGGREGATION || !node_is_assignable(node, type))
-		FAIL(checker, body->position, "D_OP_INCOMPAT", "%s is of type %s, but its value is of type %s", name,
-		     type->name, node->type->name);
+		FAIL(checker, body->position, tag, "%s is of type %s, but its value is of type %s", name, type->name,
+		     node->type->name);
 	return node_convert(checker, node, type);
 }
 
@@ -58,7 +58,7 @@ void checker_define_inline(struct checker *checker, const char *name, struct sym
 {
 	if (checker->find_builtin(name))
 		FAIL(checker, symbol.position, "D_DECL_IDRED", "%s is built in; choose another name", name);
-	expand(checker, bind(checker, symbol.parameters, NULL), symbol.body, symbol.type, name);
+	expand(checker, bind(checker, symbol.parameters, NULL), symbol.body, symbol.type, name, "D_OP_INCOMPAT");
 	checker_define(checker, name, symbol);
 }
 
@@ -72,8 +72,8 @@ struct node *check_inline(struct checker *checker, const struct symbol *symbol, 
 	list_each (parameter, symbol->parameters)
 		types[count++] = parameter->type;
 	checker_match_keys(checker, &use, name->text, types, count);
-	struct node *node =
-		expand(checker, bind(checker, symbol->parameters, arguments), symbol->body, symbol->type, name->text);
+	struct node *node = expand(checker, bind(checker, symbol->parameters, arguments), symbol->body, symbol->type,
+	                           name->text, "D_OP_INCOMPAT");
 
 	node->position = name->position;
 	return node;
@@ -90,7 +90,7 @@ static struct node *translate(struct checker *checker, const struct translator *
 		const struct member *member = translation->member;
 
 		*end = node_wrap(checker, NODE_MEMBER, member->type,
-		                 expand(checker, bindings, translation->value, member->type, member->name));
+		                 expand(checker, bindings, translation->value, member->type, member->name, "D_XLATE_INCOMPAT"));
 		(*end)->member = member;
 		end = &(*end)->next;
 	}

@@ -287,6 +287,9 @@ static struct node *convert_stored(struct checker *checker, const struct syntax 
 
 	if (node_is_zero(value) && !type_is_scalar(target->type) && (is_dynamic || type_is_indexable(target->type)))
 		return value;
+	if (target->type->kind == TYPE_ARRAY && !type_is_text(target->type))
+		FAIL(checker, syntax->position, "D_OP_ARRFUN",
+		     "an array cannot be assigned as a whole; assign its elements, or put it in a struct");
 	if (!node_is_assignable(value, target->type))
 		FAIL(checker, syntax->position, "D_OP_INCOMPAT", "%s cannot be assigned to something of type %s",
 		     value->type->name, target->type->name);

@@ -96,7 +96,7 @@ static void parse_member(struct parser *parser, struct layout *layout, const str
 	bool is_bit_field = parser_accept(parser, ":");
 
 	if (!declarator.name && !is_bit_field)
-		parser_refuse(parser, "a member's name");
+		FAIL(parser, declarator.position, "D_DECL_MNAME", "a member needs a name");
 	if (declarator.keys)
 		FAIL(parser, declarator.position, "D_DECL_DYNOBJ", "an associative array cannot be a member");
 	parser_require_object(parser, declarator.position, type);

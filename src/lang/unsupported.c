@@ -17,7 +17,7 @@ static const struct {
 	{" panic chill breakpoint ", "sdttrace never disturbs the kernel"},
 	{" stack stackdepth caller func mod sym ", "it is about the kernel's code; ustack(), ustackdepth, ucaller, "
                                                "ufunc(), umod() and usym() are about the process's"},
-	{" curpsinfo ", "of its members there are only pr_pid, pr_ppid, pr_uid, pr_gid and pr_fname"},
+	{" curpsinfo ", "of its members there are only pr_pid, pr_ppid, pr_uid, pr_gid, pr_fname and pr_psargs"},
 	{" curlwpsinfo ", "of its members there are only pr_lwpid and pr_onpro"},
 	{" curcpu ", "of its members there is only cpu_id"},
 	{" curthread curproc fds cwd root ipl chip lgrp pset zonename mutex_owned mutex_owner mutex_type_adaptive "
@@ -48,9 +48,7 @@ struct node *check_process_member(struct checker *checker, const struct syntax *
 	for (size_t i = 0; i < ARRAY_SIZE(counterparts); i++) {
 		if (strcmp(counterparts[i].object, object->text) != 0 || strcmp(counterparts[i].member, syntax->text) != 0)
 			continue;
-		const struct builtin *builtin = checker->find_builtin(counterparts[i].builtin);
-
-		return builtin ? check_builtin(checker, builtin, object->position, NULL, NULL) : NULL;
+		return check_builtin(checker, checker->find_builtin(counterparts[i].builtin), object->position, NULL, NULL);
 	}
 	return NULL;
 }
