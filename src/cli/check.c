@@ -23,7 +23,7 @@ static const struct trial {
 	{"static probes", "raised the semaphore of sdttrace:::self-test, and read its arguments",
      "sdttrace$target:::self-test /arg0 == -42 && copyinstr(arg1) == \"alive\"/ { exit(0) }"},
 	{"system calls", "saw getppid() return", "syscall::getppid:return /arg0 == $pid/ { exit(0) }"},
-	{"sampling", "took a sample with profile-997", "profile-997 /pid == $target/ { exit(0) }"},
+	{"sampling", "took a sample with profile-97", "profile-97 /pid == $target/ { exit(0) }"},
 };
 
 static void report(const char *verdict, const char *name, const char *detail)
