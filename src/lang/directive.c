@@ -220,7 +220,7 @@ void directive_read(struct lexer *lexer)
 	struct directive directive = {.position = lexer->position, .words = words};
 
 	if (text[1] == '!') {
-		lexer_advance(lexer, strcspn(text, "\n"));
+		lexer_advance(lexer, strcspn(text, "\r\n"));
 		return;
 	}
 	size_t length = measure(text);

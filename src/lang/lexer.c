@@ -61,7 +61,7 @@ void lexer_advance(struct lexer *lexer, size_t size)
 	for (; size > 0 && !is_at_end(lexer); size--) {
 		char byte = position->file->text[position->offset++];
 
-		if (byte == '\n') {
+		if (byte == '\n' || (byte == '\r' && *lexer_rest(lexer) != '\n')) {
 			position->line++;
 			position->column = 1;
 		} else if ((byte & 0xc0) != 0x80) {
@@ -86,7 +86,7 @@ static bool starts_line(const struct lexer *lexer)
 
 	while (at > start && (at[-1] == ' ' || at[-1] == '\t' || at[-1] == '\f'))
 		at--;
-	return at == start || at[-1] == '\n' || (at == start + 3 && starts_with(start, BYTE_ORDER_MARK));
+	return at == start || at[-1] == '\n' || at[-1] == '\r' || (at == start + 3 && starts_with(start, BYTE_ORDER_MARK));
 }
 
 const char *lexer_skip_blanks(struct lexer *lexer)
@@ -98,7 +98,7 @@ const char *lexer_skip_blanks(struct lexer *lexer)
 		if (starts_with(text, "/*"))
 			skip_comment(lexer);
 		else if (starts_with(text, "//") && !(lexer->in_predicate && text[2] == '*'))
-			lexer_advance(lexer, strcspn(text, "\n"));
+			lexer_advance(lexer, strcspn(text, "\r\n"));
 		else if (starts_with(text, "\\\n") || starts_with(text, "\\\r\n"))
 			lexer_advance(lexer, 1);
 		else if (starts_with(text, BYTE_ORDER_MARK))

@@ -45,7 +45,7 @@ static void quote_line(struct error *error, struct position position)
 	const char *start = at, *end = at;
 	struct buffer line = {0};
 
-	while (start > text && start[-1] != '\n' && at - start < CONTEXT)
+	while (start > text && start[-1] != '\n' && start[-1] != '\r' && at - start < CONTEXT)
 		start--;
 	while (start < at && is_continuation(*start))
 		start++;

@@ -37,6 +37,13 @@ repeat() {
 	done
 }
 
+@test "a carriage return alone ends a line" {
+	printf '#!/bin/false\r#pragma D option quiet\rBEGIN { // one\rtrace(2); exit(0); }\r' >old.d
+	trace -s old.d
+	assert_status 0
+	assert_output 2
+}
+
 @test "a mistake gets its file, line, column and a caret, counted in characters" {
 	printf 'BEGIN\r\n{\r\n\ttrace("é" + oops);\r\n}\r\n' >wrong.d
 	trace -s wrong.d
