@@ -181,3 +181,11 @@ trace_hot_spots() {
 	trace_command -s any/cpu --format folded -- "$PERL" -e 'my $text = "ab" x 5000; $text =~ /^(?:a|b|cd)*$/ for 1 .. 1500'
 	assert_matches "$(heaviest_stack)" '^perl;.*`main;.*`Perl_pp_match;.*`S_regmatch'
 }
+
+@test "any/locks" {
+	trace_command -s any/locks -- "$FIXTURES/locks"
+	# Each waiter is kept for 20 ms at least, and which waits longer is chance.
+	assert_equal "$(awk -F'[ `+]+' '/ us waiting/ && $1 >= 20000 { lock = $NF; getline; print lock, $3 }' <<<"$output" | sort -u)" "\
+contended want_mutex
+table want_to_write"
+}
