@@ -99,7 +99,7 @@ static int tie_lifeline(struct command *command)
 
 int command_exec(struct command *command, struct error *error)
 {
-	struct error failure;
+	struct error failure = {0};
 	ssize_t size = tie_lifeline(command) < 0 ? -1 : send(command->channel, "", 1, MSG_NOSIGNAL);
 
 	if (size == 1)

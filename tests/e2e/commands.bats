@@ -117,12 +117,13 @@ load reach
 	assert_output "$expected"
 }
 
+# bats test_tags=needs-multi
 @test "CAP_BPF and CAP_PERFMON are enough for uprobe_multi, and a refusal names what more is needed" {
 	local caps=-all,+bpf,+perfmon
 	cp "$SDTTRACE" .
 	chmod a+rx "$BATS_RUN_TMPDIR" .
 	local limited=(setpriv --reuid=65534 --regid=65534 --clear-groups --inh-caps="$caps" --ambient-caps="$caps")
-	run --separate-stderr "${limited[@]}" ./sdttrace -qZn "$COUNT_LIBRARY" -- ./reach load=./libreach.so call=3
+	run --separate-stderr "${limited[@]}" ./sdttrace -x uprobe_multi=on -qZn "$COUNT_LIBRARY" -- ./reach load=./libreach.so call=3
 	assert_fields $'loaded 1\ncall 3'
 	run --separate-stderr "${limited[@]}" ./sdttrace -x uprobe_multi=off -qn "$COUNT_HITS" -- ./reach fire=3
 	assert_status 1

@@ -90,6 +90,7 @@ load reach
 	assert_untouched
 }
 
+# bats test_tags=needs-multi
 @test "so is one whose main thread ends meanwhile" {
 	start_target ./reach
 	start_tracer -x uprobe_multi=on -qp "$target" -n "$COUNT_HITS"
@@ -181,9 +182,10 @@ load reach
 	assert_untouched
 }
 
+# bats test_tags=needs-multi
 @test "hundreds of sites need one descriptor" {
 	start_target "$FIXTURES/crowd"
-	start_tracer -qp "$target" -n 'crowd::: { @ = count(); }'
+	start_tracer -x uprobe_multi=on -qp "$target" -n 'crowd::: { @ = count(); }'
 	step
 	assert_equal "$(grep -l uprobe_multi /proc/"$tracer"/fdinfo/* | wc -l)" 1
 	stop_tracer
