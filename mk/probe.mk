@@ -14,7 +14,7 @@ $(BUILD)/generated/syscalls-%.h:
 # tests/fixtures/operands.c, as each toolchain builds it. A variant is named for its compiler and its traits.
 TOOLCHAINS := $(foreach compiler,gcc clang,$(foreach level,O0 O1 O2 O3,$(compiler)-$(level))) \
 	gcc-gold gcc-lld gcc-mold clang-lld gcc-fixed clang-fixed gcc-static gcc-staticpie gcc-lto clang-lto-lld \
-	gcc-collected gcc-collected-lld gcc-collected-mold gcc-stripped gcc-namesake musl musl-static \
+	gcc-collected gcc-collected-lld gcc-collected-mold gcc-stripped gcc-namesake gcc-labels musl musl-static \
 	$(if $(filter x86,$(ARCH)),gcc-i386 gcc-i386-O0 gcc-i386-fixed clang-i386)
 COMPILER_gcc := gcc
 COMPILER_clang := $(CLANG)
@@ -28,6 +28,7 @@ TRAIT_lto := -flto
 TRAIT_collected := -DWITH_UNUSED_FUNCTION -ffunction-sections -Wl,--gc-sections
 TRAIT_stripped := -rdynamic -s
 TRAIT_namesake := tests/fixtures/operands/namesake.c
+TRAIT_labels := -g -Wa,-L -Wl,--discard-none
 TRAIT_i386 := -m32
 
 # musl and -m32 do not look in the folder that has sys/sdt.h.

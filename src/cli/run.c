@@ -2,6 +2,7 @@
 #include "cli/run.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "cli/ready.h"
 #include "cli/sources.h"
@@ -144,9 +145,16 @@ static void name_probe(void *context, uint32_t id, struct probe_names *names)
 		*names = (struct probe_names){probe->provider, probe->module, probe->function, probe->name, probe->declaration};
 }
 
+/* As in DTrace, an address that is printed from END, a tick or an aggregation is taken to be $target's. */
 static void name_address(void *context, uint32_t pid, uint64_t address, struct symbol_names *names)
 {
-	stacks_name(((struct run *)context)->stacks, (pid_t)pid, address, names);
+	const struct run *run = context;
+	pid_t target = targets_first_pid(run->targets);
+
+	if (target && (pid == 0 || (pid_t)pid == getpid()))
+		stacks_name(run->stacks, target, address, names);
+	if (pid && !names->module)
+		stacks_name(run->stacks, (pid_t)pid, address, names);
 }
 
 static int open_output(struct run *run, struct error *error)

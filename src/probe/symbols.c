@@ -69,10 +69,21 @@ static int compare_names(const void *left, const void *right)
 	return strcmp((*(const struct symbol *const *)left)->name, (*(const struct symbol *const *)right)->name);
 }
 
+static void index_addresses(struct symbols *symbols)
+{
+	const struct symbol *function = NULL, *variable = NULL;
+
+	vector_each (symbol, &symbols->all) {
+		if (is_function(symbol) && (!function || function->address != symbol->address))
+			function = vector_push(&symbols->functions, symbol);
+		else if (symbol->type == STT_OBJECT && (!variable || variable->address != symbol->address))
+			variable = vector_push(&symbols->variables, symbol);
+	}
+}
+
 struct symbols *symbols_new(const struct elf_file *file, const char *path, const char *root)
 {
 	struct symbols *symbols = memory_new(1, sizeof(*symbols));
-	const struct symbol *last = NULL;
 
 	if (!read_table(symbols, file, SHT_SYMTAB)) {
 		symbols->debug = debug_file_open(file, path, root);
@@ -81,12 +92,7 @@ struct symbols *symbols_new(const struct elf_file *file, const char *path, const
 	read_table(symbols, file, SHT_DYNSYM);
 	if (symbols->all.count)
 		qsort(symbols->all.items, symbols->all.count, sizeof(struct symbol), compare_addresses);
-	vector_each (symbol, &symbols->all) {
-		if (is_function(symbol) && (!last || last->address != symbol->address)) {
-			vector_push(&symbols->functions, symbol);
-			last = symbol;
-		}
-	}
+	index_addresses(symbols);
 	return symbols;
 }
 
@@ -96,6 +102,7 @@ void symbols_free(struct symbols *symbols)
 		return;
 	vector_free(&symbols->all);
 	vector_free(&symbols->functions);
+	vector_free(&symbols->variables);
 	vector_free(&symbols->by_name);
 	debug_file_close(symbols->debug);
 	free(symbols);
@@ -135,39 +142,35 @@ enum symbol_lookup symbols_find(struct symbols *symbols, const char *name, const
 	return SYMBOL_FOUND;
 }
 
-static const struct symbol *find_covering(const struct symbols *symbols, uint64_t address, bool wants_variables)
+static const struct symbol *find_covering(const struct symbol *const *sorted, size_t count, uint64_t address)
 {
-	const struct symbol *best = NULL;
 	size_t after = 0;
 
-	for (size_t high = symbols->all.count; after < high;) {
+	for (size_t high = count; after < high;) {
 		size_t middle = after + (high - after) / 2;
 
-		if (symbols->all.items[middle].address <= address)
+		if (sorted[middle]->address <= address)
 			after = middle + 1;
 		else
 			high = middle;
 	}
-	for (size_t misses = 0; after > 0 && misses < MAX_NESTED; after--) {
-		const struct symbol *symbol = &symbols->all.items[after - 1];
-		bool is_wanted = is_function(symbol) || (wants_variables && symbol->type == STT_OBJECT);
+	for (size_t back = 1; back <= after && back <= MAX_NESTED; back++) {
+		const struct symbol *symbol = sorted[after - back];
 
-		if (best && symbol->address != best->address)
-			break;
-		if (is_wanted && (address - symbol->address < symbol->size || address == symbol->address))
-			best = symbol;
-		else
-			misses++;
+		if (address - symbol->address < symbol->size || address == symbol->address)
+			return symbol;
 	}
-	return best;
+	return NULL;
 }
 
 const struct symbol *symbols_function_at(const struct symbols *symbols, uint64_t address)
 {
-	return find_covering(symbols, address, false);
+	return find_covering(symbols->functions.items, symbols->functions.count, address);
 }
 
 const struct symbol *symbols_any_at(const struct symbols *symbols, uint64_t address)
 {
-	return find_covering(symbols, address, true);
+	const struct symbol *function = symbols_function_at(symbols, address);
+
+	return function ? function : find_covering(symbols->variables.items, symbols->variables.count, address);
 }

@@ -14,6 +14,7 @@ struct symbol {
 struct symbols {
 	VECTOR(struct symbol) all;               /* by address; among aliases the best name first */
 	VECTOR(const struct symbol *) functions; /* one for each address, in order */
+	VECTOR(const struct symbol *) variables; /* likewise */
 	VECTOR(const struct symbol *) by_name;   /* sorted on first use */
 	bool is_stripped;                        /* there are only the exported ones */
 	struct elf_file *debug;

@@ -48,8 +48,8 @@ check_all_values() {
 	check_all_values gcc-gold gcc-lld gcc-mold clang-lld
 }
 
-@test "not PIE, static, static PIE, LTO and musl" {
-	check_all_values gcc-fixed clang-fixed gcc-static gcc-staticpie gcc-lto clang-lto-lld musl musl-static
+@test "not PIE, static, static PIE, LTO, kept labels and musl" {
+	check_all_values gcc-labels gcc-fixed clang-fixed gcc-static gcc-staticpie gcc-lto clang-lto-lld musl musl-static
 }
 
 @test "sites that --gc-sections discarded are skipped, and the others fire" {

@@ -108,6 +108,12 @@ assert_frames() {
 	EOF
 }
 
+@test "an address that is printed at the end is the target's" {
+	trace -qc "$CHAIN sort" -n 'chain:::leaf { @[arg0] = count(); kept = arg1; }
+		END { printa("%A %@d\n", @); printf("%A\n", usym(kept)); }'
+	assert_output $'chain`leaf 1\nchain`watched_variable'
+}
+
 @test "a stack can be taken in ERROR, and beside another key" {
 	trace -qn 'chain:::leaf { trace(*(int *)0); } ERROR { @[ustack(1), "key", ustack(2)] = count(); }' -c "$CHAIN sort"
 	assert_matches "$(frames)" '^leaf .stack cut. key +leaf compare .stack cut. 1$'
