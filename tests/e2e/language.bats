@@ -93,7 +93,7 @@ repeat() {
 @test "500 array stores in BEGIN" {
 	{
 		echo 'BEGIN {' && repeat 500 'names[#] = "name #";' && echo '}'
-		echo 'BEGIN { printf("%s, %s, %d\n", names[0], names[499], names[500] == NULL); exit(0); }'
+		echo 'BEGIN { printf("%s, %s, %d", names[0], names[499], names[500] == NULL); exit(0); }'
 	} >stores.d
 	trace -qs stores.d
 	assert_status 0
@@ -103,7 +103,7 @@ repeat() {
 @test "a table of 500 names as one chain of conditionals" {
 	{
 		echo 'inline string name[int n] =' && repeat 500 'n == # ? "name #" :' && echo '"other";'
-		echo 'BEGIN { x = 499; printf("%s, %s\n", name[x], name[x + 1]); exit(0); }'
+		echo 'BEGIN { x = 499; printf("%s, %s", name[x], name[x + 1]); exit(0); }'
 	} >chain.d
 	trace -qs chain.d
 	assert_status 0
