@@ -20,7 +20,7 @@ GRAMMAR: dict[str, tuple[list[str], list[str]]] = {
     "place": (
         ["g_int", "g_byte", "self->t_long", "thread->t_long", "this->l_word", "<record>.bits", "<record>.more"],
         [
-            "g_array[<int> & 15]",
+            "g_array[(<int> + g_int) & 15]",
             "by_number[<int>]",
             "self->t_table[<text>]",
             "<record>.values[<int> & 3]",
