@@ -127,6 +127,12 @@ FUNCTION entity_create(u64 frame)
 FUNCTION entity_release_if_empty(u64 frame)
 {
 	const struct abi_frame *state = frame_at(frame);
+
+	/* Its end will free it. Doing so now could lose what another thread is adding, so that waits until room is short.
+	 */
+	if ((state->entity.space & ABI_ENTITY_LINGERS) && (u64)control()->entity_count <= linked(ABI_ENTITIES_CAPACITY) / 2)
+		return 0;
+
 	const u64 *words = bpf_map_lookup_elem(linked_map(ABI_MAP_ENTITIES), &state->entity);
 	u64 any = 0;
 

@@ -69,6 +69,7 @@ enum abi_link {
 	ABI_OWNED_SIZE,        /* of struct abi_owner and the variables after it */
 	ABI_BLOCK_SIZE,
 	ABI_WORDS_CAPACITY,
+	ABI_ENTITIES_CAPACITY,
 	ABI_WAKE_THRESHOLD,
 	ABI_RECORD_CONTEXT,
 	ABI_HAS_ENTITIES,

@@ -199,6 +199,7 @@ static void shape_maps(struct maps *maps, const struct image *image, const struc
 		hash_shape(sizeof(struct abi_element_key), layout->block_size,
 	               layout->block_size ? settings->dynvarsize / (layout->block_size + HASH_OVERHEAD) : 0);
 	maps->constants[ABI_WORDS_CAPACITY] = layout->has_words ? shapes[ABI_MAP_WORDS].capacity : 0;
+	maps->constants[ABI_ENTITIES_CAPACITY] = shapes[ABI_MAP_ENTITIES].capacity;
 	/* Each CPU's frame counts its own bytes. */
 	maps->constants[ABI_WAKE_THRESHOLD] = smaller(ring / 8 / cpu_count(), 256 * KIB);
 }
