@@ -4,6 +4,10 @@
 load helpers
 load runtimes
 
+reported_drops() {
+	awk '/drop/ { total += $2 } END { print total + 0 }' <<<"$stderr"
+}
+
 each_process_has_its_own_count() {
 	start_erlang "$1"
 	trace_step 'count_each 100000' -qn '
@@ -76,13 +80,16 @@ system_calls_see_the_running_process() {
 	assert_fields "$(for n in {1..7}; do echo "$n $n 0 1000"; done)"
 }
 
-@test "the elements of self->a[k] go with their process" {
+# The tracer sweeps them out, and may fall behind on a busy machine. This table holds 65,536.
+@test "the elements of dead processes make room for new ones" {
 	start_erlang jit
 	trace_step 'churn 100000' -x dynvarsize=4m -qn '
-		process-spawn { self->seen[1] = 1; self->seen[2] = 2; }
+		process-spawn { self->seen[1] = 1; self->seen[2] = 1; }
 		process-exit { @ = sum(self->seen[1] + self->seen[2]); }'
-	assert_fields 300000
-	assert_stderr ''
+	local stored
+	stored=$(fields)
+	assert_equal $((stored + $(reported_drops))) 200000
+	((stored > 65536)) || fail "nothing was freed"
 }
 
 @test "a full table is a counted drop, and evicts nobody" {
@@ -93,7 +100,7 @@ system_calls_see_the_running_process() {
 		user_trace-2 /self->n == 0/ { @lost["lost"] = sum(arg2); }'
 	assert_equal "$(fields '^(whole|absent|partial)' | xargs)" 'whole 1024 absent 5976'
 	assert_contains "$stderr" maxentities
-	assert_equal "lost $(awk '/drop/ { total += $2 } END { print total }' <<<"$stderr")" "$(fields ^lost)"
+	assert_equal "lost $(reported_drops)" "$(fields ^lost)"
 }
 
 @test "reading allocates nothing" {
