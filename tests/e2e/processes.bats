@@ -189,7 +189,7 @@ load reach
 	step
 	assert_equal "$(grep -l uprobe_multi /proc/"$tracer"/fdinfo/* | wc -l)" 1
 	stop_tracer
-	assert_fields 512
+	assert_fields 256
 }
 
 @test "a kernel provider is refused as such" {

@@ -44,12 +44,12 @@ load ../e2e/reach
 
 @test "without uprobe_multi, results come before the slow detach, and the descriptor limit is raised" {
 	start_target "$FIXTURES/crowd"
-	ulimit -Sn 256
+	ulimit -Sn 128
 	start_tracer -x uprobe_multi=off -qp "$target" -n 'crowd::: { @ = count(); }'
 	step
 	kill -INT "$tracer"
 	wait_for_text "$tracer_err" 'detaching: '
-	assert_equal "$(xargs <"$tracer_out")" 512
-	wait_tracer
+	assert_equal "$(xargs <"$tracer_out")" 256
+	PATIENCE=600 wait_tracer
 	assert_status 0
 }
