@@ -182,6 +182,19 @@ load reach
 	assert_untouched
 }
 
+@test "a descendant that starts an lld program gets its semaphores afterwards, and loses them again" {
+	cp "$VARIANTS/lld" .
+	start_target ./reach
+	start_tracer -qp "$target" --children --file lld -n "$COUNT_HITS"
+	step 'child exec ./lld'
+	await_enabled
+	step 'fire 1000'
+	stop_tracer
+	assert_fields 1000
+	assert_contains "$stderr" 'the start is missed'
+	assert_untouched
+}
+
 # bats test_tags=needs-multi
 @test "hundreds of sites need one descriptor" {
 	start_target "$FIXTURES/crowd"

@@ -12,10 +12,10 @@ setup() {
 	cp "$FIXTURES/reach" "$FIXTURES/libreach.so" .
 }
 
-# state_is TEXT [PID]
+# state_is EXTENDED-REGEX [PID]
 state_is() {
 	step state "${2:-$target}"
-	[[ $reply == "$1" ]]
+	[[ $reply =~ ^$1$ ]]
 }
 
 assert_untouched() {
@@ -23,6 +23,7 @@ assert_untouched() {
 	assert_equal "$reply" 'semaphore 0, clean'
 }
 
+# A uprobe in a file page that is mapped twice raises its semaphore twice.
 await_enabled() {
-	wait_until state_is 'semaphore 1, patched' "${1:-$target}"
+	wait_until state_is 'semaphore [12], patched' "${1:-$target}"
 }
