@@ -18,7 +18,6 @@ assert_json() {
 	assert_contains "$stderr" 'text json prometheus folded flamegraph trace'
 }
 
-# bats test_tags=kernels,arm64
 @test "json: a header, records with their context, aggregations, faults and a summary" {
 	before=$(date +%s)
 	trace --format json -qn 'sayer:::word { printf("%d %d %d\n", pid, tid, timestamp); @n["k", 2] = sum(arg1); }
