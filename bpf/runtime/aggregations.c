@@ -124,7 +124,7 @@ FUNCTION entry_add(u64 buffer, u64 key, u64 key_size, u64 identity_word, s64 val
 		return 0;
 	}
 	if (used < room / 2 && used + size >= room / 2)
-		record_wake();
+		ring_wake();
 	*(struct abi_entry *)at(address) = (struct abi_entry){.key_size = key_size, .identity = identity};
 	if (key_size)
 		key_store(address + sizeof(struct abi_entry), key, key_size);

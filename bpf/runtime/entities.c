@@ -11,10 +11,9 @@ INLINE u32 space_of(const struct abi_site *site)
 	       (site->flags & ABI_SITE_ENTITY_LINGERS ? ABI_ENTITY_LINGERS : 0);
 }
 
-/* Returns the key's flag, or 0 if it cannot be read. A name may be longer than strsize. */
-FUNCTION entity_read_name(u64 frame, u64 pointer)
+/* Returns the size in whole words, or 0 if it cannot be read. A name may be longer than strsize. */
+FUNCTION entity_read_long_name(u64 frame, u64 name, u64 pointer)
 {
-	u64 name = frame + linked(ABI_FRAME_ENTITY_NAME);
 	long size = bpf_probe_read_user_str(at(name), ABI_ENTITY_NAME_SIZE, (void *)pointer);
 
 	if (size < 0 && user_read(frame, name, pointer, 1))
@@ -22,8 +21,20 @@ FUNCTION entity_read_name(u64 frame, u64 pointer)
 	if (size <= 0)
 		return 0;
 	word_at(name + size) = 0;
-	return key_shorten(frame + offsetof(struct abi_frame, entity.words), name, whole_words(size)) ? ABI_ENTITY_DIGEST
-	                                                                                              : ABI_ENTITY_TEXT;
+	return whole_words(size);
+}
+
+/* Returns the key's flag, or 0. */
+FUNCTION entity_read_name(u64 frame, u64 pointer)
+{
+	u64 name = frame + linked(ABI_FRAME_ENTITY_NAME), size = user_short_string(frame, name, pointer);
+
+	if (!size)
+		size = entity_read_long_name(frame, name, pointer);
+	if (!size)
+		return 0;
+	return key_shorten(frame + offsetof(struct abi_frame, entity.words), name, size) ? ABI_ENTITY_DIGEST
+	                                                                                 : ABI_ENTITY_TEXT;
 }
 
 FUNCTION entity_identify(u64 frame)

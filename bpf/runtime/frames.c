@@ -52,7 +52,7 @@ FUNCTION frame_claim(u64 site_address, u64 ids)
 	state->clauses = site->clauses;
 	state->pid = ids >> 32;
 	state->tid = ids;
-	state->backdated = 0;
+	state->backdated = state->last_loaded = 0;
 	state->must_stop = state->error_number = state->entity.space = 0;
 	state->has_recorded = state->is_end = state->entity_has_ended = state->entity_fault = 0;
 	if (!site->has_fired)
@@ -62,12 +62,8 @@ FUNCTION frame_claim(u64 site_address, u64 ids)
 
 FUNCTION firing_end(u64 frame)
 {
-	/* Whoever sees the frame free must also see what this firing wrote. x86 keeps stores in order by itself. */
-#ifdef __TARGET_ARCH_x86
-	return frame_at(frame)->is_busy = 0;
-#else
-	return __sync_lock_test_and_set(&frame_at(frame)->is_busy, 0);
-#endif
+	store_release(&frame_at(frame)->is_busy, 0);
+	return 0;
 }
 
 INLINE u64 current_ids(void)
@@ -124,7 +120,7 @@ FUNCTION firing_exit(u64 frame, u64 status)
 	control()->exit_status = status;
 	__sync_lock_test_and_set(&control()->has_exited, true);
 	state->must_stop = !state->is_end;
-	return record_wake();
+	return ring_wake();
 }
 
 /* Generated functions borrow this one's type. */

@@ -2,7 +2,8 @@
 #include "runtime.h"
 
 enum {
-	SMALLEST_PAGE = 4096
+	SMALLEST_PAGE = 4096,
+	SHORT_STRING_SIZE = 56, /* from 64 bytes on, the kernel copies by an instruction that is slow to start */
 };
 
 FUNCTION memory_move(u64 to, u64 from, u64 size)
@@ -17,15 +18,20 @@ FUNCTION memory_clear(u64 to, u64 size)
 }
 
 /* In a program that may not sleep, the loader turns bpf_copy_from_user() into bpf_probe_read_user(). */
-INLINE u64 read_sleeping(u64 frame, u64 to, u64 from, u64 size)
+INLINE bool copy_sleeping(u64 frame, void *to, u64 from, u64 size)
 {
 	struct abi_frame *state = frame_at(frame);
 
 	/* The page may take any time to come in. A drain need not wait for that: the epoch is read afterwards. */
-	__sync_lock_test_and_set(&state->is_sleeping, true);
-	long failed = bpf_copy_from_user(at(to), span(size), (void *)from);
+	store_release(&state->is_sleeping, true);
+	long failed = bpf_copy_from_user(to, size, (void *)from);
 	__sync_lock_test_and_set(&state->is_sleeping, false);
-	return failed ? fault(frame, ABI_FAULT_BAD_ADDRESS, from) : to;
+	return !failed;
+}
+
+INLINE u64 read_sleeping(u64 frame, u64 to, u64 from, u64 size)
+{
+	return copy_sleeping(frame, at(to), from, span(size)) ? to : fault(frame, ABI_FAULT_BAD_ADDRESS, from);
 }
 
 FUNCTION user_read_slowly(u64 frame, u64 to, u64 from, u64 size)
@@ -70,9 +76,36 @@ FUNCTION user_string_slowly(u64 frame, u64 to, u64 from, u64 limit)
 	return read.done == limit && bpf_probe_read_user(&next, 1, (void *)(from + limit)) == 0 && next;
 }
 
+/* The kernel's cheapest way to read a process is a small copy to the stack, and most strings end within that. Returns
+ * the size in whole words, which are padded with NULs, or 0 if the string has to be read in the usual way. */
+FUNCTION user_short_string(u64 frame, u64 to, u64 from)
+{
+	u64 words[SHORT_STRING_SIZE / 8];
+
+	if (!linked(ABI_MAY_SLEEP) || from % SMALLEST_PAGE > SMALLEST_PAGE - sizeof(words) ||
+	    !copy_sleeping(frame, words, from, sizeof(words)))
+		return 0;
+
+	u64 *copy = at(to);
+
+#pragma unroll
+	for (u64 i = 0; i < SHORT_STRING_SIZE / 8; i++) {
+		u64 mask = before_nul(words[i]);
+
+		copy[i] = words[i] & mask;
+		if (mask != ~0ULL)
+			return (i + 1) * 8;
+	}
+	return 0;
+}
+
 FUNCTION user_string(u64 frame, u64 to, u64 from, u64 wanted)
 {
 	u64 limit = smaller(wanted, linked(ABI_STRSIZE));
+
+	if (limit >= SHORT_STRING_SIZE && user_short_string(frame, to, from))
+		return to;
+
 	long size = bpf_probe_read_user_str(at(to), span(limit + 2), (void *)from);
 	bool goes_on = size < 0 ? user_string_slowly(frame, to, from, limit) : (u64)size == limit + 2;
 
@@ -203,4 +236,4 @@ FUNCTION scratch_copy_in(u64 frame, u64 from, u64 size)
 
 EXPORTS(pointers,
         EXPORT(memory_clear) EXPORT(pointer_load) EXPORT(pointer_store) EXPORT(pointer_add) EXPORT(pointer_write)
-            EXPORT(pointer_copy) HOT(pointer_string) EXPORT(scratch_copy_in) HOT(user_string) HOT(user_read))
+            EXPORT(pointer_copy) HOT(pointer_string) EXPORT(scratch_copy_in) HOT(user_string) HOT(user_short_string) HOT(user_read))

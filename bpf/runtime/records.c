@@ -67,20 +67,14 @@ FUNCTION record_begin(u64 frame, u64 clause)
 	return cursor;
 }
 
-/* Waking the reader costs more than a firing, so it is woken once for a batch. Returns whether the ring was full. */
+/* Returns whether the ring was full. */
 FUNCTION record_send(u64 frame, u64 cursor)
 {
-	struct abi_frame *state = frame_at(frame);
-	u64 start = frame + linked(ABI_FRAME_RECORD), flags = BPF_RB_NO_WAKEUP;
+	u64 start = frame + linked(ABI_FRAME_RECORD);
 
-	state->unannounced += cursor - start;
-	if (state->unannounced >= linked(ABI_WAKE_THRESHOLD)) {
-		state->unannounced = 0;
-		flags = BPF_RB_FORCE_WAKEUP;
-	}
-	if (bpf_ringbuf_output(linked_map(ABI_MAP_RING), at(start), span(cursor - start), flags))
+	if (!ring_write(start, cursor - start))
 		return true;
-	state->has_recorded = true;
+	frame_at(frame)->has_recorded = true;
 	return false;
 }
 
@@ -95,14 +89,6 @@ FUNCTION record_submit(u64 frame, u64 cursor, u64 holds_command)
 			count(ABI_DROP_COMMAND);
 	}
 	return 0;
-}
-
-/* If the ring is too full for this, the reader has been woken already. */
-FUNCTION record_wake(void)
-{
-	struct abi_record record = {.kind = ABI_RECORD_WAKE};
-
-	return bpf_ringbuf_output(linked_map(ABI_MAP_RING), &record, sizeof(record), BPF_RB_FORCE_WAKEUP);
 }
 
 FUNCTION fault_report(u64 frame, u64 line, u64 clause)

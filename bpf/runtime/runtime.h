@@ -99,6 +99,17 @@ INLINE u64 fault(u64 frame, enum abi_fault_kind kind, u64 value)
 	return 0;
 }
 
+/* Whoever sees this store also sees the earlier ones. x86 keeps them in order by itself. */
+INLINE void store_release(u64 *word, u64 value)
+{
+#ifdef __TARGET_ARCH_x86
+	forget_memory();
+	*(volatile u64 *)word = value;
+#else
+	__sync_lock_test_and_set(word, value);
+#endif
+}
+
 INLINE u64 smaller(u64 left, u64 right)
 {
 	return left < right ? left : right;
@@ -107,6 +118,16 @@ INLINE u64 smaller(u64 left, u64 right)
 INLINE u64 whole_words(u64 size)
 {
 	return (size + 7) & ~7ULL;
+}
+
+#define EACH_BYTE 0x0101010101010101ULL
+
+/* Ones in the bytes of a word that come before its first NUL. Both supported machines are little-endian. */
+INLINE u64 before_nul(u64 word)
+{
+	u64 nuls = (word - EACH_BYTE) & ~word & EACH_BYTE << 7;
+
+	return ((nuls & -nuls) >> 7) - 1;
 }
 
 INLINE u64 load_sized(const void *from, u64 size)
@@ -192,6 +213,7 @@ INLINE u64 add_sized(char *base, u64 offset, u64 size, u64 delta)
 /* pointers.c */
 u64 memory_move(u64 to, u64 from, u64 size);
 u64 user_read(u64 frame, u64 to, u64 from, u64 size);
+u64 user_short_string(u64 frame, u64 to, u64 from);
 u64 user_string(u64 frame, u64 to, u64 from, u64 wanted);
 u64 pointer_read(u64 frame, u64 to, u64 pointer, u64 size);
 /* strings.c */
@@ -205,8 +227,9 @@ u64 number_append(u64 to, u64 value, u64 base);
 u64 argument_read(u64 frame, u64 index);
 /* keys.c */
 u64 key_shorten(u64 to, u64 key, u64 size);
-/* records.c */
-u64 record_wake(void);
+/* ring.c */
+u64 ring_wake(void);
+u64 ring_write(u64 record, u64 size);
 /* tasks.c */
 u64 task_own_id(void);
 u64 task_ids_in_namespace(void);

@@ -75,7 +75,7 @@ FUNCTION space_request(u64 pid, u64 layout, u64 is_urgent)
 		return 0;
 	*slot = request;
 	__sync_lock_test_and_set(&unwind->has_requests, true);
-	return is_urgent ? record_wake() : 0;
+	return is_urgent ? ring_wake() : 0;
 }
 
 INLINE u64 directory_entry(u64 directory, u64 key)

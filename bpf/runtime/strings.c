@@ -1,7 +1,5 @@
-/* Copying, measuring and comparing strings, a word at a time. Both supported machines are little-endian. */
+/* Copying, measuring and comparing strings, a word at a time. */
 #include "runtime.h"
-
-#define EACH_BYTE 0x0101010101010101ULL
 
 struct walk {
 	u64 first, second;
@@ -12,12 +10,7 @@ struct walk {
 /* Ones in the bytes of a word that come before its first NUL, and within `room`. */
 INLINE u64 characters_mask(u64 word, u64 room)
 {
-	if (room < 8)
-		word &= (1ULL << room * 8) - 1;
-
-	u64 nuls = (word - EACH_BYTE) & ~word & EACH_BYTE << 7;
-
-	return ((nuls & -nuls) >> 7) - 1;
+	return before_nul(room < 8 ? word & ((1ULL << room * 8) - 1) : word);
 }
 
 INLINE bool advance(struct walk *walk, u64 mask)

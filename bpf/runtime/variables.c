@@ -171,12 +171,27 @@ INLINE u64 scalar_offset(u64 offset, u64 room)
 	return at_most(offset, room - 8);
 }
 
+INLINE char *locate_to_write(u64 frame, u64 place, bool create, u64 *room)
+{
+	frame_at(frame)->last_loaded = 0;
+	return locate(frame, place, create, room);
+}
+
+/* A clause mostly reads the self-> variable that its predicate has just tested, and need not find its owner again. */
 FUNCTION variable_load(u64 frame, u64 place, u64 offset, u64 size)
 {
-	u64 room;
+	struct abi_frame *state = frame_at(frame);
+	u64 room, which = (offset << 4 | size) << ABI_PLACE_BITS | (place & (IS_OWNED | IS_ELEMENT));
+
+	if (state->last_loaded == which)
+		return state->last_value;
+
 	const char *bytes = locate(frame, place, false, &room);
 
-	return bytes ? load_sized(bytes + scalar_offset(offset, room), size) : 0;
+	if (!bytes)
+		return 0;
+	state->last_loaded = place & IS_ELEMENT ? 0 : which;
+	return state->last_value = load_sized(bytes + scalar_offset(offset, room), size);
 }
 
 /* After a variable has become zero: frees what held it, if nothing else is in there. */
@@ -192,7 +207,7 @@ FUNCTION variable_release(u64 frame, u64 place)
 FUNCTION variable_store(u64 frame, u64 place, u64 offset, u64 size, u64 value)
 {
 	u64 room;
-	char *bytes = locate(frame, place, value != 0, &room);
+	char *bytes = locate_to_write(frame, place, value != 0, &room);
 
 	if (!bytes)
 		return 0;
@@ -204,7 +219,7 @@ FUNCTION variable_store(u64 frame, u64 place, u64 offset, u64 size, u64 value)
 FUNCTION variable_add(u64 frame, u64 place, u64 offset, u64 size, u64 delta)
 {
 	u64 room;
-	char *bytes = locate(frame, place, delta != 0, &room);
+	char *bytes = locate_to_write(frame, place, delta != 0, &room);
 
 	if (!bytes)
 		return 0;
@@ -269,7 +284,7 @@ INLINE u64 write_bytes(u64 frame, u64 place, u64 offset, u64 size, u64 from)
 	struct piecewise write = {frame, place, offset, size, from};
 	u64 room;
 
-	if (locate(frame, place, from != linked(ABI_ZEROS), &room))
+	if (locate_to_write(frame, place, from != linked(ABI_ZEROS), &room))
 		write_piece_loop(&write, (linked(ABI_OWNED_SIZE) + linked(ABI_BLOCK_SIZE)) / ABI_WRITE_PIECE);
 	return 0;
 }

@@ -32,8 +32,9 @@
 /* The loader puts a map or a constant in place of each 64-bit load of ABI_LINK_MARK plus one of these. */
 #define ABI_LINK_MARK 0x5d7c0de000000000ULL
 enum abi_link {
-	ABI_MAP_MEMORY, /* becomes a pointer to its value */
+	ABI_MAP_MEMORY, /* this and the next become a pointer to their value */
 	ABI_MAP_RING,
+	ABI_MAP_DOORBELL, /* one of the kernel's ring buffers, which only wakes the tracer */
 	ABI_MAP_SCOPE,
 	ABI_MAP_THREADS,
 	ABI_MAP_ENTITIES,
@@ -70,13 +71,15 @@ enum abi_link {
 	ABI_BLOCK_SIZE,
 	ABI_WORDS_CAPACITY,
 	ABI_ENTITIES_CAPACITY,
-	ABI_WAKE_THRESHOLD,
+	ABI_RING_SIZE,  /* a power of two */
+	ABI_RING_BATCH, /* and so is this: the bytes for which the tracer is woken */
 	ABI_RECORD_CONTEXT,
 	ABI_HAS_ENTITIES,
 	ABI_ALL_PROCESSES,
 	ABI_CGROUP_ID,
 	ABI_CGROUP_LEVEL,
 	ABI_NAMESPACE_LEVEL,
+	ABI_MAY_SLEEP, /* differs between programs */
 	ABI_LINK_COUNT,
 };
 
@@ -183,7 +186,6 @@ struct abi_frame {
 	__u64 is_busy;
 	__u64 turn; /* goes up with each firing */
 	__u64 is_sleeping;
-	__u64 unannounced; /* bytes sent from this frame since it last woke the reader */
 	__u32 fault;       /* enum abi_fault_kind, or 0 */
 	__u32 must_stop;
 	__u64 fault_value;
@@ -199,6 +201,7 @@ struct abi_frame {
 	__u64 timestamp; /* 0 until the clause asks */
 	__u64 backdated; /* if not 0, the timestamp of all clauses: when what they report had happened */
 	__u64 word;      /* room for a value on its way */
+	__u64 last_loaded, last_value; /* which self-> scalar was read last, if none has been written since */
 	struct abi_entity_key entity;
 	struct abi_element_key element;
 	__u64 registers[ABI_REGISTER_COUNT];

@@ -26,7 +26,6 @@ struct abi_stack {
 enum abi_record_kind {
 	ABI_RECORD_DATA,  /* then, for each action that ran, a word with its number in the plan, and its values */
 	ABI_RECORD_FAULT, /* then struct abi_fault */
-	ABI_RECORD_WAKE,  /* only wakes the reader, and is not passed on */
 };
 
 enum abi_record_flag {

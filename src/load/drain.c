@@ -25,7 +25,7 @@ static bool widen_view(struct engine *engine, uint64_t epoch, size_t needed)
 	if (needed <= view->size || view->size == whole)
 		return true;
 
-	size_t size = needed > whole / 2 ? whole : ROUND_UP(needed + needed / 4, engine->ring.page_size);
+	size_t size = needed > whole / 2 ? whole : ROUND_UP(needed + needed / 4, (size_t)getpagesize());
 	void *bytes = map_buffer(&engine->maps, epoch, size);
 
 	if (bytes == MAP_FAILED)

@@ -73,14 +73,14 @@ static int resolve_symbol(struct linking *linking, struct bpf_insn load[2], stru
 	enum abi_link symbol = (enum abi_link)load[0].imm;
 
 	if (symbol >= ABI_MAP_COUNT) {
-		uint64_t value = linking->maps->constants[symbol] + (uint32_t)load[1].imm;
+		uint64_t value = symbol == ABI_MAY_SLEEP ? linking->request->is_sleepable : linking->maps->constants[symbol] + (uint32_t)load[1].imm;
 
 		load[0].src_reg = 0;
 		load[0].imm = (int32_t)(uint32_t)value;
 		load[1].imm = (int32_t)(uint32_t)(value >> 32);
 		return 0;
 	}
-	load[0].src_reg = symbol == ABI_MAP_MEMORY ? BPF_PSEUDO_MAP_VALUE : BPF_PSEUDO_MAP_FD;
+	load[0].src_reg = symbol <= ABI_MAP_RING ? BPF_PSEUDO_MAP_VALUE : BPF_PSEUDO_MAP_FD;
 	load[0].imm = maps_descriptor(linking->maps, symbol, error);
 	return load[0].imm < 0 ? load[0].imm : 0;
 }

@@ -9,6 +9,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "abi/ring.h"
+
 #define KIB (1024ULL)
 #define MIB (1024 * KIB)
 
@@ -28,6 +30,7 @@ static const struct {
 } descriptions[ABI_MAP_COUNT] = {
 	[ABI_MAP_MEMORY] = {"sdt_memory", "aggsize, frames or strsize"},
 	[ABI_MAP_RING] = {"sdt_ring", "bufsize"},
+	[ABI_MAP_DOORBELL] = {"sdt_doorbell", NULL},
 	[ABI_MAP_SCOPE] = {"sdt_scope", NULL},
 	[ABI_MAP_THREADS] = {"sdt_threads", NULL},
 	[ABI_MAP_ENTITIES] = {"sdt_entities", "maxentities"},
@@ -172,20 +175,14 @@ static struct map_shape hash_shape(uint32_t key_size, uint32_t value_size, uint6
 	                          (uint32_t)larger(smaller(capacity, largest), 1), BPF_F_NO_PREALLOC};
 }
 
-static void shape_maps(struct maps *maps, const struct image *image, const struct settings *settings,
-                       const struct engine_options *options)
+static void shape_maps(struct maps *maps, const struct image *image, const struct settings *settings)
 {
 	const struct layout *layout = &image->layout;
 	struct map_shape *shapes = maps->shapes;
 	bool has_entities = (image->needs & NEED_ENTITIES) && layout->owned_size;
 	uint32_t owned = (uint32_t)larger(layout->owned_size, sizeof(struct abi_owner));
-	uint64_t ring = settings->bufsize;
 
-	if (!ring)
-		ring =
-			larger(is_needed_at_speed(image, options, NEED_RECORDS) ? 16 * MIB : 1 * MIB, 4ULL * layout->record_size);
-	ring = power_of_two_from(larger(ring, page_size()));
-	shapes[ABI_MAP_RING] = (struct map_shape){.type = BPF_MAP_TYPE_RINGBUF, .capacity = (uint32_t)ring};
+	shapes[ABI_MAP_DOORBELL] = (struct map_shape){.type = BPF_MAP_TYPE_RINGBUF, .capacity = (uint32_t)page_size()};
 	shapes[ABI_MAP_SCOPE] = hash_shape(sizeof(uint32_t), sizeof(uint32_t), SCOPE_PROCESSES);
 	shapes[ABI_MAP_THREADS] = (struct map_shape){BPF_MAP_TYPE_TASK_STORAGE, sizeof(int),
 	                                             offsetof(struct abi_thread, owner) + owned, 0, BPF_F_NO_PREALLOC};
@@ -200,8 +197,6 @@ static void shape_maps(struct maps *maps, const struct image *image, const struc
 	               layout->block_size ? settings->dynvarsize / (layout->block_size + HASH_OVERHEAD) : 0);
 	maps->constants[ABI_WORDS_CAPACITY] = layout->has_words ? shapes[ABI_MAP_WORDS].capacity : 0;
 	maps->constants[ABI_ENTITIES_CAPACITY] = shapes[ABI_MAP_ENTITIES].capacity;
-	/* Each CPU's frame counts its own bytes. */
-	maps->constants[ABI_WAKE_THRESHOLD] = smaller(ring / 8 / cpu_count(), 256 * KIB);
 }
 
 /* Task storage must have types. */
@@ -243,6 +238,29 @@ int maps_descriptor(struct maps *maps, enum abi_link map, struct error *error)
 	return result;
 }
 
+static int make_shared(struct maps *maps, enum abi_link map, uint64_t size, struct error *error)
+{
+	maps->shapes[map] = (struct map_shape){BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), (uint32_t)size, 1, BPF_F_MMAPABLE};
+	return maps_descriptor(maps, map, error);
+}
+
+static int make_ring(struct maps *maps, const struct image *image, const struct settings *settings,
+                     const struct engine_options *options, struct error *error)
+{
+	uint64_t usual = is_needed_at_speed(image, options, NEED_RECORDS) ? 16 * MIB : 1 * MIB;
+	uint64_t wanted = settings->bufsize ? settings->bufsize : larger(usual, 4ULL * image->layout.record_size);
+	uint64_t beside = sizeof(struct abi_ring) + maps->constants[ABI_FRAME_SIZE] + sizeof(uint64_t);
+	int descriptor = -E2BIG;
+
+	/* Before Linux 6.0 an array's value is at most 4 MiB. */
+	for (uint64_t size = power_of_two_from(larger(wanted, page_size())); size && descriptor == -E2BIG; size /= 2) {
+		maps->constants[ABI_RING_SIZE] = size;
+		maps->constants[ABI_RING_BATCH] = smaller(size / 8, 256 * KIB);
+		descriptor = make_shared(maps, ABI_MAP_RING, size + beside, error);
+	}
+	return descriptor;
+}
+
 static int make_memory(struct maps *maps, const struct image *image, const struct engine_options *options,
                        struct error *error)
 {
@@ -252,9 +270,7 @@ static int make_memory(struct maps *maps, const struct image *image, const struc
 		return error_set(error, ERANGE,
 		                 "the script needs %llu MiB of working memory, and the limit is %llu; lower %s with -x",
 		                 size / MIB, largest_memory / MIB, descriptions[ABI_MAP_MEMORY].remedy);
-	maps->shapes[ABI_MAP_MEMORY] =
-		(struct map_shape){BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), (uint32_t)size, 1, BPF_F_MMAPABLE};
-	return maps_descriptor(maps, ABI_MAP_MEMORY, error);
+	return make_shared(maps, ABI_MAP_MEMORY, size, error);
 }
 
 int maps_init(struct maps *maps, const struct image *image, const struct settings *settings,
@@ -273,7 +289,7 @@ int maps_init(struct maps *maps, const struct image *image, const struct setting
 	constants[ABI_CGROUP_LEVEL] = options->cgroup_level;
 	size_frames(constants, image, settings);
 	size_aggregations(constants, image, settings, options);
-	shape_maps(maps, image, settings, options);
+	shape_maps(maps, image, settings);
 	maps->unwind_size = size_unwind(image, settings, options);
 
 	int descriptor = make_memory(maps, image, options, error);
@@ -287,8 +303,8 @@ int maps_init(struct maps *maps, const struct image *image, const struct setting
 		modest.unwindsize = 1 * MIB;
 		return maps_init(maps, image, &modest, options, error);
 	}
-	if (descriptor < 0)
-		return descriptor;
+	if (descriptor < 0 || make_ring(maps, image, settings, options, error) < 0)
+		return -error->code;
 
 	void *memory = mmap(NULL, constants[ABI_AGGREGATIONS], PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
 

@@ -18,7 +18,7 @@ struct maps {
 	struct abi_control *control;
 };
 
-/* Sizes it all, and makes the memory. `maps` must be zeroed, and must be freed whatever the result. */
+/* Sizes it all, and makes the memory and the ring. `maps` must be zeroed, and must be freed whatever the result. */
 int maps_init(struct maps *maps, const struct image *image, const struct settings *settings,
               const struct engine_options *options, struct error *error);
 void maps_free(struct maps *maps);

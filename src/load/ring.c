@@ -1,88 +1,78 @@
-/* Reading the ring buffer. libbpf's reader goes on for as long as data comes, and maps the ring twice over; this one
- * stops where the ring ended when it was called, so that signals and timers get their turn. */
-#include <sys/epoll.h>
+/* Reading the ring of records, as abi/ring.h lays it out, and hearing the doorbell by which firings wake the tracer. */
+#include <bpf/libbpf.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
+#include "abi/ring.h"
 #include "load/state.h"
+
+static int ignore_ringing(void *context, void *bytes, size_t size)
+{
+	(void)context, (void)bytes, (void)size;
+	return 0;
+}
 
 int ring_open(struct ring *ring, struct maps *maps, struct error *error)
 {
-	int descriptor = maps_descriptor(maps, ABI_MAP_RING, error);
-	struct epoll_event event = {.events = EPOLLIN | EPOLLET};
+	int doorbell = maps_descriptor(maps, ABI_MAP_DOORBELL, error);
 
-	if (descriptor < 0)
-		return descriptor;
-	ring->page_size = (size_t)sysconf(_SC_PAGESIZE);
-	ring->size = maps->shapes[ABI_MAP_RING].capacity;
-
-	/* The kernel repeats the pages after the end, so a record that wraps is whole. None is longer than a frame. */
-	size_t overhang = ROUND_UP(maps->constants[ABI_FRAME_SIZE], ring->page_size);
-
-	ring->mapped_size = ring->page_size + ring->size + (overhang < ring->size ? overhang : ring->size);
-
-	void *consumer = mmap(NULL, ring->page_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-
-	if (consumer == MAP_FAILED)
-		return error_from_errno(error, "cannot map the ring buffer");
-	ring->consumer = consumer;
-
-	void *producer = mmap(NULL, ring->mapped_size, PROT_READ, MAP_SHARED, descriptor, (off_t)ring->page_size);
-
-	if (producer == MAP_FAILED)
-		return error_from_errno(error, "cannot map the ring buffer");
-	ring->producer = producer;
-	ring->data = (const char *)producer + ring->page_size;
-	/* The ring itself polls as readable whenever it holds anything. An edge comes only with a wake-up. */
-	ring->wake = epoll_create1(EPOLL_CLOEXEC);
-	if (ring->wake < 0 || epoll_ctl(ring->wake, EPOLL_CTL_ADD, descriptor, &event))
+	if (doorbell < 0)
+		return doorbell;
+	ring->doorbell = ring_buffer__new(doorbell, ignore_ringing, NULL, NULL);
+	if (!ring->doorbell)
 		return error_from_errno(error, "cannot watch the ring buffer");
+	ring->mapped_size = maps->shapes[ABI_MAP_RING].value_size;
+
+	void *shared = mmap(NULL, ring->mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED, maps->descriptors[ABI_MAP_RING], 0);
+
+	if (shared == MAP_FAILED)
+		return error_from_errno(error, "cannot map the ring buffer");
+	ring->shared = shared;
 	return 0;
 }
 
 void ring_close(struct ring *ring)
 {
-	if (ring->wake > 0)
-		close(ring->wake);
-	if (ring->consumer)
-		munmap(ring->consumer, ring->page_size);
-	if (ring->producer)
-		munmap((void *)ring->producer, ring->mapped_size);
+	ring_buffer__free(ring->doorbell);
+	if (ring->shared)
+		munmap(ring->shared, ring->mapped_size);
 }
 
 int engine_wake_descriptor(const struct engine *engine)
 {
-	return engine->ring.wake;
+	return ring_buffer__epoll_fd(engine->ring.doorbell);
 }
 
+static void release(struct ring *ring, uint64_t position)
+{
+	__atomic_fetch_sub(&ring->shared->taken, position - ring->released, __ATOMIC_RELEASE);
+	ring->released = position;
+}
+
+/* It stops where the ring ended when it was called, so that signals and timers get their turn. */
 long engine_read(struct engine *engine, engine_record_callback *callback, void *context)
 {
-	const struct ring *ring = &engine->ring;
-	const uint64_t release_step = engine->maps.constants[ABI_WAKE_THRESHOLD] / 2;
-	struct epoll_event event;
+	const uint64_t *constants = engine->maps.constants;
+	struct ring *ring = &engine->ring;
 	long count = 0;
 	int result = 0;
 
-	epoll_wait(ring->wake, &event, 1, 0);
+	ring_buffer__consume(ring->doorbell);
 
-	uint64_t position = *ring->consumer, released = position, end = __atomic_load_n(ring->producer, __ATOMIC_ACQUIRE);
+	uint64_t position = ring->released, end = __atomic_load_n(&ring->shared->end, __ATOMIC_ACQUIRE);
 
-	while (position < end && result >= 0) {
-		const char *header = ring->data + (position & (ring->size - 1));
-		const struct abi_record *record = (const struct abi_record *)(header + BPF_RINGBUF_HDR_SZ);
-		uint32_t size = __atomic_load_n((const uint32_t *)header, __ATOMIC_ACQUIRE);
+	for (; position < end && result >= 0; count++) {
+		uint64_t *header = (uint64_t *)(ring->shared->bytes + (position & (constants[ABI_RING_SIZE] - 1)));
+		uint64_t size = __atomic_load_n(header, __ATOMIC_ACQUIRE);
 
-		if (size & BPF_RINGBUF_BUSY_BIT)
+		if (!size)
 			break;
-		if (record->kind != ABI_RECORD_WAKE) {
-			result = callback(context, record, size);
-			count++;
-		}
-		position += BPF_RINGBUF_HDR_SZ + ROUND_UP(size, 8);
-		/* Every firing reads this word, so writing it for each record would slow them all. */
-		if (position - released >= release_step)
-			__atomic_store_n(ring->consumer, released = position, __ATOMIC_RELEASE);
+		result = callback(context, (const struct abi_record *)(header + 1), size);
+		memset(header, 0, sizeof(*header) + size);
+		position += sizeof(*header) + size;
+		/* Every firing writes to this cache line, so taking it for each record would slow them all. */
+		if (position - ring->released >= constants[ABI_RING_BATCH] / 2)
+			release(ring, position);
 	}
-	__atomic_store_n(ring->consumer, position, __ATOMIC_RELEASE);
+	release(ring, position);
 	return result < 0 ? result : count;
 }

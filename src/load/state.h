@@ -5,11 +5,10 @@
 
 /* ring.c */
 struct ring {
-	int wake; /* an edge-triggered epoll descriptor */
-	uint64_t *consumer;
-	const uint64_t *producer;
-	const char *data;
-	size_t page_size, size, mapped_size;
+	struct ring_buffer *doorbell;
+	struct abi_ring *shared;
+	size_t mapped_size;
+	uint64_t released; /* the position up to which firings have their room back */
 };
 int ring_open(struct ring *ring, struct maps *maps, struct error *error);
 void ring_close(struct ring *ring);

@@ -99,7 +99,7 @@ static const struct option options[] = {
 	{SIZE(aggsortpos, 0, INT32_MAX), .is_dynamic = true},
 	{FLAG(aggsortrev), .is_dynamic = true},
 	{FLAG(argref)},
-	{SIZE(bufsize, 0, 1024 * MIB), .is_capped = true},
+	{SIZE(bufsize, 0, 256 * MIB), .is_capped = true},
 	{FLAG(defaultargs)},
 	{FLAG(destructive)},
 	{SIZE(dynvarsize, 1, 16384 * MIB), .is_capped = true},

@@ -25,7 +25,7 @@ struct settings {
 	/* Sizes */
 	uint64_t strsize;      /* 256 characters, not counting the NUL */
 	uint64_t scratchsize;  /* 0: a default that suits the script */
-	uint64_t bufsize;      /* 0: likewise. At most 1 GiB */
+	uint64_t bufsize;      /* 0: likewise. At most 256 MiB */
 	uint64_t aggsize;      /* 0: likewise. At most 256 MiB */
 	uint64_t frames;       /* 0: likewise. Firings that can be under way at once */
 	uint64_t dynvarsize;   /* 64 MiB */

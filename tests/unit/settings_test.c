@@ -24,7 +24,7 @@ static void sizes_take_suffixes(void **state)
 	assert_int_equal(settings_after("strsize=0x100").strsize, 256);
 	assert_int_equal(settings_after("strsize=32k").strsize, 32768);
 	assert_int_equal(settings_after("bufsize=16M").bufsize, 16 << 20);
-	assert_int_equal(settings_after("bufsize=1t").bufsize, 1 << 30);
+	assert_int_equal(settings_after("bufsize=1t").bufsize, 256 << 20);
 }
 
 static void flags_go_on_and_off(void **state)
