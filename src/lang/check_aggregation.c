@@ -54,6 +54,8 @@ struct node *check_aggregation(struct checker *checker, const struct syntax *syn
 {
 	struct node *node = node_new(checker, NODE_AGGREGATION, syntax->position, &type_void);
 
+	if (checker->is_in_note)
+		FAIL(checker, syntax->position, "D_SYNTAX", "a binary cannot declare aggregations");
 	node->aggregation = find_or_add(checker, syntax->text);
 	return node;
 }

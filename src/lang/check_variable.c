@@ -59,6 +59,8 @@ void checker_declare(struct checker *checker, const struct variable *variable)
 	enum name_space space = (enum name_space)variable->storage;
 	const struct symbol *rival = symbols_find_rival(&checker->symbols, space, variable->name);
 
+	if (checker->is_in_note)
+		FAIL(checker, variable->position, "D_SYNTAX", "a binary cannot declare variables");
 	if (rival && rival->variable && is_same_variable(rival->variable, variable))
 		return;
 	struct symbol symbol = {.position = variable->position, .type = variable->type};

@@ -29,6 +29,7 @@ struct checker {
 	const struct clause *clause;    /* being checked; NULL in a declaration */
 	const struct syntax *statement; /* likewise */
 	const struct binding *bindings;
+	bool is_in_note; /* a binary's own declarations are being read */
 	unsigned depth;
 	size_t work;            /* nodes made or visited, for LIMIT_NODES */
 	size_t comparisons;     /* for LIMIT_COMPARISONS */

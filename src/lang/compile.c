@@ -54,6 +54,7 @@ static void parse_untrusted(struct compilation *compilation, const struct source
 	jmp_buf escape;
 
 	compilation->failure = (struct failure){&error, &escape};
+	compilation->checker.is_in_note = true;
 	if (setjmp(escape) == 0)
 		parse_source(&compilation->parser, source);
 	else
@@ -62,6 +63,7 @@ static void parse_untrusted(struct compilation *compilation, const struct source
 	compilation->parser.node_count = node_count;
 	compilation->checker.work = work;
 	compilation->checker.depth = 0;
+	compilation->checker.is_in_note = false;
 }
 
 static void parse_sources(struct compilation *compilation)

@@ -22,7 +22,7 @@ static void compile(struct buffer *text)
 	settings_init(&settings);
 	memcpy(&before, &settings, sizeof(before));
 	struct program *program = program_compile(&request, &settings, &error);
-	if (!program || program->clause_count != 1 || program->variable_count ||
+	if (!program || program->clause_count != 1 || program->variable_count || program->aggregation_count ||
 	    memcmp((const char *)&before, (const char *)&settings, sizeof(before)) != 0)
 		abort();
 	list_each (provider, program->providers)

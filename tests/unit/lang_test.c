@@ -174,6 +174,10 @@ static void a_note_cannot_change_a_script(void **state)
 		"BEGIN { system(\"true\"); }",
 		"#pragma D option strsize=2\n",
 		"string x;",
+		"typedef int a[sizeof(x = \"text\")];",
+		"typedef int a[++self->y];",
+		"typedef int a[@y];",
+		"typedef int a[(@y = count())];",
 		"inline int NULL = 1;",
 		"provider vm { gate a by b; };",
 	};
@@ -185,6 +189,8 @@ static void a_note_cannot_change_a_script(void **state)
 
 		assert_int_equal(program->clause_count, 1);
 		assert_int_equal(program->clauses->statements->right->value, 8 + 256);
+		assert_int_equal(program->variable_count, 1);
+		assert_int_equal(program->aggregation_count, 0);
 		assert_null(program->providers);
 		program_free(program);
 	}
