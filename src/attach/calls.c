@@ -46,7 +46,7 @@ bool calls_admit(struct demands *demands, struct demand *demand, const struct ob
 		return true;
 
 	const char *reason = site->problem ? site->problem : site->hazard;
-	const char *remedy = site->problem ? "" : "; if none does, give -w";
+	const char *remedy = site->problem ? "" : "; to take that risk, give -w";
 
 	if (!demand->skipped)
 		demand->skipped =

@@ -34,6 +34,25 @@ static const char *const unreturning_names[] = {
 	"*mcount",    "__fentry__",     "*get_pc_thunk*", "__x86_*_thunk*",
 };
 
+#define SWITCHES "a function that switches stacks, as a coroutine or a fiber does, returns to the wrong caller"
+#define WALKS "the virtual machine walks its own stacks, and crashes on a function with a return probe"
+#define THROWS "a C++ exception that passes through a function with a return probe aborts the process"
+
+/* What return probes break in a file that defines or uses such a symbol. */
+static const struct {
+	const char *symbol, *hazard;
+} hazards[] = {
+	{"gHotSpotVMStructs", WALKS},
+	{"_ZN2v87Isolate", WALKS},
+	{"swapcontext", SWITCHES},
+	{"jump_fcontext", SWITCHES},
+	{"rb_fiber_resume", SWITCHES},
+	{"zend_fiber_switch_context", SWITCHES},
+	{"__gxx_personality", THROWS},
+	{"__cxa_throw", THROWS},
+	{"rust_eh_personality", "a Rust panic that passes through a function with a return probe aborts the process"},
+};
+
 static bool is_go(const struct object *object)
 {
 	return elf_file_section(object->file, ".go.buildinfo") || elf_file_section(object->file, ".note.go.buildid");
@@ -84,24 +103,15 @@ static const char *return_problem(const struct object *object, const struct site
 	return entry->problem;
 }
 
-static bool mentions_symbol(const struct object *object, const char *name)
+static const char *return_hazard(struct object *object)
 {
-	for (size_t i = 0; i < object->file->sections.count; i++) {
-		const Elf_Data *names =
-			object->file->sections.items[i].header.sh_type == SHT_STRTAB ? elf_file_data(object->file, i) : NULL;
-
-		if (names && memmem(names->d_buf, names->d_size, name, strlen(name)))
-			return true;
+	/* It defines swapcontext for others. */
+	if (object->soname && !fnmatch("libc.so*", object->soname, 0))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(hazards); i++) {
+		if (symbols_mention(object_symbols(object), hazards[i].symbol))
+			return hazards[i].hazard;
 	}
-	return false;
-}
-
-static const char *return_hazard(const struct object *object)
-{
-	if (mentions_symbol(object, "__gxx_personality") || mentions_symbol(object, "__cxa_throw"))
-		return "a C++ exception that passes through a function with a return probe aborts the process";
-	if (mentions_symbol(object, "rust_eh_personality"))
-		return "a Rust panic that passes through a function with a return probe aborts the process";
 	return NULL;
 }
 

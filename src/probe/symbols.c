@@ -22,8 +22,11 @@ static bool read_table(struct symbols *symbols, const struct elf_file *file, uin
 		index++;
 
 	Elf_Data *data = elf_file_data(file, index);
+	Elf_Data *names = data ? elf_file_data(file, file->sections.items[index].header.sh_link) : NULL;
 	GElf_Sym entry;
 
+	if (names)
+		vector_push(&symbols->string_tables, names);
 	for (int i = 1; data && gelf_getsym(data, i, &entry); i++) {
 		uint8_t type = GELF_ST_TYPE(entry.st_info);
 
@@ -104,8 +107,18 @@ void symbols_free(struct symbols *symbols)
 	vector_free(&symbols->functions);
 	vector_free(&symbols->variables);
 	vector_free(&symbols->by_name);
+	vector_free(&symbols->string_tables);
 	debug_file_close(symbols->debug);
 	free(symbols);
+}
+
+bool symbols_mention(const struct symbols *symbols, const char *text)
+{
+	vector_each (names, &symbols->string_tables) {
+		if (memmem((*names)->d_buf, (*names)->d_size, text, strlen(text)))
+			return true;
+	}
+	return false;
 }
 
 static void index_names(struct symbols *symbols)

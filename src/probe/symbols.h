@@ -16,7 +16,8 @@ struct symbols {
 	VECTOR(const struct symbol *) functions; /* one for each address, in order */
 	VECTOR(const struct symbol *) variables; /* likewise */
 	VECTOR(const struct symbol *) by_name;   /* sorted on first use */
-	bool is_stripped;                        /* there are only the exported ones */
+	VECTOR(const Elf_Data *) string_tables;
+	bool is_stripped; /* there are only the exported ones */
 	struct elf_file *debug;
 };
 
@@ -31,6 +32,8 @@ struct symbols *symbols_new(const struct elf_file *file, const char *path, const
 void symbols_free(struct symbols *symbols);
 
 enum symbol_lookup symbols_find(struct symbols *symbols, const char *name, const struct symbol **found);
+/* Whether the text is part of the name of a symbol that the file defines or uses. */
+bool symbols_mention(const struct symbols *symbols, const char *text);
 /* The function that covers the address, or NULL. The nearest one before it is not good enough. */
 const struct symbol *symbols_function_at(const struct symbols *symbols, uint64_t address);
 /* The same for a function or a variable. */

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # $target is D's, and the backquotes are part of frames' names
 
 load helpers
+load runtimes
 
 CALLS=$FIXTURES/calls
 
@@ -66,6 +67,22 @@ CALLS=$FIXTURES/calls
 	trace -wqZc "$command" --strict -n 'pid$target:libcallback:call_back:return { printf("%s\n", probename); }'
 	assert_status 0
 	assert_output return
+}
+
+@test "so do those in runtimes that switch stacks or walk their own, which they would crash" {
+	trace -qn 'pid$target:libruby:rb_vm_exec:return' -- "$RUBY" -e 1
+	assert_status 1
+	assert_contains "$stderr" 'switches stacks'
+	trace -qn 'pid$target:a.out:execute_ex:return' -- "$PHP" -r '1;'
+	assert_status 1
+	assert_contains "$stderr" 'switches stacks'
+	trace -qn 'pid$target:libjvm:JNI_CreateJavaVM:return' -- "$JAVA" -version
+	assert_status 1
+	assert_contains "$stderr" 'walks its own stacks'
+	gcc -Wl,--undefined=swapcontext -o coroutines "$ROOT/tests/fixtures/calls.c"
+	trace -qn 'pid$target:a.out:sum:return' -- ./coroutines
+	assert_status 1
+	assert_contains "$stderr" 'switches stacks'
 }
 
 @test "return probes in Go are refused, even with -w" {
