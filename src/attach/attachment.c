@@ -100,6 +100,22 @@ static uint64_t attach_offset(const struct attacher *attacher, const struct site
 	return attacher->uses_wide_nops && site->wide_nop_offset ? site->wide_nop_offset : site->offset;
 }
 
+/* A function can start with a static probe, and the kernel wants one semaphore for all uprobes at an offset. Static
+ * sites come first in a selection. */
+static uint64_t semaphore_of(const struct selection *selection, const struct attacher *attacher,
+                             const struct site *site)
+{
+	if (site->kind == SITE_STATIC)
+		return site->semaphore_offset;
+	vector_each (chosen, &selection->sites) {
+		if (chosen->site->kind != SITE_STATIC)
+			break;
+		if (attach_offset(attacher, chosen->site) == site->offset)
+			return chosen->site->semaphore_offset;
+	}
+	return 0;
+}
+
 static int link_some(const struct attachment *attachment, const struct attacher *attacher,
                      const struct link_request *request, struct links *links, struct error *error)
 {
@@ -112,8 +128,9 @@ static int link_some(const struct attachment *attachment, const struct attacher 
 		const struct site *site = selection->sites.items[i].site;
 
 		if ((site->kind == SITE_RETURN) == request->is_return)
-			uprobes[count++] = (struct uprobe){attach_offset(attacher, site),
-			                                   with_semaphores ? site->semaphore_offset : 0, attachment->cookies[i]};
+			uprobes[count++] =
+				(struct uprobe){attach_offset(attacher, site),
+			                    with_semaphores ? semaphore_of(selection, attacher, site) : 0, attachment->cookies[i]};
 	}
 	int result = count ? links_add_uprobes(links, request, uprobes, count, error) : 0;
 	free(uprobes);

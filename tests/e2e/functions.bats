@@ -41,6 +41,25 @@ CALLS=$FIXTURES/calls
 	assert_contains "$stderr" 'entry point has no caller'
 }
 
+@test "a function that starts with a static probe has both in one run, and a clash between two runs is explained" {
+	cat >first.c <<-'EOF'
+		#include <sdttrace/probe.h>
+		#include "step.h"
+		__attribute__((noinline)) void work(void) { SDTTRACE_PROBE(first, inside); }
+		int main(void) { while (step()) work(); }
+	EOF
+	gcc -O2 -fcf-protection=none "-I$ROOT/include" "-I$ROOT/tests/fixtures" first.c -o first
+	start_target ./first
+	start_tracer -x wide_nop=off -qp "$target" -n 'first:::inside, pid$target:a.out:work: { @[probename] = count(); }'
+	step
+	trace -p "$target" -n 'pid$target:a.out:work:entry'
+	assert_status 1
+	assert_contains "$stderr" 'another tracer may hold one of these sites with a different semaphore'
+	step
+	stop_tracer
+	assert_fields $'entry 2\ninside 2\nreturn 2'
+}
+
 @test "a wildcard provider does not take in functions" {
 	trace -l -c "$FIXTURES/ticker 1" -n '*:a.out::'
 	refute_contains "$output" entry
