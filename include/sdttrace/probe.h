@@ -30,6 +30,12 @@
 #define SDTTRACE_ENTITY(provider, ...) \
 	SDTTRACE_NOTE_("", "\"\",\"note\"", "2", "\"provider " #provider " { entity \"," SDTTRACE_TEXT_(#__VA_ARGS__) ",\"; };\"", "");
 
+#ifdef __cplusplus
+#define SDTTRACE_BOOL_ bool
+#else
+#define SDTTRACE_BOOL_ _Bool
+#endif
+
 #define SDTTRACE_TEXT_(...) #__VA_ARGS__
 #define SDTTRACE_NAME_(name, ...) #name
 #define SDTTRACE_PARAMETER_(label, separator, type, name, value) #type " " #name separator

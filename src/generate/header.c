@@ -21,6 +21,11 @@ static const char *const portable_integers[] = {
 
 static void add_integer_type(struct buffer *out, const struct type *type)
 {
+	/* As a byte, 256 would be false. */
+	if (!strcmp(type->name, "bool") || !strcmp(type->name, "_Bool")) {
+		buffer_add_string(out, "SDTTRACE_BOOL_");
+		return;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(portable_integers); i++) {
 		if (!strcmp(type->name, portable_integers[i])) {
 			buffer_add_string(out, type->name);

@@ -128,6 +128,17 @@ sys.stdout.buffer.write(header + contents + bytes(-len(contents) % 4))' < <(prin
 	assert_contains "$output" 'cannot convert'
 }
 
+@test "a bool argument is converted as one" {
+	echo 'provider flags { probe set(bool is_set, bool *result); };' >flags.d
+	"$SDTTRACE" -h -s flags.d
+	printf '#include <stdbool.h>\n#include "flags.h"\nint main(void) { bool b = true; FLAGS_SET(256, &b); }\n' >flags.c
+	for language in c c++; do
+		gcc -x "$language" -Werror flags.c -o flags
+		trace -q 'flags:::set { printf("%d %d", arg0, *args[1]) }' -- ./flags
+		assert_output '1 1'
+	done
+}
+
 @test "-G writes an object that links, and keeps the stack from being executable" {
 	"$SDTTRACE" -h -xnolibs -s "$SOURCES/store.d"
 	gcc -O2 -I. -c "$SOURCES/store.c" -o main.o
