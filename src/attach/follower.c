@@ -12,9 +12,16 @@
 
 #define SWEEP_NS (1000 * NANOSECONDS_PER_MILLISECOND)
 
+enum {
+	MINOR_FAULTS_FIELD = 10, /* of /proc/PID/stat */
+	REST_FACTOR = 50,        /* times as long as a look took */
+};
+
 /* What changes when a process maps code. Reading it takes none of the process's locks, as reading its maps would. */
-struct code_size {
+struct code_signs {
 	struct lineage_memory memory;
+	uint64_t faults;
+	uint64_t next_look; /* the earliest that faults alone are a reason for */
 	bool has_lost_leader;
 };
 
@@ -174,26 +181,35 @@ int follower_handle(struct follower *follower, struct error *error)
 	return result;
 }
 
+/* A library that takes the place of one of its own size shows only in page faults. Those have many other causes, so
+ * they get only a small share of our time. */
 static int poll_named(struct follower *follower, pid_t pid, bool is_sweep, struct error *error)
 {
-	struct table_entry *entry = table_put(&follower->sizes, &pid, sizeof(pid));
+	struct table_entry *entry = table_put(&follower->signs, &pid, sizeof(pid));
 
 	if (!entry->value)
-		entry->value = memory_new(1, sizeof(struct code_size));
-	struct code_size *size = entry->value;
+		entry->value = memory_new(1, sizeof(struct code_signs));
+	struct code_signs *signs = entry->value;
 	struct lineage_memory memory = lineage_read_memory(pid);
 	/* A uprobe_multi link outlives the thread that it is bound to. A perf event does not. */
-	if (!memory.total && !size->has_lost_leader && lineage_has_lost_leader(pid)) {
-		size->has_lost_leader = true;
+	if (!memory.total && !signs->has_lost_leader && lineage_has_lost_leader(pid)) {
+		signs->has_lost_leader = true;
 		if (!follower->roster->attacher.is_multi && roster_rebind(follower->roster, pid, true, error) < 0)
 			return -error->code;
 	}
-	if (memory.code == size->memory.code && !size->has_lost_leader && !is_sweep)
+	uint64_t faults, started = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	process_read_stat(pid, MINOR_FAULTS_FIELD, &faults, 1);
+	bool may_have_changed =
+		memory.code != signs->memory.code || (faults != signs->faults && (is_sweep || clock_now() >= signs->next_look));
+	if (!may_have_changed && !is_sweep)
 		return 0;
-	if (memory.code != size->memory.code)
+	if (may_have_changed)
 		announce(follower, pid);
-	size->memory = memory;
-	return roster_examine(follower->roster, pid, false, error);
+	signs->memory = memory;
+	signs->faults = faults;
+	int result = roster_examine(follower->roster, pid, false, error);
+	signs->next_look = clock_now() + REST_FACTOR * (clock_read(CLOCK_THREAD_CPUTIME_ID) - started);
+	return result;
 }
 
 static bool is_member(const struct follower *follower, pid_t pid, struct pid_list *members)
@@ -305,6 +321,6 @@ void follower_free(struct follower *follower)
 	feed_free(follower->feed);
 	table_free(&follower->seen, NULL);
 	table_free(&follower->execs, NULL);
-	table_free(&follower->sizes, free);
+	table_free(&follower->signs, free);
 	vector_free(&follower->news);
 }

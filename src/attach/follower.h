@@ -13,7 +13,7 @@ struct follower {
 	struct table seen;    /* the feed's files that have been dealt with lately */
 	VECTOR(struct feed_item) news;
 	struct table execs; /* the pids that have exec'd since the last poll, and may have ended by the next */
-	struct table sizes; /* named pid -> struct code_size */
+	struct table signs; /* named pid -> struct code_signs */
 	uint64_t next_sweep;
 	enabling_observer *observer; /* or NULL */
 	void *observer_context;

@@ -18,13 +18,18 @@ struct file_version {
 	int64_t size, seconds, nanoseconds;
 };
 
+static struct file_version version_of(const struct stat *status)
+{
+	return (struct file_version){status->st_dev, status->st_ino, status->st_size, status->st_mtim.tv_sec,
+	                             status->st_mtim.tv_nsec};
+}
+
 static struct file_version read_version(int descriptor)
 {
 	struct stat status = {0};
 
 	fstat(descriptor, &status);
-	return (struct file_version){status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
-	                             status.st_mtim.tv_nsec};
+	return version_of(&status);
 }
 
 static bool is_on_overlay(int descriptor)
@@ -98,21 +103,33 @@ static bool file_has_probes(int descriptor)
 	return has_probes;
 }
 
+bool catalog_recall(const struct catalog *catalog, const struct stat *status, bool wants_probes, struct object **object)
+{
+	struct file_version version = version_of(status);
+	struct object *known = table_get(&catalog->objects, &version, sizeof(version));
+
+	*object = known && (!wants_probes || known->sites.count || known->dead_sites.count) ? known : NULL;
+	return known || (wants_probes && table_find(&catalog->rejected, &version, sizeof(version)));
+}
+
 struct object *catalog_adopt_if_probed(struct catalog *catalog, int descriptor, const char *path, const char *root)
 {
-	struct file_version version = read_version(descriptor);
-	struct object *object = table_get(&catalog->objects, &version, sizeof(version));
+	struct stat status = {0};
+	struct object *object;
 	struct error ignored;
 
-	if (object || table_find(&catalog->rejected, &version, sizeof(version))) {
+	fstat(descriptor, &status);
+	if (catalog_recall(catalog, &status, true, &object)) {
 		close(descriptor);
-		return object && (object->sites.count || object->dead_sites.count) ? object : NULL;
+		return object;
 	}
 	if (file_has_probes(descriptor))
 		object = catalog_adopt(catalog, descriptor, path, root, &ignored);
 	else
 		close(descriptor);
 	if (!object) {
+		struct file_version version = version_of(&status);
+
 		if (catalog->rejected.count >= MAX_REJECTED)
 			table_free(&catalog->rejected, NULL);
 		table_put(&catalog->rejected, &version, sizeof(version));

@@ -2,6 +2,8 @@
  * A zeroed catalog is empty. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "probe/object.h"
 #include "util/table.h"
 
@@ -23,6 +25,9 @@ struct object *catalog_adopt(struct catalog *catalog, int descriptor, const char
                              struct error *error);
 /* As catalog_adopt, but gives NULL, quickly and holding nothing open, for a bad file or one with no probe notes. */
 struct object *catalog_adopt_if_probed(struct catalog *catalog, int descriptor, const char *path, const char *root);
+/* Whether it is known, without opening the file, what catalog_adopt would give, or with `wants_probes` the other. */
+bool catalog_recall(const struct catalog *catalog, const struct stat *status, bool wants_probes,
+                    struct object **object);
 /* Frees an object that nothing uses any more, so that its file can go away. */
 void catalog_drop(struct catalog *catalog, struct object *object);
 void catalog_free(struct catalog *catalog);

@@ -13,6 +13,8 @@
 
 #include "util/file.h"
 
+#define MAPPED_FILE_PATH "/proc/%d/map_files/%" PRIx64 "-%" PRIx64
+
 enum {
 	MAX_PROC_FILE = 256 << 20,
 	PROC_PATH_SIZE = 64,
@@ -21,6 +23,22 @@ enum {
 int process_read_file(pid_t pid, const char *name, struct buffer *contents)
 {
 	return file_read_and_close(file_open("/proc/%d/%s", pid, name), MAX_PROC_FILE, contents);
+}
+
+void process_read_stat(pid_t pid, int first_field, uint64_t *values, size_t count)
+{
+	struct buffer text = {0};
+
+	process_read_file(pid, "stat", &text);
+
+	/* The second field is the name, which can hold anything. */
+	char *at = strrchr(buffer_text(&text), ')');
+
+	for (int field = 2; at && field < first_field; field++)
+		at = strchr(at + 1, ' ');
+	for (size_t i = 0; i < count; i++)
+		values[i] = at ? strtoull(at, &at, 10) : 0;
+	buffer_free(&text);
 }
 
 /* Appends the numbers that name a folder's entries. */
@@ -191,7 +209,7 @@ static int open_held_file(pid_t thread, const struct mapping *mapping)
 int process_open_mapping(const struct mappings *mappings, const struct mapping *mapping)
 {
 	pid_t thread = mappings->thread;
-	int descriptor = file_open("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, mapping->start, mapping->end);
+	int descriptor = file_open(MAPPED_FILE_PATH, thread, mapping->start, mapping->end);
 	int refusal = descriptor;
 
 	/* map_files needs CAP_CHECKPOINT_RESTORE, and loses the entry as soon as the mapping is split. */
@@ -216,11 +234,27 @@ static const char *root_of(pid_t thread, char root[PROC_PATH_SIZE])
 	return root;
 }
 
+/* All of a process's files are looked at whenever it loads one more, and opening them again would cost most of that. */
+static bool recall(const struct catalog *catalog, const struct mappings *mappings, const struct mapping *mapping,
+                   bool wants_probes, struct object **object)
+{
+	char path[PROC_PATH_SIZE];
+	struct stat status;
+
+	snprintf(path, sizeof(path), MAPPED_FILE_PATH, mappings->thread, mapping->start, mapping->end);
+	return !stat(path, &status) && catalog_recall(catalog, &status, wants_probes, object);
+}
+
 struct object *process_mapped_object(struct catalog *catalog, const struct mappings *mappings,
                                      const struct mapping *mapping, struct error *error)
 {
-	int descriptor = process_open_mapping(mappings, mapping);
 	char root[PROC_PATH_SIZE];
+	struct object *object;
+
+	if (recall(catalog, mappings, mapping, false, &object))
+		return object;
+
+	int descriptor = process_open_mapping(mappings, mapping);
 
 	if (descriptor >= 0)
 		return catalog_adopt(catalog, descriptor, mapping->path, root_of(mappings->thread, root), error);
@@ -229,27 +263,35 @@ struct object *process_mapped_object(struct catalog *catalog, const struct mappi
 	return NULL;
 }
 
+static struct object *find_listed(struct catalog *catalog, const struct mappings *mappings,
+                                  const struct mapping *mapping, struct object_list *list)
+{
+	char root[PROC_PATH_SIZE];
+	struct object *object;
+	struct error ignored;
+
+	if (recall(catalog, mappings, mapping, !list->takes_all, &object))
+		return object;
+
+	int descriptor = process_open_mapping(mappings, mapping);
+
+	list->unreadable_count += descriptor == -EACCES || descriptor == -EPERM;
+	if (descriptor < 0)
+		return NULL;
+	root_of(mappings->thread, root);
+	return list->takes_all ? catalog_adopt(catalog, descriptor, mapping->path, root, &ignored)
+	                       : catalog_adopt_if_probed(catalog, descriptor, mapping->path, root);
+}
+
 int process_find_objects(struct catalog *catalog, pid_t pid, struct object_list *list, struct error *error)
 {
 	struct object_list libraries = {0};
 	struct mappings mappings;
-	char root[PROC_PATH_SIZE];
-	struct error ignored;
 	int result = process_read_mappings(pid, &mappings, error);
 
-	root_of(mappings.thread, root);
 	vector_each (mapping, &mappings.items) {
-		if (!mapping->is_executable || !mapping->inode)
-			continue;
-
-		int descriptor = process_open_mapping(&mappings, mapping);
-
-		list->unreadable_count += descriptor == -EACCES || descriptor == -EPERM;
-		if (descriptor < 0)
-			continue;
-
-		struct object *object = list->takes_all ? catalog_adopt(catalog, descriptor, mapping->path, root, &ignored)
-		                                        : catalog_adopt_if_probed(catalog, descriptor, mapping->path, root);
+		struct object *object =
+			mapping->is_executable && mapping->inode ? find_listed(catalog, &mappings, mapping, list) : NULL;
 
 		if (object)
 			object_list_add(object->is_program ? list : &libraries, object);

@@ -34,6 +34,8 @@ struct object *process_program(struct catalog *catalog, pid_t pid, struct error 
 
 /* Appends the whole of /proc/PID/NAME ("comm", "cmdline", "environ"). Returns 0 or a negative errno. */
 int process_read_file(pid_t pid, const char *name, struct buffer *contents);
+/* Reads numbers from /proc/PID/stat, whose fields count from 1. They are 0 if the process is gone. */
+void process_read_stat(pid_t pid, int first_field, uint64_t *values, size_t count);
 
 struct pid_list {
 	VECTOR(pid_t) pids;

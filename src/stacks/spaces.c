@@ -20,19 +20,9 @@ enum {
 
 static uint32_t read_layout(pid_t thread)
 {
-	struct buffer text = {0};
-	uint64_t values[3] = {0};
+	uint64_t values[3];
 
-	process_read_file(thread, "stat", &text);
-
-	/* The second field is the name, which can hold anything. */
-	char *at = strrchr(buffer_text(&text), ')');
-
-	for (int field = 2; at && field < START_CODE_FIELD; field++)
-		at = strchr(at + 1, ' ');
-	for (size_t i = 0; at && i < ARRAY_SIZE(values); i++)
-		values[i] = strtoull(at, &at, 10);
-	buffer_free(&text);
+	process_read_stat(thread, START_CODE_FIELD, values, ARRAY_SIZE(values));
 	return abi_layout(values[0], values[1], values[2]);
 }
 
@@ -98,27 +88,37 @@ static void add_regions(struct space *space, const struct mapping *mapping, stru
 	vector_push(&space->regions, code);
 }
 
-static bool has_region(const struct space *space, const struct region *wanted)
+struct region_key {
+	uint64_t start, end;
+	uintptr_t object;
+};
+
+static struct region_key key_of(const struct region *region)
 {
-	vector_each (region, &space->regions) {
-		if (region->start == wanted->start && region->end == wanted->end && region->object == wanted->object)
-			return true;
-	}
-	return false;
+	return (struct region_key){region->start, region->end, (uintptr_t)region->object};
 }
 
 /* Takes over the fresh regions. Returns whether they differ. */
 static bool replace_regions(struct space *space, struct space *fresh)
 {
 	bool has_changed = fresh->regions.count != space->regions.count;
+	struct table present = {0};
 
+	vector_each (region, &fresh->regions) {
+		struct region_key key = key_of(region);
+
+		table_put(&present, &key, sizeof(key));
+	}
 	vector_each (region, &space->regions) {
-		if (has_region(fresh, region))
+		struct region_key key = key_of(region);
+
+		if (table_find(&present, &key, sizeof(key)))
 			continue;
 		has_changed = true;
 		if (region->object && space->former.count < MAX_FORMER_REGIONS)
 			vector_push(&space->former, *region);
 	}
+	table_free(&present, NULL);
 	vector_free(&space->regions);
 	space->regions = fresh->regions;
 	space->layout = fresh->layout;

@@ -54,6 +54,22 @@ load reach
 	assert_contains "$(xargs <<<"$output")" 'call 4'
 }
 
+call_prints() {
+	step 'call 1'
+	grep -qF "$1" "$tracer_out"
+}
+
+@test "a library that replaces one of the same size is picked up, under its own name" {
+	cp libreach.so rebuilt.so
+	start_target ./reach load=./libreach.so serve
+	start_tracer -qZp "$target" -n 'reachlib:rebuilt::call { ustack(1); }'
+	tell_target $'unload\nload ./rebuilt.so'
+	wait_for_text "$tracer_err" 'joined late'
+	await_target
+	await_target
+	wait_until call_prints "rebuilt.so\`reachlib_call"
+}
+
 @test "--file closes that gap" {
 	start_target ./reach
 	start_tracer -qp "$target" --file libreach.so -n "$COUNT_LIBRARY"
