@@ -171,6 +171,12 @@ int roster_examine(struct roster *roster, pid_t pid, bool is_held, struct error 
 		if (result == 0 && roster->attacher.engine)
 			result = settle(roster, sighting, error);
 	}
+	if (list.unreadable_count && roster->attacher.engine && roster_is_named(roster, pid))
+		demands_say_once(
+			roster->attacher.demands,
+			"pid %d maps files that cannot be opened, such as deleted libraries, so any probes in those are "
+			"not traced: run as root, or with CAP_CHECKPOINT_RESTORE",
+			pid);
 	roster->unreadable_count += list.unreadable_count;
 	vector_free(&list.objects);
 	return result;

@@ -174,6 +174,36 @@ call_prints() {
 	assert_fields 'two words 6'
 }
 
+# Either capability opens /proc/PID/map_files.
+list_without_map_files() {
+	run --separate-stderr setpriv --bounding-set=-checkpoint_restore,-sys_admin "$SDTTRACE" -lp "$target"
+	output=$(awk '$NF == "hit" || $NF == "call" { print $3 }' <<<"$output" | sort -u)
+}
+
+@test "without map_files, files are found under the process's root and by its descriptors, and never a namesake" {
+	cp "$FIXTURES/ticker" decoy
+	cp libreach.so held.so
+	start_target unshare --mount sh -c \
+		'mount --bind libreach.so decoy && exec ./reach load=./decoy load=./held.so serve 7<held.so'
+	list_without_map_files
+	assert_output $'decoy\nheld.so\nreach'
+	rm reach held.so
+	cp "$FIXTURES/ticker" reach
+	cp "$FIXTURES/ticker" held.so
+	list_without_map_files
+	assert_output $'decoy\nheld.so\nreach'
+}
+
+# bats test_tags=needs-multi
+@test "without map_files, a deleted library is out of reach, and that is said" {
+	start_target ./reach load=./libreach.so serve
+	rm libreach.so
+	run --separate-stderr setpriv --bounding-set=-checkpoint_restore,-sys_admin \
+		"$SDTTRACE" -x uprobe_multi=on -qp "$target" -n 'reach*::: {} BEGIN { exit(0); }'
+	assert_status 0
+	assert_contains "$stderr" "pid $target maps files that cannot be opened"
+}
+
 @test "a thread's id is refused with its process's" {
 	start_target ./reach leave
 	local threads=(/proc/"$target"/task/*)
