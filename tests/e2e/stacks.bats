@@ -54,7 +54,10 @@ assert_frames() {
 }
 
 @test "a child that is gone at once has its parent's tables and names" {
-	trace -qn "$LEAF" --children -c "$CHAIN forked"
+	# With --children, a command's program and loader are patched for all who map them, so both are private copies.
+	cp "$(readelf -p .interp "$CHAIN" | grep -o '/.*')" loader
+	gcc -O2 -D_GNU_SOURCE -Dchain=own_chain -pthread "-Wl,--dynamic-linker=$PWD/loader" -o chain "$ROOT/tests/fixtures/chain.c"
+	trace -qn "own_$LEAF" --children -c './chain forked'
 	assert_frames 'leaf forked main libc _start'
 }
 
