@@ -87,6 +87,17 @@ copy_server_as() {
 	assert_equal "$(arguments_of query-start)" "$(printf 'query="select %d;"\n' 1 2)"
 }
 
+@test "a query of 2 KB comes whole under a larger strsize" {
+	local text
+	text="select '$(seq -s , 600)'"
+	start_cluster
+	connect
+	start_tracer -x strsize=4k -qp "$backend" -n 'postgresql:::query-start { printf("%s", copyinstr(arg0)); }'
+	query "$text"
+	stop_tracer
+	assert_output "$text;"
+}
+
 @test "tracing the postmaster alone points to --children" {
 	start_cluster
 	start_tracer -p "$postmaster" -qn 'postgresql:::query-start { @ = count(); }'

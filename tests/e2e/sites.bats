@@ -78,6 +78,12 @@ check_all_values() {
 	assert_contains "$stderr" 'the symbol private_value was stripped'
 }
 
+@test "a stripped lld program has fewer carriers than semaphores, and misses nothing" {
+	strip -o stripped "$TOOLCHAINS/gcc-lld"
+	trace -qn "${PORTABLE%operands:::exported*}" -c ./stripped
+	assert_output "$(sed -E '$d; s/^[a-z_]+ / /' <<<"$PORTABLE_VALUES")"
+}
+
 @test "a debug file gives back functions and static variables, but only its own program's" {
 	for build_id in sha1 none; do
 		gcc -O2 -Wl,--build-id="$build_id" -o program "$ROOT/tests/fixtures/operands.c"
@@ -89,6 +95,19 @@ check_all_values() {
 		trace -qn 'operands:::private { printf("[%s]\n", probefunc); }' -c ./program
 		assert_output '[]'
 	done
+}
+
+@test "a debug file is found by build id, under the process's own root" {
+	local folder=root/usr/lib/debug/.build-id/12
+	mkdir -p "$folder"
+	gcc -O2 -static -Wl,--build-id=0x12345678 -o whole "$ROOT/tests/fixtures/operands.c"
+	objcopy --only-keep-debug whole "$folder/345678.debug"
+	strip -o root/program whole
+	start_target chroot root /program wait
+	start_tracer -qp "$target" -n 'operands:::private { printf("%s %d\n", probefunc, arg0); }'
+	step
+	stop_tracer
+	assert_output 'by_symbol -60'
 }
 
 @test "two static variables of one name are never guessed between" {

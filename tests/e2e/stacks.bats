@@ -87,6 +87,13 @@ assert_frames() {
 	assert_frames 'leaf made at run time compiled main libc _start 1'
 }
 
+@test "Erlang's functions are named under +JPperf" {
+	trace -qn 'erlang:::user_trace-7 { printf("%d\n", pid); ustack(); }' -- \
+		"$ERL" +JPperf map -noshell -eval 'dyntrace:pn(7), halt().'
+	rm "/tmp/perf-${lines[0]}.map"
+	assert_contains "$output" '[jit]`$dyntrace:user_trace_n_int/9'
+}
+
 @test "a cut stack says so, and ustackframes lifts the limit" {
 	trace -qn 'chain:::leaf { ustack(2); }' -c "$CHAIN deep"
 	assert_frames 'leaf recurse [stack cut]'
