@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # $target is D's, and the backquotes are part of frames' names
 
 load helpers
+load runtimes
 
 CALLS=$FIXTURES/calls
 
@@ -40,6 +41,25 @@ CALLS=$FIXTURES/calls
 	assert_contains "$stderr" 'entry point has no caller'
 }
 
+@test "a function that starts with a static probe has both in one run, and a clash between two runs is explained" {
+	cat >first.c <<-'EOF'
+		#include <sdttrace/probe.h>
+		#include "step.h"
+		__attribute__((noinline)) void work(void) { SDTTRACE_PROBE(first, inside); }
+		int main(void) { while (step()) work(); }
+	EOF
+	gcc -O2 -fcf-protection=none "-I$ROOT/include" "-I$ROOT/tests/fixtures" first.c -o first
+	start_target ./first
+	start_tracer -x wide_nop=off -qp "$target" -n 'first:::inside, pid$target:a.out:work: { @[probename] = count(); }'
+	step
+	trace -p "$target" -n 'pid$target:a.out:work:entry'
+	assert_status 1
+	assert_contains "$stderr" 'another tracer may hold one of these sites with a different semaphore'
+	step
+	stop_tracer
+	assert_fields $'entry 2\ninside 2\nreturn 2'
+}
+
 @test "a wildcard provider does not take in functions" {
 	trace -l -c "$FIXTURES/ticker 1" -n '*:a.out::'
 	refute_contains "$output" entry
@@ -66,6 +86,22 @@ CALLS=$FIXTURES/calls
 	trace -wqZc "$command" --strict -n 'pid$target:libcallback:call_back:return { printf("%s\n", probename); }'
 	assert_status 0
 	assert_output return
+}
+
+@test "so do those in runtimes that switch stacks or walk their own, which they would crash" {
+	trace -qn 'pid$target:libruby:rb_vm_exec:return' -- "$RUBY" -e 1
+	assert_status 1
+	assert_contains "$stderr" 'switches stacks'
+	trace -qn 'pid$target:a.out:execute_ex:return' -- "$PHP" -r '1;'
+	assert_status 1
+	assert_contains "$stderr" 'switches stacks'
+	trace -qn 'pid$target:libjvm:JNI_CreateJavaVM:return' -- "$JAVA" -version
+	assert_status 1
+	assert_contains "$stderr" 'walks its own stacks'
+	gcc -Wl,--undefined=swapcontext -o coroutines "$ROOT/tests/fixtures/calls.c"
+	trace -qn 'pid$target:a.out:sum:return' -- ./coroutines
+	assert_status 1
+	assert_contains "$stderr" 'switches stacks'
 }
 
 @test "return probes in Go are refused, even with -w" {

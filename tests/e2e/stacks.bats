@@ -54,7 +54,10 @@ assert_frames() {
 }
 
 @test "a child that is gone at once has its parent's tables and names" {
-	trace -qn "$LEAF" --children -c "$CHAIN forked"
+	# With --children, a command's program and loader are patched for all who map them, so both are private copies.
+	cp "$(readelf -p .interp "$CHAIN" | grep -o '/.*')" loader
+	gcc -O2 -D_GNU_SOURCE -Dchain=own_chain -pthread "-Wl,--dynamic-linker=$PWD/loader" -o chain "$ROOT/tests/fixtures/chain.c"
+	trace -qn "own_$LEAF" --children -c './chain forked'
 	assert_frames 'leaf forked main libc _start'
 }
 
@@ -82,6 +85,13 @@ assert_frames() {
 	finish_target
 	wait_tracer
 	assert_frames 'leaf made at run time compiled main libc _start 1'
+}
+
+@test "Erlang's functions are named under +JPperf" {
+	trace -qn 'erlang:::user_trace-7 { printf("%d\n", pid); ustack(); }' -- \
+		"$ERL" +JPperf map -noshell -eval 'dyntrace:pn(7), halt().'
+	rm "/tmp/perf-${lines[0]}.map"
+	assert_contains "$output" '[jit]`$dyntrace:user_trace_n_int/9'
 }
 
 @test "a cut stack says so, and ustackframes lifts the limit" {
