@@ -13,7 +13,15 @@
 
 /* Without __GNUC__ the system's headers keep to plain C, which D can read. `linux` and `unix` are fair names in D. */
 static const char *const fixed_arguments[] = {
-	"-xc", "-std=gnu99", "-U__GNUC__", "-Ulinux", "-Uunix", "-D__SUNW_D=1", "-D__SUNW_D_64=1", "-D__SDTTRACE__=1",
+	"-xc",
+	"-std=gnu99",
+	"-U__GNUC__",
+	"-Ulinux",
+	"-Uunix",
+	"-D__SUNW_D=1",
+	"-D__SUNW_D_64=1",
+	"-D__SUNW_D_VERSION=0x02000000",
+	"-D__SDTTRACE__=1",
 };
 
 /* The script under its own name, without the byte-order mark and the #! line that cpp would stumble on. */

@@ -8,6 +8,7 @@ struct compilation {
 	const struct compile_request *request;
 	struct settings *settings;
 	struct failure failure;
+	jmp_buf escape;
 	struct checker checker;
 	struct parser parser;
 	struct buffer notices; /* each ends with a NUL */
@@ -100,8 +101,7 @@ static void refuse_unknown_mentions(struct compilation *compilation)
 		if (mention->is_provider && !provider_find(checker->program->providers, name))
 			FAIL(checker, mention->position, "D_PRAGMA_DEPEND",
 			     "the script requires the provider %s, which is neither built in nor declared", name);
-		if (!mention->is_provider && !checker->find_builtin(name) &&
-		    !symbols_look_up(&checker->symbols, NAMES_GLOBAL, name))
+		if (!mention->is_provider && !symbols_look_up(&checker->symbols, NAMES_GLOBAL, name))
 			FAIL(checker, mention->position, "D_PRAGMA_UNUSED", "this pragma is about %s, which is never declared",
 			     name);
 	}
@@ -131,10 +131,8 @@ static void refuse_unused_argument(struct compilation *compilation)
 
 static bool run(struct compilation *compilation)
 {
-	jmp_buf escape;
-
-	compilation->failure.escape = &escape;
-	if (setjmp(escape) != 0)
+	compilation->failure.escape = &compilation->escape;
+	if (setjmp(compilation->escape) != 0)
 		return false;
 	parse_sources(compilation);
 	/* A pragma holds for the whole program, and structs before it have been laid out with the old size. */

@@ -21,6 +21,7 @@ typedef void directive_handler(struct lexer *lexer, const struct directive *dire
 static const char *const stabilities[] = {"Internal", "Private", "Obsolete", "External", "Unstable",
                                           "Evolving", "Stable",  "Standard", NULL};
 static const char *const dependency_classes[] = {"Unknown", "CPU", "Platform", "Group", "ISA", "Common", NULL};
+static const char *const components[] = {"provider", "module", "function", "name", "args", NULL};
 static const char *const preprocessor_words[] = {"define", "undef", "include", "if",    "ifdef",
                                                  "ifndef", "elif",  "else",    "endif", NULL};
 /* What DTrace's own libraries and providers define that sdttrace has built in. */
@@ -59,6 +60,9 @@ static void mention(struct lexer *lexer, const struct directive *directive, bool
 {
 	struct mention mention = {lexer->mentions, directive->position, directive->words[1], is_provider};
 
+	if (lexer->is_trusted && !is_provider && lexer->request->find_builtin(mention.name))
+		FAIL(lexer, directive->position, "D_PRAGMA_SCOPE",
+		     "%s is built in; a pragma can be only about what the script declares", mention.name);
 	if (lexer->is_trusted)
 		lexer->mentions = arena_copy(lexer->arena, &mention, sizeof(mention));
 }
@@ -85,6 +89,10 @@ static void read_attributes(struct lexer *lexer, const struct directive *directi
 		struct stability stability = {lexer->stabilities, directive->words[0], directive->words[2],
 		                              directive->words[3]};
 
+		if (!is_among(directive->words[3], strlen(directive->words[3]), components))
+			FAIL(lexer, directive->position, "D_PRAGMA_INVAL",
+			     "a provider has no part named %s; there are provider, module, function, name and args",
+			     directive->words[3]);
 		lexer->stabilities = arena_copy(lexer->arena, &stability, sizeof(stability));
 	}
 }
@@ -156,10 +164,11 @@ static void read_line_marker(struct lexer *lexer, const struct directive *direct
 static const struct {
 	const char *name;
 	directive_handler *read; /* or NULL */
+	bool is_ours;            /* it counts only after "#pragma D" */
 } handlers[] = {
-	{"attributes", read_attributes}, {"binding", read_binding}, {"depends_on", read_dependency},
-	{"error", read_error},           {"ident", NULL},           {"line", read_line_marker},
-	{"option", read_option},
+	{"attributes", read_attributes, true}, {"binding", read_binding, true}, {"depends_on", read_dependency, true},
+	{"error", read_error, false},          {"ident", NULL, false},          {"line", read_line_marker, false},
+	{"option", read_option, true},
 };
 
 static bool accept_word(struct directive *directive, const char *word)
@@ -182,7 +191,7 @@ static void dispatch(struct lexer *lexer, struct directive *directive)
 		return;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++) {
-		if (accept_word(directive, handlers[i].name)) {
+		if ((is_ours || !handlers[i].is_ours) && accept_word(directive, handlers[i].name)) {
 			if (handlers[i].read)
 				handlers[i].read(lexer, directive);
 			return;

@@ -77,6 +77,15 @@ static void skip_comment(struct lexer *lexer)
 
 	if (!end)
 		FAIL(lexer, lexer->position, "D_SYNTAX", "this comment is never closed with */");
+	const char *inner = memmem(text + 2, (size_t)(end - text - 2), "/*", 2);
+
+	/* A comment that was left open would swallow the clauses up to the end of the next. Provider files are spared,
+	 * since other tools take them as C. */
+	if (inner && lexer->is_trusted) {
+		lexer_advance(lexer, (size_t)(inner - text));
+		FAIL(lexer, lexer->position, "D_SYNTAX",
+		     "/* inside a comment; comments do not nest, so close the first with */");
+	}
 	lexer_advance(lexer, (size_t)(end + 2 - text));
 }
 
@@ -187,11 +196,14 @@ static void read_word(struct lexer *lexer, struct token *token)
 	token->kind = lexer_is_keyword(token->text) ? TOKEN_KEYWORD : TOKEN_IDENTIFIER;
 }
 
+/* @_ is another name for @. */
 static void read_aggregation(struct lexer *lexer, struct token *token)
 {
 	lexer_advance(lexer, 1);
 	token->kind = TOKEN_AGGREGATION;
 	token->text = isdigit((unsigned char)*lexer_rest(lexer)) ? "" : take_word(lexer);
+	if (strcmp(token->text, "_") == 0)
+		token->text = "";
 }
 
 /* No operand can follow this slash, so it is no division. */

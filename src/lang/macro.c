@@ -97,6 +97,13 @@ void macro_read(struct lexer *lexer, struct token *token)
 		token->kind = lexer_is_keyword(text) ? TOKEN_KEYWORD : TOKEN_IDENTIFIER;
 		return;
 	}
+	size_t length = strlen(text);
+
+	/* Quotes make a string of what would be a number or a name. With $$ they are part of it. */
+	if (!macro.is_string && length >= 2 && text[0] == '"' && text[length - 1] == '"') {
+		text[length - 1] = '\0';
+		token->text = ++text;
+	}
 	token->kind = TOKEN_STRING;
 	literal_unescape(text);
 }

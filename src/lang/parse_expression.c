@@ -114,7 +114,14 @@ static struct syntax *parse_until_parenthesis(struct parser *parser)
 	return syntax;
 }
 
-/* name: identifier | ("self" | "thread" | "this") "->" identifier */
+/* After "->" or "." no word is reserved. */
+static const char *parse_selector(struct parser *parser, const char *what)
+{
+	return parser_peek(parser)->kind == TOKEN_KEYWORD ? parser_take(parser).text
+	                                                  : parser_expect_identifier(parser, what).text;
+}
+
+/* name: identifier | ("self" | "thread" | "this") "->" selector */
 static struct syntax *parse_name(struct parser *parser)
 {
 	bool is_keyword = parser_peek(parser)->kind == TOKEN_KEYWORD;
@@ -126,7 +133,7 @@ static struct syntax *parse_name(struct parser *parser)
 		return syntax;
 	syntax->storage = strcmp(syntax->text, "this") == 0 ? STORAGE_THIS : STORAGE_SELF;
 	parser_expect(parser, "->");
-	syntax->text = parser_expect_identifier(parser, "a variable's name").text;
+	syntax->text = parse_selector(parser, "a variable's name");
 	return syntax;
 }
 
@@ -192,7 +199,7 @@ static struct syntax *parse_arguments(struct parser *parser)
 	return arguments;
 }
 
-/* suffix: "[" arguments "]" | "(" arguments? ")" | ("." | "->") identifier | "++" | "--" */
+/* suffix: "[" arguments "]" | "(" arguments? ")" | ("." | "->") selector | "++" | "--" */
 static struct syntax *parse_suffixes(struct parser *parser, struct syntax *syntax)
 {
 	for (;;) {
@@ -206,7 +213,7 @@ static struct syntax *parse_suffixes(struct parser *parser, struct syntax *synta
 			parser_expect(parser, ")");
 		} else if (parser_sees(parser, ".") || parser_sees(parser, "->")) {
 			syntax = take(parser, parser_sees(parser, ".") ? SYNTAX_MEMBER : SYNTAX_ARROW, syntax);
-			syntax->text = parser_expect_identifier(parser, "a member's name").text;
+			syntax->text = parse_selector(parser, "a member's name");
 		} else if (parser_sees(parser, "++") || parser_sees(parser, "--")) {
 			syntax = take_operator(parser, see_operator(parser, prefix_operators), syntax);
 			syntax->is_postfix = true;
