@@ -124,9 +124,10 @@ static bool is_bit_field(const struct node *node)
 
 struct node *check_address(struct checker *checker, const struct syntax *syntax)
 {
-	struct node *place = check_value(checker, syntax->left);
+	struct node *place = check_prefix_operand(checker, syntax->left);
 
-	if (place->kind == NODE_VARIABLE)
+	if (place->kind == NODE_VARIABLE || place->kind == NODE_ARGUMENT || place->kind == NODE_AGGREGATION ||
+	    place->kind == NODE_STRUCT || (place->kind == NODE_BUILTIN && place->builtin->kind == BUILTIN_VARIABLE))
 		FAIL(checker, syntax->position, "D_ADDROF_VAR",
 		     "a variable has no address; alloca() gives memory that has one");
 	if (place->kind != NODE_MEMBER && place->kind != NODE_INDEX && place->kind != NODE_DEREFERENCE)
@@ -138,7 +139,7 @@ struct node *check_address(struct checker *checker, const struct syntax *syntax)
 
 struct node *check_sizeof(struct checker *checker, const struct syntax *syntax)
 {
-	const struct node *operand = syntax->left ? check_expression(checker, syntax->left) : NULL;
+	const struct node *operand = syntax->left ? check_prefix_operand(checker, syntax->left) : NULL;
 	const struct type *type = operand ? operand->type : syntax->type;
 	size_t size = type->size;
 

@@ -84,8 +84,8 @@ static struct node *check_statements(struct checker *checker, const struct synta
 	return list;
 }
 
-/* Returns false if the predicate names a variable that is not known yet. */
-static bool try_predicate(struct checker *checker, const struct clause_syntax *syntax)
+/* Returns false if the body names a variable that is not known yet. */
+static bool try_body(struct checker *checker, const struct clause_syntax *syntax)
 {
 	struct failure *failure = checker->failure;
 	jmp_buf *outer = failure->escape;
@@ -93,7 +93,7 @@ static bool try_predicate(struct checker *checker, const struct clause_syntax *s
 
 	failure->escape = &escape;
 	if (setjmp(escape) == 0) {
-		syntax->clause->predicate = check_condition(checker, syntax->predicate, "D_PRED_SCALAR");
+		syntax->clause->statements = check_statements(checker, syntax->statements);
 		failure->escape = outer;
 		return true;
 	}
@@ -105,15 +105,16 @@ static bool try_predicate(struct checker *checker, const struct clause_syntax *s
 	return false;
 }
 
-/* A predicate may use a variable that its body introduces, and the reverse. */
+/* A predicate may use a variable that its body introduces, and the reverse. If both could, the body gives the type. */
 static void check_clause(struct checker *checker, const struct clause_syntax *syntax)
 {
 	checker->clause = syntax->clause;
-	bool is_body_first = syntax->predicate && !try_predicate(checker, syntax);
+	bool is_body_checked = syntax->predicate && try_body(checker, syntax);
 
-	syntax->clause->statements = check_statements(checker, syntax->statements);
-	if (is_body_first)
+	if (syntax->predicate)
 		syntax->clause->predicate = check_condition(checker, syntax->predicate, "D_PRED_SCALAR");
+	if (!is_body_checked)
+		syntax->clause->statements = check_statements(checker, syntax->statements);
 }
 
 static unsigned find_effects(const struct node *node)

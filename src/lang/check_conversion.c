@@ -85,8 +85,9 @@ struct node *check_cast(struct checker *checker, const struct syntax *syntax)
 
 struct node *check_stringof(struct checker *checker, const struct syntax *syntax)
 {
-	struct node *node = check_value(checker, syntax->left);
+	struct node *node = check_prefix_operand(checker, syntax->left);
 
+	checker_require_value(checker, node, "D_STRINGOF_TYPE");
 	if (!type_is_scalar(node->type) && !type_is_indexable(node->type))
 		FAIL(checker, syntax->position, "D_STRINGOF_TYPE", "stringof needs an address or an array, not %s",
 		     node->type->name);

@@ -55,30 +55,37 @@ static void require_integer(struct checker *checker, const struct syntax *syntax
 	enum operation operation = syntax->operation;
 	bool is_arithmetic =
 		operation == OP_NONE || operation == OP_NEGATE || operation == OP_MULTIPLY || operation == OP_DIVIDE;
+	const char *tag = is_arithmetic ? "D_OP_ARITH" : "D_OP_INT";
 
+	checker_require_value(checker, operand, tag);
 	if (!is_integer(operand))
-		FAIL(checker, syntax->position, is_arithmetic ? "D_OP_ARITH" : "D_OP_INT",
-		     "operator %s needs an integer, not %s", syntax->text, operand->type->name);
+		FAIL(checker, syntax->position, tag, "operator %s needs an integer, not %s", syntax->text, operand->type->name);
+}
+
+static void require_condition(struct checker *checker, const struct node *node, const char *tag)
+{
+	checker_require_value(checker, node, tag);
+	if (!type_is_scalar(node->type))
+		FAIL(checker, node->position, tag, "a condition must be an integer or a pointer, not %s%s", node->type->name,
+		     node->type->kind == TYPE_STRING ? "; compare it with \"\" or NULL" : "");
 }
 
 struct node *check_condition(struct checker *checker, const struct syntax *syntax, const char *tag)
 {
 	struct node *node = check_expression(checker, syntax);
 
-	checker_require_value(checker, node, tag);
-	if (!type_is_scalar(node->type))
-		FAIL(checker, syntax->position, tag, "a condition must be an integer or a pointer, not %s%s", node->type->name,
-		     node->type->kind == TYPE_STRING ? "; compare it with \"\" or NULL" : "");
+	require_condition(checker, node, tag);
 	return node;
 }
 
 struct node *check_unary(struct checker *checker, const struct syntax *syntax)
 {
 	bool is_not = syntax->operation == OP_NOT;
-	struct node *operand =
-		is_not ? check_condition(checker, syntax->left, "D_OP_SCALAR") : check_value(checker, syntax->left);
+	struct node *operand = check_prefix_operand(checker, syntax->left);
 
-	if (!is_not)
+	if (is_not)
+		require_condition(checker, operand, "D_OP_SCALAR");
+	else
 		require_integer(checker, syntax, operand);
 	if (syntax->operation == OP_NONE)
 		return operand;

@@ -247,6 +247,19 @@ static struct node *introduce(struct checker *checker, const struct syntax *targ
 	return refer(checker, name, find_symbol(checker, name)->variable, keys);
 }
 
+/* Scripts test `!self->seen` above its first assignment, since a prefix operator introduces an int64_t. Only a plain
+ * global name must be known. */
+struct node *check_prefix_operand(struct checker *checker, const struct syntax *syntax)
+{
+	const struct syntax *name = find_new_name(checker, syntax);
+
+	if (!name || find_symbol(checker, name) || (name == syntax && name->storage == STORAGE_GLOBAL))
+		return check_expression(checker, syntax);
+	if (name->storage == STORAGE_GLOBAL)
+		checker_refuse_unsupported(checker, name);
+	return introduce(checker, syntax, name, &type_int64);
+}
+
 /* A pointer that is made only of constants, arguments and built-in variables leads into the traced process. */
 static bool may_point_to_own_memory(const struct node *node)
 {

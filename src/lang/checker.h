@@ -77,7 +77,7 @@ syntax_check check_member, check_index, check_dereference, check_address, check_
 struct node *node_dereference(struct checker *checker, struct position position, struct node *pointer);
 
 /* check_variable.c */
-syntax_check check_name, check_assignment;
+syntax_check check_name, check_assignment, check_prefix_operand;
 /* `name[keys]` as an associative array, an inline array or a built-in; NULL if it is an ordinary index. */
 syntax_check check_element;
 struct node *check_keys(struct checker *checker, const struct syntax *keys, bool may_be_symbolic);
