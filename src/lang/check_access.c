@@ -101,6 +101,10 @@ struct node *check_index(struct checker *checker, const struct syntax *syntax)
 	size_t expansions = checker->expansion_count;
 	struct node *index = check_value(checker, syntax->arguments);
 
+	/* As in C, i[p] is p[i]. */
+	if (array->type->kind == TYPE_INTEGER && type_is_indexable(index->type))
+		return node_dereference(checker, syntax->position,
+		                        node_offset_pointer(checker, node_decay(checker, index), OP_ADD, array));
 	if (!type_is_indexable(array->type))
 		FAIL(checker, syntax->position, "D_DEREF_NONPTR", "%s is neither an array nor a pointer", array->type->name);
 	if (index->type->kind != TYPE_INTEGER)

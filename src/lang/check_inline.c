@@ -51,6 +51,10 @@ static struct node *expand(struct checker *checker, const struct binding *bindin
 	if (node->kind == NODE_AGGREGATION || !node_is_assignable(node, type))
 		FAIL(checker, body->position, tag, "%s is of type %s, but its value is of type %s", name, type->name,
 		     node->type->name);
+	/* DTrace does not narrow a named constant, and scripts say `inline int` of times in nanoseconds. */
+	if (!bindings && node->kind == NODE_INTEGER && type->kind == TYPE_INTEGER && type->size < node->type->size &&
+	    type_narrow(type, node->value) != node->value)
+		return node;
 	return node_convert(checker, node, type);
 }
 

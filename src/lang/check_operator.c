@@ -93,7 +93,11 @@ struct node *check_unary(struct checker *checker, const struct syntax *syntax)
 
 	node->operation = syntax->operation;
 	node->left = operand;
-	return node_fold(node);
+	node = node_fold(node);
+	/* As in C, -1U is 0xffffffff. */
+	if (syntax->operation == OP_NEGATE && syntax->left->kind == SYNTAX_INTEGER && !node->type->is_signed)
+		node->value = type_narrow(node->type, node->value);
+	return node;
 }
 
 static struct node *binary(struct checker *checker, struct node *left, enum operation operation, struct node *right,
@@ -264,6 +268,9 @@ struct node *check_conditional(struct checker *checker, const struct syntax *syn
 	struct node *node = node_new(checker, NODE_CONDITIONAL, syntax->position, NULL);
 
 	node->condition = check_condition(checker, syntax->condition, "D_OP_SCALAR");
+	/* A constant picks its side, with that side's type. A parameter is constant only in some uses, so it cannot. */
+	if (node->condition->kind == NODE_INTEGER && !checker->bindings)
+		return check_expression(checker, node->condition->value ? syntax->left : syntax->right);
 	node->left = check_value(checker, syntax->left);
 	node->right = check_value(checker, syntax->right);
 	node->type = unify(checker, syntax, node);

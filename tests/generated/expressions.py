@@ -139,7 +139,9 @@ class Generator:
         return Integer(f"({left.text} {name} {right.text})", left.type, value % WORD)
 
     def comparison(self, depth: int) -> Integer:
-        left, right = self.integer(depth), self.integer(depth)
+        return self.compare(self.integer(depth), self.integer(depth))
+
+    def compare(self, left: Integer, right: Integer) -> Integer:
         name, common = self.random.choice(list(COMPARISONS)), common_type(left, right)
         holds = COMPARISONS[name](common.read(left.value), common.read(right.value))
         return Integer(f"({left.text} {name} {right.text})", INT, int(holds))
@@ -151,9 +153,11 @@ class Generator:
 
     def unary(self, depth: int) -> Integer:
         operand, cast = self.integer(depth), self.random.choice(TYPES)
+        is_unsigned_literal = operand.text.startswith("0x") and not operand.type.is_signed
+        negated = operand.type.narrow(-operand.value) if is_unsigned_literal else -operand.value % WORD
         return self.random.choice(
             [
-                Integer(f"(-{operand.text})", operand.type, -operand.value % WORD),
+                Integer(f"(-{operand.text})", operand.type, negated),
                 Integer(f"(~{operand.text})", operand.type, ~operand.value % WORD),
                 Integer(f"(!{operand.text})", INT, int(not operand.value)),
                 Integer(f"(({cast}){operand.text})", cast, cast.narrow(operand.value)),
@@ -161,7 +165,9 @@ class Generator:
         )
 
     def choice(self, depth: int) -> Integer:
-        condition, left, right = self.comparison(depth), self.integer(depth), self.integer(depth)
+        """The condition has a variable in it, since a constant one would leave the chosen side its own type."""
+        condition = self.compare(self.random.choice(self.integers), self.integer(depth))
+        left, right = self.integer(depth), self.integer(depth)
         value = left.value if condition.value else right.value
         return Integer(f"({condition.text} ? {left.text} : {right.text})", common_type(left, right), value)
 
