@@ -114,7 +114,7 @@ static void emit_closing(struct generator *generator, const struct node *call)
 const struct descriptor builtin_actions[] = {
 	{RECORDING("trace", "void (any)", check_trace, ACTION_TRACE)},
 	{RECORDING("print", "void (any)", check_print, ACTION_PRINT)},
-	{RECORDING("printf", "void (...)", check_printf, ACTION_PRINTF)},
+	{RECORDING("printf", "void (string, ...)", check_printf, ACTION_PRINTF)},
 	{RECORDING("task_mark", "void (key, string)", NULL, ACTION_TASK_MARK)},
 	{RECORDING("task_send", "void (key, key, string)", NULL, ACTION_TASK_SEND)},
 	{RECORDING("task_recv", "void (key, key, string)", NULL, ACTION_TASK_RECV)},

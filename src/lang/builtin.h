@@ -41,7 +41,8 @@ struct builtin {
 
 typedef const struct builtin *builtin_lookup(const char *name);
 
-/* "void (...)": these move the format out of the arguments. For printa, only NODE_AGGREGATIONs remain. */
+/* "void (...)" or "void (string, ...)": these move the format out of the arguments. For printa, only NODE_AGGREGATIONs
+ * remain. */
 void check_printf(struct checker *checker, struct node *call);
 void check_printa(struct checker *checker, struct node *call);
 /* "void (any)" */
@@ -52,6 +53,8 @@ void check_print(struct checker *checker, struct node *call);
 void check_tracemem(struct checker *checker, struct node *call);
 /* "stack (int?, int?)": constants. */
 void check_ustack(struct checker *checker, struct node *call);
+/* "uint64_t (int)": a constant. */
+void check_uregs(struct checker *checker, struct node *call);
 /* "void (...)": these set the aggregation's buckets, and leave the value and the optional weight as int64_t. */
 void check_quantize(struct checker *checker, struct node *call);
 void check_lquantize(struct checker *checker, struct node *call);

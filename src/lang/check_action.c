@@ -1,10 +1,9 @@
-/* What signatures cannot say about trace(), print(), tracemem() and ustack(). */
+/* What signatures cannot say about trace(), print(), tracemem(), ustack() and uregs[]. */
 #include "lang/checker.h"
 
 void check_trace(struct checker *checker, struct node *call)
 {
-	checker_require_value(checker, call->arguments,
-	                      call->arguments->kind == NODE_AGGREGATION ? "D_TRACE_AGG" : "D_TRACE_VOID");
+	checker_require_value(checker, call->arguments, node_is_dynamic(call->arguments) ? "D_TRACE_DYN" : "D_TRACE_VOID");
 }
 
 void check_print(struct checker *checker, struct node *call)
@@ -38,4 +37,13 @@ void check_ustack(struct checker *checker, struct node *call)
 	if (string_size && (string_size->kind != NODE_INTEGER || string_size->value < 0))
 		FAIL(checker, string_size->position, "D_USTACK_STRSIZE",
 		     "argument 2 of %s() must be a constant, and not negative", call->builtin->name);
+}
+
+void check_uregs(struct checker *checker, struct node *call)
+{
+	const struct node *index = call->arguments;
+
+	if (index->kind != NODE_INTEGER || index->value < 0)
+		FAIL(checker, index->position, index->kind == NODE_INTEGER ? "D_REGS_IDX" : "D_PROTO_ARG",
+		     "the index of uregs[] must be a register's constant, such as R_PC or R_SP");
 }

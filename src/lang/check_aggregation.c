@@ -50,11 +50,15 @@ static struct aggregation *find_or_add(struct checker *checker, const char *name
 	return aggregation;
 }
 
+/* @name or @name[keys]. As in DTrace, an action takes the whole aggregation even if it is given keys. */
 struct node *check_aggregation(struct checker *checker, const struct syntax *syntax)
 {
+	if (syntax->left && syntax->left->kind == SYNTAX_INDEX)
+		FAIL(checker, syntax->position, "D_AGG_MDIM", "an aggregation has one list of keys, as in @a[x, y]");
 	struct node *node = node_new(checker, NODE_AGGREGATION, syntax->position, &type_void);
 
-	node->aggregation = find_or_add(checker, syntax->text);
+	node->aggregation = find_or_add(checker, (syntax->left ? syntax->left : syntax)->text);
+	node->arguments = check_keys(checker, syntax->arguments, true);
 	return node;
 }
 
@@ -64,25 +68,24 @@ static const struct builtin *find_aggregator(struct checker *checker, const stru
 		call->kind == SYNTAX_CALL && call->left->kind == SYNTAX_NAME && call->left->storage == STORAGE_GLOBAL;
 	const struct builtin *builtin = is_call ? checker->find_builtin(call->left->text) : NULL;
 
-	if (!builtin || builtin->kind != BUILTIN_AGGREGATOR)
-		FAIL(checker, call->position, is_call && !builtin ? "D_FUNC_UNDEF" : "D_AGG_FUNC",
-		     "an aggregation takes one of count(), sum(), avg(), min(), max(), stddev(), quantize(), lquantize() and "
-		     "llquantize()");
-	return builtin;
+	if (builtin && builtin->kind == BUILTIN_AGGREGATOR)
+		return builtin;
+	/* An unknown name or a bad call is the first mistake. */
+	if (!is_call || builtin)
+		check_expression(checker, call);
+	FAIL(checker, call->position, is_call && !builtin ? "D_FUNC_UNDEF" : "D_AGG_FUNC",
+	     "an aggregation takes one of count(), sum(), avg(), min(), max(), stddev(), quantize(), lquantize() and "
+	     "llquantize()");
 }
 
 struct node *check_aggregate(struct checker *checker, const struct syntax *syntax)
 {
-	const struct syntax *target = syntax->left, *call = syntax->right;
-
-	if (target->left && target->left->kind == SYNTAX_INDEX)
-		FAIL(checker, target->position, "D_AGG_MDIM", "an aggregation has one list of keys, as in @a[x, y]");
-	struct node *node = node_new(checker, NODE_AGGREGATE, target->position, &type_void);
-	struct aggregation *aggregation = find_or_add(checker, (target->left ? target->left : target)->text);
+	const struct syntax *call = syntax->right;
 	const struct builtin *function = find_aggregator(checker, call);
+	struct node *node = check_aggregation(checker, syntax->left);
+	struct aggregation *aggregation = node->aggregation;
 
-	node->aggregation = aggregation;
-	node->arguments = check_keys(checker, target->arguments, true);
+	node->kind = NODE_AGGREGATE;
 	if (!aggregation->function) {
 		aggregation->function = function;
 		aggregation->key_types = checker_key_types(checker, node->arguments);
@@ -108,6 +111,9 @@ static int64_t take_bound(struct checker *checker, struct node *call, const stru
 	if (argument) {
 		bool is_constant = argument->kind == NODE_INTEGER && argument->type->kind == TYPE_INTEGER;
 
+		if (argument->type->kind != TYPE_INTEGER && bound != &linear_bounds[2])
+			FAIL(checker, argument->position, "D_PROTO_ARG", "the %s of %s() must be an integer, not %s", bound->name,
+			     name, argument->type->name);
 		if (!is_constant || value < bound->least || value > bound->most)
 			FAIL(checker, argument->position, is_constant ? bound->value_tag : bound->type_tag,
 			     "the %s of %s() must be a constant from %" PRId64 " to %" PRId64, bound->name, name, bound->least,

@@ -14,18 +14,12 @@ struct signature {
 	bool is_variadic;
 };
 
-/* DTrace checks these actions apart from their signatures, and has other tags for their mistakes. */
-struct call_tags {
-	const char *name, *count, *aggregation, *type;
-};
-
-static const struct call_tags call_tags[] = {
-	{"clear", "D_CLEAR_PROTO", "D_CLEAR_AGGARG", "D_PROTO_ARG"},
-	{"trunc", "D_TRUNC_PROTO", "D_TRUNC_AGGARG", "D_TRUNC_SCALAR"},
-	{"normalize", "D_NORMALIZE_PROTO", "D_NORMALIZE_AGGARG", "D_NORMALIZE_SCALAR"},
-	{"denormalize", "D_NORMALIZE_PROTO", "D_NORMALIZE_AGGARG", "D_PROTO_ARG"},
-	{"ustack", "D_USTACK_PROTO", "D_PROTO_ARG", "D_PROTO_ARG"},
-	{NULL, "D_PROTO_LEN", "D_PROTO_ARG", "D_PROTO_ARG"},
+/* DTrace checks the first argument of these actions apart from their signatures, and has other tags for it. */
+static const struct {
+	const char *name, *tag;
+} first_argument_tags[] = {
+	{"clear", "D_CLEAR_AGGARG"},           {"trunc", "D_TRUNC_AGGARG"},     {"normalize", "D_NORMALIZE_AGGARG"},
+	{"denormalize", "D_NORMALIZE_AGGARG"}, {"tracemem", "D_TRACEMEM_ADDR"},
 };
 
 static const struct type symbolic_types[] = {
@@ -35,13 +29,12 @@ static const struct type symbolic_types[] = {
 	{.kind = TYPE_ADDRESS, .name = "location", .size = 8, .alignment = 8},
 };
 
-static const struct call_tags *find_tags(const struct builtin *builtin)
+static const char *find_tag(const struct builtin *builtin, uint32_t number)
 {
-	const struct call_tags *tags = call_tags;
-
-	while (tags->name && strcmp(tags->name, builtin->name) != 0)
-		tags++;
-	return tags;
+	for (size_t i = 0; number == 1 && i < ARRAY_SIZE(first_argument_tags); i++)
+		if (strcmp(first_argument_tags[i].name, builtin->name) == 0)
+			return first_argument_tags[i].tag;
+	return builtin->kind == BUILTIN_AGGREGATOR ? "D_AGG_SCALAR" : "D_PROTO_ARG";
 }
 
 static const char *trim(struct checker *checker, const char *text, size_t length)
@@ -99,8 +92,8 @@ void check_argument_count(struct checker *checker, const struct node *call, uint
 	const char *side = count < least ? "at least " : "at most ";
 
 	if (count < least || count > most)
-		FAIL(checker, call->position, find_tags(call->builtin)->count, "%s() takes %s%u argument%s, not %u",
-		     call->builtin->name, least == most ? "" : side, bound, bound == 1 ? "" : "s", count);
+		FAIL(checker, call->position, "D_PROTO_LEN", "%s() takes %s%u argument%s, not %u", call->builtin->name,
+		     least == most ? "" : side, bound, bound == 1 ? "" : "s", count);
 }
 
 /* A parameter that a provider declares as a string is still a pointer where an address is wanted. */
@@ -136,24 +129,24 @@ static struct node *convert_argument(struct checker *checker, const struct node 
 static struct node *match_argument(struct checker *checker, const struct node *call, struct node *argument,
                                    const char *parameter, uint32_t number)
 {
-	const struct call_tags *tags = find_tags(call->builtin);
+	const char *tag = find_tag(call->builtin, number);
 
 	if (strcmp(parameter, "@") == 0) {
 		if (argument->kind != NODE_AGGREGATION)
-			FAIL(checker, argument->position, tags->aggregation, "argument %u of %s() must be an aggregation, not %s",
-			     number, call->builtin->name, argument->type->name);
+			FAIL(checker, argument->position, tag, "argument %u of %s() must be an aggregation, not %s", number,
+			     call->builtin->name, argument->type->name);
 		return argument;
 	}
 	if (strcmp(parameter, "any") == 0) {
 		if (!call->builtin->check)
-			checker_require_value(checker, argument, tags->type);
+			checker_require_value(checker, argument, tag);
 		return argument;
 	}
-	checker_require_value(checker, argument, tags->type);
+	checker_require_value(checker, argument, tag);
 	struct node *converted = convert_argument(checker, call, argument, parameter);
 
 	if (!converted)
-		FAIL(checker, argument->position, tags->type, "argument %u of %s() must be of type %s, not %s%s", number,
+		FAIL(checker, argument->position, tag, "argument %u of %s() must be of type %s, not %s%s", number,
 		     call->builtin->name, parameter, argument->type->name,
 		     argument->kind == NODE_ARGUMENT && strcmp(parameter, "string") == 0
 		         ? "; copyinstr() reads the string at an address"
@@ -214,13 +207,11 @@ struct node *check_call(struct checker *checker, const struct syntax *syntax)
 		checker_refuse_unsupported(checker, name);
 		FAIL(checker, syntax->position, "D_FUNC_UNDEF", "there is no function named %s", name->text);
 	}
-	if (builtin->kind == BUILTIN_AGGREGATOR)
-		FAIL(checker, syntax->position, "D_AGG_FUNC", "%s() can only be assigned to an aggregation, as in @a = %s(...)",
-		     name->text, name->text);
-	struct node *call = check_builtin(checker, builtin, syntax->position, syntax->arguments, NULL);
+	if (builtin->kind != BUILTIN_AGGREGATOR)
+		return check_builtin(checker, builtin, syntax->position, syntax->arguments, NULL);
+	/* It is out of place, which whatever wants its value will say under a tag of its own. */
+	struct node *call = node_new(checker, NODE_BUILTIN, syntax->position, &type_void);
 
-	if (builtin->kind == BUILTIN_ACTION && call->type->kind == TYPE_VOID && syntax != checker->statement)
-		FAIL(checker, syntax->position, "D_OP_ACT", "%s() is an action, and must be a statement of its own",
-		     name->text);
+	call->builtin = builtin;
 	return call;
 }

@@ -28,6 +28,7 @@ static const struct {
 	{EFFECT_RECORDS, EFFECT_COMMITS, "D_DREC_COMM", "recording cannot follow commit()"},
 };
 
+/* For an aggregation that is never assigned, if it is written with keys. */
 static const struct {
 	const char *action, *tag;
 } undefined_aggregation_tags[] = {
@@ -39,8 +40,8 @@ static const struct {
 
 static struct node *check_statements(struct checker *checker, const struct syntax *statements);
 
-/* `OPTION ? printf(...) : 1;` is how scripts said `if` before D had it. As in DTrace, the operand that a constant
- * chooses becomes the statement, and the other is not even checked. */
+/* `OPTION ? printf(...) : 1;` is how scripts said `if` before D had it. The operand that a constant chooses
+ * becomes the statement. */
 static const struct syntax *choose_statement(struct checker *checker, const struct syntax *syntax)
 {
 	int64_t value;
@@ -55,7 +56,6 @@ static struct node *check_statement(struct checker *checker, const struct syntax
 	struct node *node;
 
 	syntax = choose_statement(checker, syntax);
-	checker->statement = syntax;
 	if (syntax->kind == SYNTAX_IF) {
 		node = node_new(checker, NODE_IF, syntax->position, &type_void);
 		node->condition = check_condition(checker, syntax->condition, "D_PRED_SCALAR");
@@ -63,13 +63,14 @@ static struct node *check_statement(struct checker *checker, const struct syntax
 		node->right = check_statements(checker, syntax->right);
 		return node;
 	}
-	if (syntax_is_aggregation(syntax))
-		FAIL(checker, syntax->position, "D_AGG_NULL", "this aggregation needs a function, as in @a = count()");
 	if (syntax->kind == SYNTAX_ASSIGN && syntax->operation == OP_NONE && syntax_is_aggregation(syntax->left))
 		return check_aggregate(checker, syntax);
 	node = check_expression(checker, syntax);
-	if (node->type->kind != TYPE_VOID || node->kind == NODE_AGGREGATION)
-		checker_require_value(checker, node, "D_OP_DYN");
+	if (node->kind == NODE_AGGREGATION)
+		FAIL(checker, syntax->position, node->aggregation->function || node->arguments ? "D_AGG_NULL" : "D_IDENT_UNDEF",
+		     "this aggregation needs a function, as in @a = count()");
+	if (node_is_dynamic(node))
+		checker_require_value(checker, node, "D_CG_DYN");
 	return node;
 }
 
@@ -161,8 +162,9 @@ static void finish_call(struct checker *checker, const struct node *call)
 		row++;
 	list_each (argument, call->arguments)
 		if (argument->kind == NODE_AGGREGATION && !argument->aggregation->function)
-			FAIL(checker, argument->position, undefined_aggregation_tags[row].tag, "nothing is ever assigned to @%s",
-			     argument->aggregation->name);
+			FAIL(checker, argument->position,
+			     argument->arguments ? undefined_aggregation_tags[row].tag : "D_IDENT_UNDEF",
+			     "nothing is ever assigned to @%s", argument->aggregation->name);
 	if (call->builtin->check == check_printa)
 		check_printa_keys(checker, call);
 }

@@ -69,9 +69,9 @@ struct node *check_cast(struct checker *checker, const struct syntax *syntax)
 	const struct type *type = syntax->type;
 	struct node *node = check_expression(checker, syntax->left);
 
-	if (type == &type_void && node->type->kind == TYPE_VOID && node->kind != NODE_AGGREGATION)
+	if (type == &type_void && node->type->kind == TYPE_VOID && !node_is_dynamic(node) && !node_is_action(node))
 		return node;
-	checker_require_value(checker, node, "D_CAST_INVAL");
+	checker_require_value(checker, node, type == &type_void && node_is_action(node) ? "D_CG_EXPR" : "D_CAST_INVAL");
 	bool is_from_scalar = type_is_scalar(node->type) || type_is_indexable(node->type);
 
 	if (type == &type_void && !type_is_symbolic(node->type))

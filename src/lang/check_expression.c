@@ -93,13 +93,30 @@ struct node *check_expression(struct checker *checker, const struct syntax *synt
 	return node;
 }
 
+bool node_is_action(const struct node *node)
+{
+	return node->kind == NODE_BUILTIN && node->builtin->kind == BUILTIN_ACTION && node->type->kind == TYPE_VOID;
+}
+
+bool node_is_dynamic(const struct node *node)
+{
+	return node->kind == NODE_AGGREGATION || (node->kind == NODE_ADDRESS && node->left->kind == NODE_STRUCT) ||
+	       (node->kind == NODE_BUILTIN && node->builtin->kind == BUILTIN_AGGREGATOR);
+}
+
 void checker_require_value(struct checker *checker, const struct node *node, const char *tag)
 {
+	if (node_is_action(node))
+		FAIL(checker, node->position, tag, "%s() is an action, and must be a statement of its own",
+		     node->builtin->name);
+	if (node->kind == NODE_BUILTIN && node->builtin->kind == BUILTIN_AGGREGATOR)
+		FAIL(checker, node->position, tag, "%s() can only be assigned to an aggregation, as in @a = %s(...)",
+		     node->builtin->name, node->builtin->name);
 	if (node->kind == NODE_AGGREGATION)
 		FAIL(checker, node->position, tag, "@%s has no value inside a clause; printa() prints it",
 		     node->aggregation->name);
 	if (node->kind == NODE_ADDRESS && node->left->kind == NODE_STRUCT)
-		FAIL(checker, node->position, "D_OP_DYN", "a translated pointer can only be followed, with -> or *");
+		FAIL(checker, node->position, tag, "a translated pointer can only be followed, with -> or *");
 	if (node->type->kind == TYPE_VOID)
 		FAIL(checker, node->position, tag, "this is of type void, and has no value");
 }

@@ -181,6 +181,9 @@ static void match_type(struct checker *checker, struct position position, const 
 	if (!(conversion->kinds & KIND(type->kind)))
 		FAIL(checker, position, "D_PRINTF_ARG_TYPE", "%%%c needs %s, not %s%s", piece->conversion, conversion->wanted,
 		     type->name, remedy);
+	if (strchr("YT", piece->conversion) && type->size != 8)
+		FAIL(checker, position, "D_PRINTF_ARG_TYPE", "%%%c needs 64-bit nanoseconds, such as walltimestamp, not %s",
+		     piece->conversion, type->name);
 	if (type->kind == TYPE_INTEGER && ((piece->is_short && type->size != 2) || (piece->is_long && type->size != 8)))
 		FAIL(checker, position, "D_PRINTF_ARG_TYPE", "this conversion needs a %d-bit integer, not %s; %%%c takes any",
 		     piece->is_short ? 16 : 64, type->name, piece->conversion);

@@ -226,17 +226,20 @@ struct node *check_compound_operand(struct checker *checker, const struct syntax
 	struct node *right =
 		syntax->right ? check_right_operand(checker, syntax) : node_integer(checker, syntax->position, &type_int, 1);
 
+	if (is_integer(left) && is_integer(right))
+		return right;
 	if (!is_additive(syntax->operation))
-		require_integer(checker, syntax, left);
-	else if (!type_is_scalar(left->type))
+		require_integer(checker, syntax, is_integer(left) ? right : left);
+	if (!syntax->right && !type_is_scalar(left->type))
 		FAIL(checker, syntax->position, "D_OP_SCALAR", "operator %s needs an integer or a pointer, not %s",
 		     syntax->text, left->type->name);
-	require_integer(checker, syntax, right);
-	if (is_integer(left))
-		return right;
-	if (!points_to_object(left))
-		FAIL(checker, syntax->position, "D_OP_VFPTR", "operator %s needs a pointer to something of known size, not %s",
-		     syntax->text, left->type->name);
+	if (left->type->kind == TYPE_STRING || right->type->kind == TYPE_STRING ||
+	    (points_to_object(left) && !is_integer(right)))
+		refuse_operands(checker, syntax, left, right);
+	if (left->type->kind != TYPE_POINTER || !points_to_object(left))
+		FAIL(checker, syntax->position, "D_OP_VFPTR",
+		     "operator %s needs an integer or a pointer to something of known size, and an integer; not %s and %s",
+		     syntax->text, left->type->name, right->type->name);
 	return scale(checker, right, left->type);
 }
 
@@ -263,6 +266,21 @@ static const struct type *unify(struct checker *checker, const struct syntax *sy
 	return type;
 }
 
+static void refuse_statement(struct checker *checker, const struct node *operand)
+{
+	if (node_is_action(operand) || node_is_dynamic(operand))
+		checker_require_value(checker, operand, node_is_action(operand) ? "D_OP_ACT" : "D_OP_DYN");
+}
+
+static struct node *check_side(struct checker *checker, const struct syntax *syntax)
+{
+	struct node *node = check_expression(checker, syntax);
+
+	refuse_statement(checker, node);
+	checker_require_value(checker, node, "D_OP_INCOMPAT");
+	return node;
+}
+
 struct node *check_conditional(struct checker *checker, const struct syntax *syntax)
 {
 	struct node *node = node_new(checker, NODE_CONDITIONAL, syntax->position, NULL);
@@ -271,8 +289,8 @@ struct node *check_conditional(struct checker *checker, const struct syntax *syn
 	/* A constant picks its side, with that side's type. A parameter is constant only in some uses, so it cannot. */
 	if (node->condition->kind == NODE_INTEGER && !checker->bindings)
 		return check_expression(checker, node->condition->value ? syntax->left : syntax->right);
-	node->left = check_value(checker, syntax->left);
-	node->right = check_value(checker, syntax->right);
+	node->left = check_side(checker, syntax->left);
+	node->right = check_side(checker, syntax->right);
 	node->type = unify(checker, syntax, node);
 	if (node->condition->kind != NODE_INTEGER)
 		return node;
@@ -287,8 +305,7 @@ static struct node *check_comma_operand(struct checker *checker, const struct sy
 {
 	struct node *node = check_expression(checker, syntax);
 
-	if (node->type->kind != TYPE_VOID || node->kind == NODE_AGGREGATION)
-		checker_require_value(checker, node, "D_OP_DYN");
+	refuse_statement(checker, node);
 	if (type_is_symbolic(node->type))
 		FAIL(checker, syntax->position, "D_OP_ACT", "a stack or a symbol cannot be an operand of a comma");
 	return node;

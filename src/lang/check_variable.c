@@ -76,7 +76,7 @@ void checker_declare(struct checker *checker, const struct variable *variable)
 	checker->variables_end = &symbol.variable->next;
 }
 
-static _Noreturn void refuse_unknown(struct checker *checker, const struct syntax *name)
+static _Noreturn void refuse_unknown(struct checker *checker, const struct syntax *name, const char *global_tag)
 {
 	if (name->storage != STORAGE_GLOBAL)
 		FAIL(checker, name->position, "D_VAR_UNDEF",
@@ -85,7 +85,7 @@ static _Noreturn void refuse_unknown(struct checker *checker, const struct synta
 	checker_refuse_unsupported(checker, name);
 	if (checker->find_builtin(name->text))
 		FAIL(checker, name->position, "D_IDENT_BADREF", "%s is a function; call it as %s(...)", name->text, name->text);
-	FAIL(checker, name->position, "D_IDENT_UNDEF",
+	FAIL(checker, name->position, global_tag,
 	     "%s has not yet been declared or assigned; assign it in an earlier clause, or declare it", name->text);
 }
 
@@ -173,8 +173,8 @@ struct node *check_name(struct checker *checker, const struct syntax *syntax)
 	if (binding)
 		return check_binding(checker, binding, syntax->position);
 	if (is_builtin(checker, syntax) ? is_indexed_builtin(checker, syntax) : symbol && takes_keys(symbol))
-		FAIL(checker, syntax->position, "D_OP_DYN", "%s is an array with keys, and cannot be used as a whole",
-		     spell(checker, syntax));
+		FAIL(checker, syntax->position, syntax->storage == STORAGE_GLOBAL ? "D_IDENT_BADREF" : "D_PROTO_LEN",
+		     "%s is an array with keys, and cannot be used as a whole", spell(checker, syntax));
 	if (is_builtin(checker, syntax) && checker_is_argument_name(syntax->text, &index)) {
 		struct node *node = node_new(checker, NODE_ARGUMENT, syntax->position, &type_int64);
 
@@ -184,7 +184,7 @@ struct node *check_name(struct checker *checker, const struct syntax *syntax)
 	if (is_builtin(checker, syntax))
 		return check_builtin(checker, checker->find_builtin(syntax->text), syntax->position, NULL, NULL);
 	if (!symbol)
-		refuse_unknown(checker, syntax);
+		refuse_unknown(checker, syntax, "D_IDENT_UNDEF");
 	if (symbol->variable)
 		return refer(checker, syntax, symbol->variable, NULL);
 	if (symbol->body)
@@ -196,9 +196,8 @@ struct node *check_element(struct checker *checker, const struct syntax *syntax)
 {
 	const struct syntax *name = syntax->left;
 
-	if (name->kind == SYNTAX_AGGREGATION)
-		FAIL(checker, syntax->position, "D_OP_DYN",
-		     "an aggregation with keys can only be assigned, as in @a[x, y] = count()");
+	if (syntax_is_aggregation(name))
+		return check_aggregation(checker, syntax);
 	if (name->kind != SYNTAX_NAME || checker_find_binding(checker, name))
 		return NULL;
 	if (is_builtin(checker, name)) {
@@ -210,7 +209,9 @@ struct node *check_element(struct checker *checker, const struct syntax *syntax)
 	}
 	const struct symbol *symbol = find_symbol(checker, name);
 
-	if (!symbol || !takes_keys(symbol))
+	if (!symbol)
+		refuse_unknown(checker, name, "D_VAR_UNDEF");
+	if (!takes_keys(symbol))
 		return NULL;
 	if (symbol->body)
 		return check_inline(checker, symbol, name, syntax->arguments);
@@ -270,11 +271,10 @@ static bool may_point_to_own_memory(const struct node *node)
 	return may_point_to_own_memory(node->left) || may_point_to_own_memory(node->right);
 }
 
-static struct node *check_target(struct checker *checker, const struct syntax *assignment)
+static void require_writable(struct checker *checker, const struct syntax *assignment, const struct node *target)
 {
 	const struct syntax *syntax = assignment->left;
 	const struct syntax *name = syntax->kind == SYNTAX_INDEX ? syntax->left : syntax;
-	struct node *target = check_value(checker, syntax);
 	const struct node *root = target;
 	const struct symbol *symbol = name->kind == SYNTAX_NAME ? find_symbol(checker, name) : NULL;
 	bool is_place = name->kind == SYNTAX_NAME || syntax->kind == SYNTAX_INDEX || syntax->kind == SYNTAX_MEMBER ||
@@ -282,7 +282,7 @@ static struct node *check_target(struct checker *checker, const struct syntax *a
 
 	while (root->kind == NODE_MEMBER || root->kind == NODE_INDEX)
 		root = root->left;
-	if (!is_place)
+	if (!is_place || (syntax->kind == SYNTAX_NAME && target->kind == NODE_INTEGER))
 		FAIL(checker, assignment->position, "D_OP_LVAL",
 		     "operator %s needs a variable, a member or an element to change", assignment->text);
 	if (root->kind == NODE_DEREFERENCE && !may_point_to_own_memory(root->left))
@@ -290,7 +290,6 @@ static struct node *check_target(struct checker *checker, const struct syntax *a
 	if ((root->kind != NODE_VARIABLE && root->kind != NODE_DEREFERENCE) || (symbol && symbol->body))
 		FAIL(checker, assignment->position, "D_OP_WRITE", "operator %s cannot change this: it is read-only",
 		     assignment->text);
-	return target;
 }
 
 static struct node *convert_stored(struct checker *checker, const struct syntax *syntax, const struct node *target,
@@ -315,15 +314,17 @@ static void check_store(struct checker *checker, const struct syntax *syntax, st
 	struct node *value = check_value(checker, syntax->right);
 	const struct syntax *name = find_new_name(checker, syntax->left);
 
-	node->left = name ? introduce(checker, syntax->left, name, value->type) : check_target(checker, syntax);
+	node->left = name ? introduce(checker, syntax->left, name, value->type) : check_value(checker, syntax->left);
 	node->right = convert_stored(checker, syntax, node->left, value);
 }
 
 static void check_update(struct checker *checker, const struct syntax *syntax, struct node *node)
 {
-	const struct syntax *name = syntax->kind == SYNTAX_STEP ? find_new_name(checker, syntax->left) : NULL;
+	const struct syntax *name = find_new_name(checker, syntax->left);
 
-	node->left = name ? introduce(checker, syntax->left, name, &type_int64) : check_target(checker, syntax);
+	if (name && syntax->kind != SYNTAX_STEP)
+		refuse_unknown(checker, name, "D_VAR_UNDEF");
+	node->left = name ? introduce(checker, syntax->left, name, &type_int64) : check_value(checker, syntax->left);
 	node->right = check_compound_operand(checker, syntax, node->left);
 	node->is_unsigned = operation_is_unsigned(syntax->operation, node->left->type, node->right->type);
 }
@@ -333,7 +334,7 @@ struct node *check_assignment(struct checker *checker, const struct syntax *synt
 	struct node *node = node_new(checker, NODE_ASSIGN, syntax->position, NULL);
 
 	if (syntax_is_aggregation(syntax->left))
-		FAIL(checker, syntax->position, "D_AGG_FUNC",
+		FAIL(checker, syntax->position, syntax->kind == SYNTAX_STEP ? "D_OP_SCALAR" : "D_AGG_FUNC",
 		     "an aggregation can only be assigned with =, in a statement of its own, as in @a = count()");
 	node->operation = syntax->operation;
 	node->is_postfix = syntax->is_postfix;
@@ -341,6 +342,7 @@ struct node *check_assignment(struct checker *checker, const struct syntax *synt
 		check_store(checker, syntax, node);
 	else
 		check_update(checker, syntax, node);
+	require_writable(checker, syntax, node->left);
 	node->type = node->left->type;
 	return node;
 }

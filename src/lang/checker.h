@@ -26,8 +26,7 @@ struct checker {
 	struct variable **variables_end;
 	struct aggregation **aggregations_end;
 
-	const struct clause *clause;    /* being checked; NULL in a declaration */
-	const struct syntax *statement; /* likewise */
+	const struct clause *clause; /* being checked; NULL in a declaration */
 	const struct binding *bindings;
 	unsigned depth;
 	size_t work;            /* nodes made or visited, for LIMIT_NODES */
@@ -42,6 +41,10 @@ syntax_check check_expression;
 /* As check_expression, but refuses what is not data: void, an aggregation, a translated pointer. */
 syntax_check check_value;
 void checker_require_value(struct checker *checker, const struct node *node, const char *tag);
+/* A call that can only be a statement. */
+bool node_is_action(const struct node *node);
+/* What exists only for the compiler: an aggregation, a call of an aggregating function, or a translated pointer. */
+bool node_is_dynamic(const struct node *node);
 /* Whether the expression is an integer constant. */
 bool checker_evaluate(struct checker *checker, const struct syntax *syntax, int64_t *value);
 struct node *node_new(struct checker *checker, enum node_kind kind, struct position position, const struct type *type);

@@ -10,6 +10,7 @@ static void declare_typedef(struct parser *parser, const struct declarator *decl
 	if (declarator->keys)
 		FAIL(parser, declarator->position, "D_DECL_DYNOBJ", "a typedef cannot name an associative array");
 	if (symbols_find_rival(symbols, NAMES_TYPEDEF, declarator->name) ||
+	    symbols_find_rival(symbols, NAMES_GLOBAL, declarator->name) ||
 	    checker_is_taken(parser->checker, declarator->name))
 		FAIL(parser, declarator->position, "D_DECL_IDRED", "identifier redeclared: %s", declarator->name);
 	/* A struct is known by its address and may yet be completed, so it is shared. Other types get their new name. */
@@ -37,6 +38,8 @@ static void declare_variable(struct parser *parser, enum storage_class class, co
 	if (variable.type->kind == TYPE_ARRAY && variable.type->count == 0)
 		FAIL(parser, variable.position, "D_DECL_ARRNULL", "%s needs a dimension, or the types of its keys",
 		     variable.name);
+	if (symbols_find_rival(&parser->checker->symbols, NAMES_TYPEDEF, variable.name))
+		FAIL(parser, variable.position, "D_DECL_IDRED", "%s is a type; choose another name", variable.name);
 	parser_require_object(parser, variable.position, variable.type);
 	if (declarator->keys)
 		variable.key_types = arena_new(parser->arena, LIMIT_KEYS * sizeof(const struct type *));
@@ -98,7 +101,10 @@ void parse_inline(struct parser *parser)
 	struct symbol symbol = {.position = declarator.position, .type = declarator.type, .parameters = declarator.keys};
 
 	if (!declarator.name)
-		parser_refuse(parser, "the inline's name");
+		FAIL(parser, declarator.position, "D_DECL_USELESS", "an inline needs a name, as in inline int LIMIT = 10;");
+	if (declarator.type->kind == TYPE_ARRAY && !declarator.keys)
+		FAIL(parser, declarator.position, "D_DECL_ARRNULL", "an inline array needs parameters, as in %s[int n]",
+		     declarator.name);
 	if (specifiers.class != CLASS_NONE)
 		FAIL(parser, specifiers.position, "D_DECL_BADCLASS", "an inline cannot have a storage class");
 	parser_require_object(parser, declarator.position, declarator.type);
@@ -133,8 +139,8 @@ void parse_translator(struct parser *parser)
 	struct translation **end = &translator->translations;
 
 	translator->output = parse_type_name(parser);
-	if (!type_is_record(translator->output))
-		FAIL(parser, position, "D_XLATE_SOU", "a translator makes a struct or a union, not %s",
+	if (!type_is_record(translator->output) || translator->output->alignment == 0)
+		FAIL(parser, position, "D_XLATE_SOU", "a translator makes a struct or a union with known members, not %s",
 		     translator->output->name);
 	parser_require_object(parser, position, translator->output);
 	parser_expect(parser, "<");

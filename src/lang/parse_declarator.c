@@ -65,6 +65,9 @@ static struct parameter *parse_keys(struct parser *parser)
 		*end = parse_parameter(parser);
 		if ((*end)->type->kind == TYPE_VOID || (*end)->type->alignment == 0)
 			FAIL(parser, (*end)->position, "D_DECL_PROTO_TYPE", "a key cannot be of type %s", (*end)->type->name);
+		for (const struct parameter *key = keys; key != *end; key = key->next)
+			if (key->name && (*end)->name && strcmp(key->name, (*end)->name) == 0)
+				FAIL(parser, (*end)->position, "D_DECL_PROTO_FORM", "two keys are named %s; rename one", key->name);
 		end = &(*end)->next;
 	} while (parser_accept(parser, ","));
 	return keys;

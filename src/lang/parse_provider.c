@@ -105,6 +105,8 @@ static struct token parse_probe_parameter(struct parser *parser, struct probe_de
 		.type = parser->checker->string, .length_index = -1, .argument = probe->parameter_count};
 	struct token length = {0};
 
+	if (parser_sees(parser, "..."))
+		FAIL(parser, position, "D_DECL_PROTO_VARARGS", "a probe has a fixed number of parameters; list them");
 	if (parser_accept(parser, "string")) {
 		if (parser_peek(parser)->kind == TOKEN_IDENTIFIER)
 			parameter.name = parser_take(parser).text;
@@ -165,7 +167,7 @@ static void parse_translated(struct parser *parser, struct probe_declaration *pr
 		if (parameter->name)
 			parameter->argument = (uint32_t)find_parameter(probe, parameter->name);
 		if (parameter->argument >= probe->parameter_count || parameter->length_index >= 0)
-			FAIL(parser, probe->position, "D_PROV_PRMAPPING",
+			FAIL(parser, probe->position, "D_DECL_PROTO_FORM",
 			     "translated parameter %u of %s matches none before the colon, by name or by place", i + 1,
 			     probe->name);
 	}
