@@ -17,6 +17,7 @@ enum action_kind {
 	ACTION_DENORMALIZE,
 	ACTION_SETOPT,
 	ACTION_FREOPEN,
+	ACTION_FTRUNCATE,
 	ACTION_SYSTEM,
 	ACTION_EXIT,    /* the status; the kernel has already stopped tracing */
 	ACTION_COMMIT,  /* a ticket, as in struct abi_record; only an active one is ever recorded */
