@@ -126,6 +126,7 @@ const struct descriptor builtin_actions[] = {
 	{COMMAND("denormalize", "void (@)", 0, NULL, ACTION_DENORMALIZE)},
 	{COMMAND("setopt", "void (string, string?)", 0, NULL, ACTION_SETOPT)},
 	{COMMAND("freopen", "void (...)", BUILTIN_DESTRUCTIVE, check_printf, ACTION_FREOPEN)},
+	{COMMAND("ftruncate", "void ()", 0, NULL, ACTION_FTRUNCATE)},
 	{COMMAND("system", "void (...)", BUILTIN_DESTRUCTIVE, check_printf, ACTION_SYSTEM)},
 	{ACTION("exit", "void (int)", BUILTIN_RECORDS | BUILTIN_EXITS, NULL), .emit = emit_exit, .needs = NEED_EXIT},
 	{ACTION("raise", "void (int)", BUILTIN_DESTRUCTIVE, NULL), RUNTIME_CALL("task_signal", "f0!")},

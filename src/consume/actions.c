@@ -129,6 +129,14 @@ static void run_freopen(struct consumer *consumer, const struct event *event, co
 	buffer_free(&name);
 }
 
+static void run_ftruncate(struct consumer *consumer, const struct event *event, const struct item *item)
+{
+	(void)event;
+	(void)item;
+	if (sink_empty(&consumer->output.sink))
+		output_start(&consumer->output);
+}
+
 static void run_system(struct consumer *consumer, const struct event *event, const struct item *item)
 {
 	struct output *output = &consumer->output;
@@ -166,6 +174,7 @@ static const struct action_handler handlers[ACTION_KIND_COUNT] = {
 	[ACTION_DENORMALIZE] = {.run = run_normalize},
 	[ACTION_SETOPT] = {.run = run_setopt, .least_values = 1},
 	[ACTION_FREOPEN] = {.run = run_freopen},
+	[ACTION_FTRUNCATE] = {.run = run_ftruncate},
 	[ACTION_SYSTEM] = {.run = run_system},
 	[ACTION_EXIT] = {.run = run_output},
 	[ACTION_COMMIT] = {.run = run_commit, .least_values = 1, .is_silent = true},

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "consume/state.h"
+#include "lang/builtin.h"
 #include "util/clock.h"
 
 int consumer_check_expectation(const struct plan *plan, const char *text, struct error *error)
@@ -17,10 +18,10 @@ int consumer_check_expectation(const struct plan *plan, const char *text, struct
 static int check_actions(const struct plan *plan, const struct output_format *format, struct error *error)
 {
 	vector_each (action, &plan->actions)
-		if (action->kind == ACTION_FREOPEN && !format->methods->allows_freopen)
+		if ((action->kind == ACTION_FREOPEN || action->kind == ACTION_FTRUNCATE) && !format->methods->allows_freopen)
 			return source_error(error, action->call->position, "D_FREOPEN_INVALID",
-			                    "--format %s writes one whole file, so freopen() cannot be used; name the file with -o",
-			                    format->name);
+			                    "--format %s writes one whole file, so %s() cannot be used; name the file with -o",
+			                    format->name, action->call->builtin->name);
 	return 0;
 }
 

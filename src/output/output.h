@@ -67,7 +67,7 @@ struct output_methods {
 	enum sink_mode sink_mode;
 	bool is_plain_text;   /* the commands of system() may write to stdout too */
 	bool escapes_itself;  /* its text is harmless on a terminal as it is */
-	bool allows_freopen;  /* `start` is then called for each file */
+	bool allows_freopen;  /* and ftruncate(); `start` is then called for each new or emptied file */
 	bool is_cumulative;   /* shows totals, not each printa(): see docs/output.md */
 	uint64_t interval_ns; /* if not 0, the totals are due this often by default, and not only at the end */
 

@@ -121,6 +121,12 @@ void sink_spill(struct sink *sink)
 		sink_flush(sink);
 }
 
+bool sink_empty(struct sink *sink)
+{
+	sink_flush(sink);
+	return ftruncate(sink->descriptor, 0) == 0 && lseek(sink->descriptor, 0, SEEK_SET) == 0;
+}
+
 void sink_close(struct sink *sink)
 {
 	sink_flush(sink);

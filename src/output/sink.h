@@ -27,6 +27,8 @@ int sink_open(struct sink *sink, const char *path, enum sink_mode mode, struct e
 void sink_flush(struct sink *sink);
 /* Flushes if much is pending. */
 void sink_spill(struct sink *sink);
+/* Takes back all that was written. Returns false if that cannot be done, as with a pipe or a terminal. */
+bool sink_empty(struct sink *sink);
 /* Flushes and closes. sink_check() still works after it. */
 void sink_close(struct sink *sink);
 /* Fails if any write did; with -EPIPE if the reader has gone. */
