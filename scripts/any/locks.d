@@ -21,5 +21,5 @@ END
 {
 	trunc(@waited, 20);
 	normalize(@waited, 1000);
-	printa("%@d us waiting for %A%k\n", @waited);
+	printa("%@d us waiting for %A%-14k\n", @waited);
 }

@@ -13,5 +13,5 @@ libstdcxx:::throw
 END
 {
 	trunc(@throws, 20);
-	printa("%@d of type %s%k\n", @throws);
+	printa("%@d of type %s%-14k\n", @throws);
 }
