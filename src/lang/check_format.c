@@ -80,6 +80,9 @@ static bool accept_flag(struct cursor *cursor, struct format_piece *piece)
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
 		if (accept(cursor, letters[i])) {
 			*flags[i] = true;
+			/* In C, - overrules 0. In D the later one wins. */
+			if (letters[i] == '0')
+				piece->aligns_left = false;
 			return true;
 		}
 	}

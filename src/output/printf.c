@@ -150,13 +150,11 @@ static void add_symbol(struct buffer *out, const struct field *field)
 		digits_add_hex(out, field->value.number);
 }
 
-/* As in DTrace, the width of %k is the indent of the frames. */
+/* As in DTrace, a width with the - flag is the indent of the frames, and any other is that of each frame. */
 static void add_stack(struct buffer *out, const struct field *field)
 {
-	size_t indent = field->width ? digits_magnitude(field->width) : field->style->settings->stackindent;
-
 	if (field->value.kind == VALUE_STACK)
-		text_add_stack(out, field->style, &field->value, indent);
+		text_add_stack(out, field->style, &field->value, field->width);
 }
 
 static void add_time(struct buffer *out, const struct field *field)

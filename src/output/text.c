@@ -73,17 +73,19 @@ void text_add_location(struct buffer *out, const struct style *style, enum value
 	}
 }
 
-void text_add_stack(struct buffer *out, const struct style *style, const struct value *stack, size_t indent)
+void text_add_stack(struct buffer *out, const struct style *style, const struct value *stack, int width)
 {
 	buffer_add_char(out, '\n');
-	for (size_t i = 0; i < value_depth(stack); i++) {
-		digits_repeat(out, ' ', indent);
-		text_add_location(out, style, VALUE_ADDRESS, stack->pid, value_frame(stack, i));
+	for (size_t i = 0; i < value_depth(stack) + stack->is_cut; i++) {
+		size_t start = out->size;
+
+		digits_repeat(out, ' ', width < 0 ? digits_magnitude(width) : 0);
+		if (i < value_depth(stack))
+			text_add_location(out, style, VALUE_ADDRESS, stack->pid, value_frame(stack, i));
+		else
+			buffer_add_string(out, TEXT_CUT_STACK);
+		digits_align(out, start, width < 0 ? 0 : width);
 		buffer_add_char(out, '\n');
-	}
-	if (stack->is_cut) {
-		digits_repeat(out, ' ', indent);
-		buffer_add_string(out, TEXT_CUT_STACK "\n");
 	}
 }
 
@@ -253,7 +255,7 @@ void text_add_key(struct buffer *out, const struct style *style, const struct va
 	struct value shown = style->settings->rawbytes ? *key : value_as_text(key);
 
 	if (shown.kind == VALUE_STACK)
-		text_add_stack(out, style, &shown, style->settings->stackindent);
+		text_add_stack(out, style, &shown, -(int)style->settings->stackindent);
 	else if (shown.kind == VALUE_BYTES)
 		text_add_dump(out, shown.bytes, shown.size);
 	else

@@ -22,7 +22,8 @@ void text_add_location(struct buffer *out, const struct style *style, enum value
                        uint64_t address);
 /* What stands in the place of the frames that a cut stack lacks. */
 #define TEXT_CUT_STACK "[stack cut]"
-void text_add_stack(struct buffer *out, const struct style *style, const struct value *stack, size_t indent);
+/* A frame to a line. A negative width is their indent, and a positive one aligns them right. */
+void text_add_stack(struct buffer *out, const struct style *style, const struct value *stack, int width);
 void text_add_dump(struct buffer *out, const char *bytes, size_t size);
 
 /* On one line, with no padding and no quotes. Bytes are in hexadecimal; a stack's frames are joined by spaces. */
