@@ -114,7 +114,7 @@ static void emit_closing(struct generator *generator, const struct node *call)
 const struct descriptor builtin_actions[] = {
 	{RECORDING("trace", "void (any)", check_trace, ACTION_TRACE)},
 	{RECORDING("print", "void (any)", check_print, ACTION_PRINT)},
-	{RECORDING("printf", "void (...)", check_printf, ACTION_PRINTF)},
+	{RECORDING("printf", "void (string, ...)", check_printf, ACTION_PRINTF)},
 	{RECORDING("task_mark", "void (key, string)", NULL, ACTION_TASK_MARK)},
 	{RECORDING("task_send", "void (key, key, string)", NULL, ACTION_TASK_SEND)},
 	{RECORDING("task_recv", "void (key, key, string)", NULL, ACTION_TASK_RECV)},
@@ -126,6 +126,7 @@ const struct descriptor builtin_actions[] = {
 	{COMMAND("denormalize", "void (@)", 0, NULL, ACTION_DENORMALIZE)},
 	{COMMAND("setopt", "void (string, string?)", 0, NULL, ACTION_SETOPT)},
 	{COMMAND("freopen", "void (...)", BUILTIN_DESTRUCTIVE, check_printf, ACTION_FREOPEN)},
+	{COMMAND("ftruncate", "void ()", 0, NULL, ACTION_FTRUNCATE)},
 	{COMMAND("system", "void (...)", BUILTIN_DESTRUCTIVE, check_printf, ACTION_SYSTEM)},
 	{ACTION("exit", "void (int)", BUILTIN_RECORDS | BUILTIN_EXITS, NULL), .emit = emit_exit, .needs = NEED_EXIT},
 	{ACTION("raise", "void (int)", BUILTIN_DESTRUCTIVE, NULL), RUNTIME_CALL("task_signal", "f0!")},

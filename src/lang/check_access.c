@@ -101,6 +101,10 @@ struct node *check_index(struct checker *checker, const struct syntax *syntax)
 	size_t expansions = checker->expansion_count;
 	struct node *index = check_value(checker, syntax->arguments);
 
+	/* As in C, i[p] is p[i]. */
+	if (array->type->kind == TYPE_INTEGER && type_is_indexable(index->type))
+		return node_dereference(checker, syntax->position,
+		                        node_offset_pointer(checker, node_decay(checker, index), OP_ADD, array));
 	if (!type_is_indexable(array->type))
 		FAIL(checker, syntax->position, "D_DEREF_NONPTR", "%s is neither an array nor a pointer", array->type->name);
 	if (index->type->kind != TYPE_INTEGER)
@@ -124,9 +128,10 @@ static bool is_bit_field(const struct node *node)
 
 struct node *check_address(struct checker *checker, const struct syntax *syntax)
 {
-	struct node *place = check_value(checker, syntax->left);
+	struct node *place = check_prefix_operand(checker, syntax->left);
 
-	if (place->kind == NODE_VARIABLE)
+	if (place->kind == NODE_VARIABLE || place->kind == NODE_ARGUMENT || place->kind == NODE_AGGREGATION ||
+	    place->kind == NODE_STRUCT || (place->kind == NODE_BUILTIN && place->builtin->kind == BUILTIN_VARIABLE))
 		FAIL(checker, syntax->position, "D_ADDROF_VAR",
 		     "a variable has no address; alloca() gives memory that has one");
 	if (place->kind != NODE_MEMBER && place->kind != NODE_INDEX && place->kind != NODE_DEREFERENCE)
@@ -138,7 +143,7 @@ struct node *check_address(struct checker *checker, const struct syntax *syntax)
 
 struct node *check_sizeof(struct checker *checker, const struct syntax *syntax)
 {
-	const struct node *operand = syntax->left ? check_expression(checker, syntax->left) : NULL;
+	const struct node *operand = syntax->left ? check_prefix_operand(checker, syntax->left) : NULL;
 	const struct type *type = operand ? operand->type : syntax->type;
 	size_t size = type->size;
 

@@ -80,6 +80,9 @@ static bool accept_flag(struct cursor *cursor, struct format_piece *piece)
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
 		if (accept(cursor, letters[i])) {
 			*flags[i] = true;
+			/* In C, - overrules 0. In D the later one wins. */
+			if (letters[i] == '0')
+				piece->aligns_left = false;
 			return true;
 		}
 	}
@@ -181,6 +184,9 @@ static void match_type(struct checker *checker, struct position position, const 
 	if (!(conversion->kinds & KIND(type->kind)))
 		FAIL(checker, position, "D_PRINTF_ARG_TYPE", "%%%c needs %s, not %s%s", piece->conversion, conversion->wanted,
 		     type->name, remedy);
+	if (strchr("YT", piece->conversion) && type->size != 8)
+		FAIL(checker, position, "D_PRINTF_ARG_TYPE", "%%%c needs 64-bit nanoseconds, such as walltimestamp, not %s",
+		     piece->conversion, type->name);
 	if (type->kind == TYPE_INTEGER && ((piece->is_short && type->size != 2) || (piece->is_long && type->size != 8)))
 		FAIL(checker, position, "D_PRINTF_ARG_TYPE", "this conversion needs a %d-bit integer, not %s; %%%c takes any",
 		     piece->is_short ? 16 : 64, type->name, piece->conversion);

@@ -26,8 +26,7 @@ struct checker {
 	struct variable **variables_end;
 	struct aggregation **aggregations_end;
 
-	const struct clause *clause;    /* being checked; NULL in a declaration */
-	const struct syntax *statement; /* likewise */
+	const struct clause *clause; /* being checked; NULL in a declaration */
 	const struct binding *bindings;
 	bool is_in_note; /* a binary's own declarations are being read */
 	unsigned depth;
@@ -43,6 +42,10 @@ syntax_check check_expression;
 /* As check_expression, but refuses what is not data: void, an aggregation, a translated pointer. */
 syntax_check check_value;
 void checker_require_value(struct checker *checker, const struct node *node, const char *tag);
+/* A call that can only be a statement. */
+bool node_is_action(const struct node *node);
+/* What exists only for the compiler: an aggregation, a call of an aggregating function, or a translated pointer. */
+bool node_is_dynamic(const struct node *node);
 /* Whether the expression is an integer constant. */
 bool checker_evaluate(struct checker *checker, const struct syntax *syntax, int64_t *value);
 struct node *node_new(struct checker *checker, enum node_kind kind, struct position position, const struct type *type);
@@ -78,7 +81,7 @@ syntax_check check_member, check_index, check_dereference, check_address, check_
 struct node *node_dereference(struct checker *checker, struct position position, struct node *pointer);
 
 /* check_variable.c */
-syntax_check check_name, check_assignment;
+syntax_check check_name, check_assignment, check_prefix_operand;
 /* `name[keys]` as an associative array, an inline array or a built-in; NULL if it is an ordinary index. */
 syntax_check check_element;
 struct node *check_keys(struct checker *checker, const struct syntax *keys, bool may_be_symbolic);
