@@ -234,6 +234,6 @@ FUNCTION scratch_copy_in(u64 frame, u64 from, u64 size)
 	return pointer;
 }
 
-EXPORTS(pointers,
-        EXPORT(memory_clear) EXPORT(pointer_load) EXPORT(pointer_store) EXPORT(pointer_add) EXPORT(pointer_write)
-            EXPORT(pointer_copy) HOT(pointer_string) EXPORT(scratch_copy_in) HOT(user_string) HOT(user_short_string) HOT(user_read))
+EXPORTS(pointers, EXPORT(memory_clear) EXPORT(pointer_load) EXPORT(pointer_store) EXPORT(pointer_add)
+                      EXPORT(pointer_write) EXPORT(pointer_copy) HOT(pointer_string) EXPORT(scratch_copy_in)
+                          HOT(user_string) HOT(user_short_string) HOT(user_read))

@@ -186,7 +186,7 @@ struct abi_frame {
 	__u64 is_busy;
 	__u64 turn; /* goes up with each firing */
 	__u64 is_sleeping;
-	__u32 fault;       /* enum abi_fault_kind, or 0 */
+	__u32 fault; /* enum abi_fault_kind, or 0 */
 	__u32 must_stop;
 	__u64 fault_value;
 	__u32 site, interrupted_site;
@@ -198,9 +198,9 @@ struct abi_frame {
 	__u8 has_recorded, is_end, entity_has_ended;
 	__u8 entity_fault; /* why its key could not be read; the first word of `entity` then has the value */
 	__u32 error_number;
-	__u64 timestamp; /* 0 until the clause asks */
-	__u64 backdated; /* if not 0, the timestamp of all clauses: when what they report had happened */
-	__u64 word;      /* room for a value on its way */
+	__u64 timestamp;               /* 0 until the clause asks */
+	__u64 backdated;               /* if not 0, the timestamp of all clauses: when what they report had happened */
+	__u64 word;                    /* room for a value on its way */
 	__u64 last_loaded, last_value; /* which self-> scalar was read last, if none has been written since */
 	struct abi_entity_key entity;
 	struct abi_element_key element;

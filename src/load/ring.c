@@ -22,7 +22,8 @@ int ring_open(struct ring *ring, struct maps *maps, struct error *error)
 		return error_from_errno(error, "cannot watch the ring buffer");
 	ring->mapped_size = maps->shapes[ABI_MAP_RING].value_size;
 
-	void *shared = mmap(NULL, ring->mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED, maps->descriptors[ABI_MAP_RING], 0);
+	void *shared =
+		mmap(NULL, ring->mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED, maps->descriptors[ABI_MAP_RING], 0);
 
 	if (shared == MAP_FAILED)
 		return error_from_errno(error, "cannot map the ring buffer");
