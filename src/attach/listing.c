@@ -87,7 +87,6 @@ static int compare_places(const void *left_pointer, const void *right_pointer)
 static void add_static_probes(struct buffer *text, const struct roster *roster, bool is_verbose)
 {
 	VECTOR(struct place) places = {0};
-	const struct enabled_probe *last = NULL;
 
 	table_each (entry, &roster->attachments) {
 		const struct selection *selection = &((const struct attachment *)entry->value)->selection;
@@ -98,12 +97,11 @@ static void add_static_probes(struct buffer *text, const struct roster *roster, 
 	if (places.count)
 		qsort(places.items, places.count, sizeof(*places.items), compare_places);
 	vector_each (place, &places) {
-		if (place->chosen->names != last) {
+		if (place == places.items || place->chosen->names != place[-1].chosen->names) {
 			add_row(text, place->chosen->names);
 			if (is_verbose)
 				add_stabilities(text, roster->attacher.demands, place->chosen->site);
 		}
-		last = place->chosen->names;
 		if (is_verbose)
 			add_site(text, roster->attacher.demands, *place);
 	}

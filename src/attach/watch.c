@@ -8,6 +8,12 @@
 #include <unistd.h>
 
 #include "load/kernel.h"
+
+/* The analyzer assumes that a function from a system header frees nothing, and would see a leak in the skeleton. */
+#ifdef __clang_analyzer__
+void destroy_skeleton(struct bpf_object_skeleton *skeleton);
+#define bpf_object__destroy_skeleton destroy_skeleton
+#endif
 #include "watch.skel.h"
 
 struct watch {
