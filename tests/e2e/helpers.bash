@@ -88,13 +88,13 @@ wait_for_text() {
 }
 
 # Replaces a background subshell. It must not keep bats' descriptor 3 or another target's input open, and the shell
-# would have it ignore SIGINT.
+# would have it ignore SIGINT, as nohup would SIGHUP.
 exec_detached() {
 	local descriptor
 	for descriptor in "${held_descriptors[@]}"; do
 		exec {descriptor}>&-
 	done
-	exec env --default-signal=INT,QUIT,PIPE "$@" 3>&-
+	exec env --default-signal "$@" 3>&-
 }
 
 # spawn COMMAND...: runs it in the background, with the caller's redirections. Sets $spawned to its pid.
