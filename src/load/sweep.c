@@ -7,7 +7,7 @@
 #include "load/state.h"
 
 enum {
-	BATCH_BYTES = 4 << 20,
+	BATCH_BYTES = 256 << 10,
 	SMALLEST_BATCH = 64,
 	FEW = 4096
 };
