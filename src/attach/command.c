@@ -1,6 +1,7 @@
 /* The child's way from fork to exec, and how it reports a failure on it. */
 #include "attach/command.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -16,15 +17,19 @@ enum {
 	STATUS_NOT_RUN = 127
 };
 
-/* Takes a name, or the number of a user. */
+/* Takes a name or a number. A number with no account, as is usual in containers, is its own group too. */
 static int become_user(const char *user, struct error *error)
 {
 	const struct passwd *account = getpwnam(user);
 	char *end;
 	unsigned long number = strtoul(user, &end, 10);
+	struct passwd nameless = {.pw_name = (char *)user, .pw_uid = number, .pw_gid = number, .pw_dir = "/"};
 
-	if (!account && *user && !*end && number == (uid_t)number)
+	if (!account && isdigit((unsigned char)*user) && !*end && number < (uid_t)-1) {
 		account = getpwuid(number);
+		if (!account)
+			account = &nameless;
+	}
 	if (!account)
 		return error_set(error, ENOENT, "--user: there is no user '%s'", user);
 	uid_t uid = account->pw_uid;
