@@ -60,6 +60,7 @@ struct uprobe_task {
 struct task_struct {
 	struct mm_struct *mm;
 	struct uprobe_task *utask;
+	unsigned int __state;
 	unsigned long nvcsw;
 	struct thread_info thread_info;
 	struct sched_entity se;

@@ -1,8 +1,8 @@
 /* Follows the traced processes through fork, exec and exit, and holds a command while its new code is attached to.
  *
  * Neither way of holding outlasts the tracer. A stop is sent only to a child that the kernel will send SIGCONT when the
- * tracer dies, and only while the child has run no code of its own. Later, when other threads or a parent could notice
- * a stop, the one thread that is loading waits here instead, for a bounded time. */
+ * tracer dies, and as a rule only while the child has run no code of its own. Later, when other threads or a parent
+ * could notice a stop, the one thread that is loading waits here instead, for a bounded time. */
 #include "vmlinux.h"
 
 #include <linux/bpf.h>
@@ -15,7 +15,9 @@
 #define SIGNAL_CONTINUE 18
 #define SIGNAL_STOP 19
 #define TASK_IS_EXITING 4 /* PF_EXITING */
+#define TASK_IS_BLOCKED 2 /* TASK_UNINTERRUPTIBLE */
 #define WAIT_LIMIT_NS 10000000000ULL
+#define DEADLOCK_NS 1000000000ULL
 #define LOOP_LIMIT (1 << 23)
 
 #ifdef __TARGET_ARCH_arm64
@@ -48,6 +50,7 @@ struct {
 
 /* None is const: libbpf would bind .rodata to each program, and each binding waits for a grace period. */
 __u32 follows_children;
+__u32 uses_perf_events;
 __u64 tracer;          /* its struct task_struct */
 __u32 namespace_level; /* of its pid namespace */
 __u32 tracer_is_root;
@@ -186,20 +189,36 @@ int stop_on_load(__u64 *registers)
 
 struct wait {
 	__u64 deadline;
+	__u64 tracer_switches, tracer_moved_at;
 	const void *code;
 	__u32 waiter;
-	__u32 is_over;
+	__u32 is_over, is_deadlocked;
 };
+
+/* Whoever closes a uprobe's perf event waits for this program to end, and holds a lock that opening one needs. */
+static int tracer_is_stuck(struct wait *wait, __u64 now)
+{
+	struct task_struct *task = (void *)tracer;
+	__u64 switches = BPF_CORE_READ(task, nvcsw);
+
+	if (switches != wait->tracer_switches || !(BPF_CORE_READ(task, __state) & TASK_IS_BLOCKED)) {
+		wait->tracer_switches = switches;
+		wait->tracer_moved_at = now;
+	}
+	return now - wait->tracer_moved_at > DEADLOCK_NS;
+}
 
 static long wait_once(__u32 index __attribute__((unused)), struct wait *wait)
 {
+	__u64 now = bpf_ktime_get_ns();
 	char byte;
 
-	if (bpf_ktime_get_ns() > wait->deadline)
+	if (now > wait->deadline)
 		is_overdue = 1;
+	wait->is_deadlocked = uses_perf_events && tracer_is_stuck(wait, now);
 	/* Walking the page tables gives up the CPU if the tracer needs it, even on a kernel that does not preempt. It
 	 * fails once the thread has been killed. */
-	wait->is_over = is_overdue || !bpf_map_lookup_elem(&waiters, &wait->waiter) || !tracer_is_listening() ||
+	wait->is_over = is_overdue || wait->is_deadlocked || !bpf_map_lookup_elem(&waiters, &wait->waiter) || !tracer_is_listening() ||
 	                bpf_copy_from_user_task(&byte, 1, wait->code, bpf_get_current_task_btf(), 0) < 0;
 	return wait->is_over ? 1 : 0;
 }
@@ -231,6 +250,11 @@ int wait_on_load(__u64 *registers)
 	};
 	if (bpf_ringbuf_output(&changes, &change, sizeof(change), 0) == 0)
 		bpf_loop(LOOP_LIMIT, wait_long, &wait, 0);
-	bpf_map_delete_elem(&waiters, &change.waiter);
+	if (bpf_map_delete_elem(&waiters, &change.waiter) < 0 || !wait.is_deadlocked)
+		return 0;
+	if (role >= ABI_ROLE_COMMAND && will_be_continued(task))
+		report(task, change.pid, 0, 1);
+	else
+		is_overdue = 1;
 	return 0;
 }

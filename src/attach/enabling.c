@@ -248,7 +248,8 @@ void enabling_detach(struct enabling *enabling)
 
 	links_move(&links, &roster->targets->hooks);
 	roster_take_links(roster, &links);
-	if (is_spent)
+	/* The kernel closes a perf event under a lock that the next run would have to wait for. */
+	if (is_spent && roster->attacher.is_multi)
 		links_abandon(&links);
 	watch_detach(roster->targets->watch, &links);
 	watch_detach(enabling->follower.family, &links);

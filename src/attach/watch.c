@@ -90,6 +90,7 @@ struct watch *watch_new(const struct features *features, bool has_commands, bool
 	if (has_commands) {
 		watch->hook = features->sleepable ? watch->bpf->progs.wait_on_load : watch->bpf->progs.stop_on_load;
 		watch->is_multi = features->uprobe_multi;
+		watch->bpf->bss->uses_perf_events = !watch->is_multi;
 		bpf_program__set_autoload(watch->hook, true);
 		if (watch->is_multi)
 			bpf_program__set_expected_attach_type(watch->hook, (enum bpf_attach_type)KERNEL_TRACE_UPROBE_MULTI);

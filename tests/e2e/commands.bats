@@ -24,6 +24,18 @@ load reach
 	done
 }
 
+@test "so it is while another tracer closes perf events, which blocks this one in the kernel" {
+	start_target "$FIXTURES/crowd"
+	start_tracer -x uprobe_multi=off -qp "$target" -n 'crowd::: { @ = count(); }'
+	start_target "$SDTTRACE" -x uprobe_multi=off -x sleepable=on -o result -qZn "$COUNT_LIBRARY" -- ./reach
+	kill -TERM "$tracer"
+	wait_for_text "$tracer_err" 'detaching:'
+	step 'load ./libreach.so'
+	finish_target
+	assert_equal "$(xargs <result)" 'loaded 1'
+	wait_tracer
+}
+
 @test "a provider that is made in a memfd is seen" {
 	trace -qZn "$COUNT_LIBRARY" -- ./reach memfd=libreach.so call=3 unload memfd=libreach.so call=3
 	assert_fields $'loaded 2\ncall 6'
@@ -87,6 +99,8 @@ load reach
 	chmod a+rx "$BATS_RUN_TMPDIR" .
 	trace --user nobody -qn 'reach:::hit { @[uid] = count(); }' -- ./reach fire=3
 	assert_fields "$(id -u nobody) 3"
+	trace --user 54321 -qn 'reach:::hit { @[uid, gid] = count(); }' -- ./reach fire=3
+	assert_fields '54321 54321 3'
 	trace --user no-such-user -qn "$COUNT_HITS" -- ./reach fire=3
 	assert_status 1
 	assert_contains "$stderr" "there is no user 'no-such-user'"
