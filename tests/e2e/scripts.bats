@@ -92,7 +92,6 @@ trace_hot_spots() {
 	assert_equal "$calls $whole" "10 $own"
 }
 
-# bats test_tags=kernels
 @test "perl/flame" {
 	trace_command -s perl/flame --format folded -- "$PERL" -e "$PERL_SLOW"
 	assert_equal "$(heaviest_stack)" 'main::outer;main::slow'

@@ -122,7 +122,6 @@ record_shop() {
 	assert_contains "$output" "a seq_trace label must be a 32-bit integer"
 }
 
-# bats test_tags=kernels
 @test "a C client and server joined by traceparent give one task, with the server's system calls" {
 	local id=00000000000000000000000000000002
 	start_tracer traceparent/tasks --strict --format json -o server.jsonl -- "$FIXTURES/greeter" serve socket 3
