@@ -66,9 +66,15 @@ FUNCTION firing_end(u64 frame)
 	return 0;
 }
 
+/* Newer kernels inline the helper that gives the task, but not the one that gives its ids. */
 INLINE u64 current_ids(void)
 {
-	return linked(ABI_NAMESPACE_LEVEL) ? task_ids_in_namespace() : bpf_get_current_pid_tgid();
+	if (linked(ABI_NAMESPACE_LEVEL))
+		return task_ids_in_namespace();
+
+	const struct task_struct *task = bpf_get_current_task_btf();
+
+	return (u64)task->tgid << 32 | (u32)task->pid;
 }
 
 INLINE bool is_in_scope(u32 pid)
