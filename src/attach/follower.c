@@ -14,13 +14,14 @@
 
 enum {
 	MINOR_FAULTS_FIELD = 10, /* of /proc/PID/stat */
-	REST_FACTOR = 50,        /* times as long as a look took */
+	SIZE_FIELD = 23,
+	REST_FACTOR = 50, /* times as long as a look took */
 };
 
 /* What changes when a process maps code. Reading it takes none of the process's locks, as reading its maps would. */
 struct code_signs {
 	struct lineage_memory memory;
-	uint64_t faults;
+	uint64_t faults, size;
 	uint64_t next_look; /* the earliest that faults alone are a reason for */
 	bool has_lost_leader;
 };
@@ -190,6 +191,12 @@ static int poll_named(struct follower *follower, pid_t pid, bool is_sweep, struc
 	if (!entry->value)
 		entry->value = memory_new(1, sizeof(struct code_signs));
 	struct code_signs *signs = entry->value;
+	uint64_t fields[SIZE_FIELD - MINOR_FAULTS_FIELD + 1];
+	process_read_stat(pid, MINOR_FAULTS_FIELD, fields, ARRAY_SIZE(fields));
+	uint64_t faults = fields[0], size = fields[SIZE_FIELD - MINOR_FAULTS_FIELD];
+	if (faults == signs->faults && size == signs->size && !is_sweep)
+		return 0;
+	signs->size = size;
 	struct lineage_memory memory = lineage_read_memory(pid);
 	/* A uprobe_multi link outlives the thread that it is bound to. A perf event does not. */
 	if (!memory.total && !signs->has_lost_leader && lineage_has_lost_leader(pid)) {
@@ -197,8 +204,7 @@ static int poll_named(struct follower *follower, pid_t pid, bool is_sweep, struc
 		if (!follower->roster->attacher.is_multi && roster_rebind(follower->roster, pid, true, error) < 0)
 			return -error->code;
 	}
-	uint64_t faults, started = clock_read(CLOCK_THREAD_CPUTIME_ID);
-	process_read_stat(pid, MINOR_FAULTS_FIELD, &faults, 1);
+	uint64_t started = clock_read(CLOCK_THREAD_CPUTIME_ID);
 	bool may_have_changed =
 		memory.code != signs->memory.code || (faults != signs->faults && (is_sweep || clock_now() >= signs->next_look));
 	if (!may_have_changed && !is_sweep)

@@ -4,7 +4,7 @@
 #include "attach/feed.h"
 #include "attach/roster.h"
 
-#define FOLLOWER_POLL_NS (40 * NANOSECONDS_PER_MILLISECOND)
+#define FOLLOWER_POLL_NS (50 * NANOSECONDS_PER_MILLISECOND)
 
 struct follower {
 	struct roster *roster;

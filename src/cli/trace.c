@@ -12,8 +12,8 @@
 #include "cli/status_line.h"
 #include "util/clock.h"
 
-/* Lone records wake nobody, so this bounds their delay. */
-#define TURN_NS (50 * NANOSECONDS_PER_MILLISECOND)
+/* Lone records wake nobody, so this bounds their delay. It is above the follower's period: one wake-up serves both. */
+#define TURN_NS (60 * NANOSECONDS_PER_MILLISECOND)
 
 static bool has_exited(const struct trace *trace)
 {
