@@ -27,6 +27,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Result]]] = {
     "keys": bench_runs.many_keys,
     "size": bench_runs.size,
     "idle": bench_runs.idle,
+    "dlopen": bench_runs.late_library,
     "scaling": bench_runs.scaling,
     "tasks": bench_tasks.merge,
     "all-probes": bench_runs.all_probes,
@@ -37,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"by default all: {' '.join(ROWS)}")
     parser.add_argument("--skip", action="append", default=[], metavar="ROW", help="leave this row out")
-    parser.add_argument("--rounds", type=int, default=50, help="long rows take a tenth of these (default: 50)")
+    parser.add_argument("--rounds", type=int, default=300, help="long rows take a 60th of these (default: 300)")
     parser.add_argument("--scale", type=float, default=1, help="shrink the work, to test the benchmark itself")
     parser.add_argument("--no-peer", action="store_true", help="leave bpftrace out")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every sample there")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bench_processes import Session, Tracer, expect, output_of, wait_until
 from bench_result import Result, interleave
 
-BURST = 20_000
+BURST = 4_000
 WORDS = ("select", "insert_row", "update_index", "commit")
 COUNT_IN_SELF = "erlang:::user_trace-n701 { self->n++; } "
 

@@ -91,9 +91,12 @@ class Target:
             text += line
         raise WrongAnswer(f"{self.binary.name} ended: {text}")
 
+    def ask(self, line: str) -> str:
+        print(line, file=self.process.stdin, flush=True)
+        return self.reply()
+
     def run(self, job: str) -> float:
-        print(job, file=self.process.stdin, flush=True)
-        return float(self.reply())
+        return float(self.ask(job))
 
 
 @dataclass
@@ -136,7 +139,7 @@ class Session(ExitStack):
     def __init__(self, rounds: int, scale: float, bpftrace: list[str]) -> None:
         super().__init__()
         self.rounds = rounds
-        self.long_rounds = max(1, rounds // 10)
+        self.long_rounds = max(1, rounds // 60)
         self.scale = scale
         self.bpftrace = bpftrace
         self.tools = ["sdttrace", "bpftrace"] if bpftrace else ["sdttrace"]

@@ -2,11 +2,12 @@
 
 import os
 import re
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bench_processes import SDTTRACE, Session, output_of, wait_until
+from bench_processes import BUILD, SDTTRACE, Session, output_of, wait_until
 from bench_result import Result, interleave
 
 Samples = dict[str, list[tuple[float, float]]]
@@ -101,8 +102,24 @@ def idle(session: Session) -> Iterator[Result]:
         return (time.monotonic() - start) * 1000
 
     yield Result("An idle trace", "% core", interleave(["sdttrace"], session.long_rounds, percent_of_core), 0.5)
-    delays = interleave(["sdttrace"], session.rounds, delay)["sdttrace"]
+    delays = interleave(["sdttrace"], 10 * session.long_rounds, delay)["sdttrace"]
     yield Result(f"A lone event is printed after, at worst of {len(delays)}", "ms", {"sdttrace": [max(delays)]}, 100)
+
+
+def late_library(session: Session) -> Iterator[Result]:
+    def delay(_: str) -> float:
+        folder = session.folder()
+        program, library = (shutil.copy(BUILD / "fixtures" / name, folder) for name in ("reach", "libreach.so"))
+        target = session.target([program], Path(program))
+        tracer = session.attach("sdttrace", target, "reachlib:::call { trace(timestamp); exit(0); }", "-Z")
+        start = time.monotonic_ns()
+        target.ask(f"load {library}")
+        wait_until(lambda: not target.ask("call 1") and tracer.process.poll() is not None)
+        tracer.wait()
+        return (int(tracer.output.read_text()) - start) / 1e6
+
+    delays = interleave(["sdttrace"], 4 * session.long_rounds, delay)["sdttrace"]
+    yield Result(f"-p sees a new library after, at worst of {len(delays)}", "ms", {"sdttrace": [max(delays)]}, 100)
 
 
 def program_with_sites(session: Session, count: int) -> list[str]:
