@@ -218,7 +218,8 @@ static long wait_once(__u32 index __attribute__((unused)), struct wait *wait)
 	wait->is_deadlocked = uses_perf_events && tracer_is_stuck(wait, now);
 	/* Walking the page tables gives up the CPU if the tracer needs it, even on a kernel that does not preempt. It
 	 * fails once the thread has been killed. */
-	wait->is_over = is_overdue || wait->is_deadlocked || !bpf_map_lookup_elem(&waiters, &wait->waiter) || !tracer_is_listening() ||
+	wait->is_over = is_overdue || wait->is_deadlocked || !bpf_map_lookup_elem(&waiters, &wait->waiter) ||
+	                !tracer_is_listening() ||
 	                bpf_copy_from_user_task(&byte, 1, wait->code, bpf_get_current_task_btf(), 0) < 0;
 	return wait->is_over ? 1 : 0;
 }
