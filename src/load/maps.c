@@ -247,7 +247,9 @@ static int make_shared(struct maps *maps, enum abi_link map, uint64_t size, stru
 static int make_ring(struct maps *maps, const struct image *image, const struct settings *settings,
                      const struct engine_options *options, struct error *error)
 {
-	uint64_t usual = is_needed_at_speed(image, options, NEED_RECORDS) ? 16 * MIB : 1 * MIB;
+	/* Formats that show each record's context write some twenty times the bytes, so a burst can outrun the file. */
+	uint64_t for_bursts = image->record_context ? 64 * MIB : 16 * MIB;
+	uint64_t usual = is_needed_at_speed(image, options, NEED_RECORDS) ? for_bursts : 1 * MIB;
 	uint64_t wanted = settings->bufsize ? settings->bufsize : larger(usual, 4ULL * image->layout.record_size);
 	uint64_t beside = sizeof(struct abi_ring) + maps->constants[ABI_FRAME_SIZE] + sizeof(uint64_t);
 	int descriptor = -E2BIG;
