@@ -27,7 +27,7 @@ class Aggregating:
     def __call__(self, session: Session) -> Iterator[Result]:
         burst = session.sized(BURST) * (10 if self.threads > 1 else 1)
         job = f"{self.job} {burst} {self.threads}"
-        targets = {tool: session.work() for tool in ["floor", *session.tools]}
+        targets = {tool: session.work(self.threads) for tool in ["floor", *session.tools]}
         tracers = {tool: session.attach(tool, target, getattr(self, tool)) for tool, target in targets.items()}
         samples = interleave(targets, session.rounds, lambda tool: targets[tool].run(job))
         note = f"sdttrace's maps take {tracers['sdttrace'].map_bytes() / 2**20:.1f} MiB"

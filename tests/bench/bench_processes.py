@@ -157,8 +157,10 @@ class Session(ExitStack):
         self.callback(process.kill)
         return process
 
-    def target(self, command: list[str], binary: Path, **options: Any) -> Target:
-        target = Target(self.spawn(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options), binary)
+    def target(self, command: list[str], binary: Path, cpus: int = 1, **options: Any) -> Target:
+        """Targets take turns on the same CPUs, since two CPUs of a virtual machine can differ by a third."""
+        pinned = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[-cpus:])), *command]
+        target = Target(self.spawn(pinned, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options), binary)
         target.reply()
         return target
 
@@ -166,9 +168,9 @@ class Session(ExitStack):
     def work_binary(self) -> Path:
         return Path(shutil.copy(BUILD / "bench/work", self.folder()))
 
-    def work(self) -> Target:
+    def work(self, cpus: int = 1) -> Target:
         binary = self.work_binary()
-        return self.target([str(binary)], binary)
+        return self.target([str(binary)], binary, cpus)
 
     def erlang(self) -> Target:
         root, folder = CACHE / "otp/lib/erlang", self.folder()
