@@ -8,6 +8,7 @@ from bench_processes import Session, Tracer, expect, output_of, wait_until
 from bench_result import Result, interleave
 
 BURST = 4_000
+ROUNDS_PER_SET = 20
 WORDS = ("select", "insert_row", "update_index", "commit")
 COUNT_IN_SELF = "erlang:::user_trace-n701 { self->n++; } "
 
@@ -24,17 +25,26 @@ class Aggregating:
     firings_per_count: int | None = 1  # None: one firing of each burst is counted
     keys: tuple[str, ...] = ("",)
 
-    def __call__(self, session: Session) -> Iterator[Result]:
+    def measure(self, session: Session, rounds: int) -> tuple[dict[str, list[float]], int]:
+        """Samples from one set of processes, and the bytes in sdttrace's maps."""
         burst = session.sized(BURST) * (10 if self.threads > 1 else 1)
         job = f"{self.job} {burst} {self.threads}"
         targets = {tool: session.work(self.threads) for tool in ["floor", *session.tools]}
         tracers = {tool: session.attach(tool, target, getattr(self, tool)) for tool, target in targets.items()}
-        samples = interleave(targets, session.rounds, lambda tool: targets[tool].run(job))
-        note = f"sdttrace's maps take {tracers['sdttrace'].map_bytes() / 2**20:.1f} MiB"
-        counted = session.rounds * self.threads * burst // (self.firings_per_count or burst)
+        samples = interleave(targets, rounds, lambda tool: targets[tool].run(job))
+        map_bytes = tracers["sdttrace"].map_bytes()
+        counted = rounds * self.threads * burst // (self.firings_per_count or burst)
         for tool in session.tools:
             tracers[tool].stop()
             tracers[tool].check({key: counted // len(self.keys) for key in self.keys})
+        return samples, map_bytes
+
+    def __call__(self, session: Session) -> Iterator[Result]:
+        # A process can stay a third slower than its twin for its whole life, so no one process may decide a row.
+        starts = range(0, session.rounds, ROUNDS_PER_SET)
+        sets = [self.measure(session, min(ROUNDS_PER_SET, session.rounds - start)) for start in starts]
+        samples = {tool: [value for some, _ in sets for value in some[tool]] for tool in sets[0][0]}
+        note = f"sdttrace's maps take {sets[0][1] / 2**20:.1f} MiB"
         yield Result(self.title, "ns", samples, self.limit, "floor", note=note)
 
 
