@@ -24,11 +24,11 @@ typedef __s64 s64;
 #define FUNCTION __noinline u64
 
 /* A never-attached program that calls the file's functions, so that libbpf relocates them for the loader to take. */
-#define EXPORTS(file, calls)                                               \
-	SEC("export") int export_##file(void *context __attribute__((unused))) \
-	{                                                                      \
-		asm volatile(calls ::: "r0", "r1", "r2", "r3", "r4", "r5");        \
-		return 0;                                                          \
+#define EXPORTS(file, calls)                                                 \
+	SEC("export") int sdttrace_##file(void *context __attribute__((unused))) \
+	{                                                                        \
+		asm volatile(calls ::: "r0", "r1", "r2", "r3", "r4", "r5");          \
+		return 0;                                                            \
 	}
 #define EXPORT(function) "call " #function ";"
 /* One that a usual firing runs, which the loader may put in place of its calls. It must not hold a long loop. */
