@@ -23,7 +23,8 @@ typedef __s64 s64;
 #define INLINE static __always_inline
 #define FUNCTION __noinline u64
 
-/* A never-attached program that calls the file's functions, so that libbpf relocates them for the loader to take. */
+/* A never-attached program that calls the file's functions, so that libbpf relocates them for the loader to take.
+ * The loaded programs borrow the type of one of these, so kernel profiles show them under its name. */
 #define EXPORTS(file, calls)                                                 \
 	SEC("export") int sdttrace_##file(void *context __attribute__((unused))) \
 	{                                                                        \

@@ -39,7 +39,7 @@ struct consumer *consumer_new(const struct plan *plan, const struct settings *se
 void consumer_free(struct consumer *consumer);
 
 /* Handles the records that are waiting, drains aggregations and reports drops if that is due, and flushes the output.
- * Call it when engine_wake_descriptor() is readable, and every 60 ms. Returns the number of records. */
+ * Call it when engine_wake_descriptor() is readable, and on a timer. Returns the number of records. */
 long consumer_poll(struct consumer *consumer, struct error *error);
 /* Tracing was ended by SIGINT: text gets a newline, to step past the ^C. Call it before END fires. */
 void consumer_interrupted(struct consumer *consumer);

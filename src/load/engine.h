@@ -70,7 +70,7 @@ void engine_stop(struct engine *engine);
 bool engine_exited(const struct engine *engine, int *status);
 
 /* Readable when the ring or the aggregation buffer is filling up, or after exit(). Lone records wake nobody: read them
- * every 60 ms or so. */
+ * on a timer. */
 int engine_wake_descriptor(const struct engine *engine);
 /* Hands over the records that were in the ring when it was called; a record is valid during the callback, which may
  * call engine_drain(). Stops at a callback's negative result and returns it; else returns the number of records. */

@@ -158,7 +158,7 @@ class Session(ExitStack):
         return process
 
     def target(self, command: list[str], binary: Path, cpus: int = 1, **options: Any) -> Target:
-        """Targets take turns on the same CPUs, since two CPUs of a virtual machine can differ by a third."""
+        """Targets take turns on the same CPUs, so that where one runs favours no tool."""
         pinned = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[-cpus:])), *command]
         target = Target(self.spawn(pinned, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options), binary)
         target.reply()
