@@ -108,8 +108,8 @@ static void report(struct task_struct *task, __u32 pid, __u32 flags, int should_
 }
 
 /* The tracer runs this once, itself. */
-SEC("raw_tp")
-int introduce(void *context __attribute__((unused)))
+SEC("guarded/raw_tp")
+int sdt_introduce(void *context __attribute__((unused)))
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
 
@@ -119,8 +119,8 @@ int introduce(void *context __attribute__((unused)))
 	return 0;
 }
 
-SEC("raw_tp/sched_process_fork")
-int on_fork(struct bpf_raw_tracepoint_args *context)
+SEC("guarded/raw_tp")
+int sdt_fork(struct bpf_raw_tracepoint_args *context)
 {
 	__u32 parent = process_id((void *)context->args[0]);
 	__u32 role = role_of(parent);
@@ -138,8 +138,8 @@ int on_fork(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
-SEC("raw_tp/sched_process_exit")
-int on_exit(struct bpf_raw_tracepoint_args *context)
+SEC("guarded/raw_tp")
+int sdt_exit(struct bpf_raw_tracepoint_args *context)
 {
 	struct task_struct *task = (void *)context->args[0];
 
@@ -150,8 +150,8 @@ int on_exit(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
-SEC("raw_tp/sched_process_exec")
-int on_exec(struct bpf_raw_tracepoint_args *context)
+SEC("guarded/raw_tp")
+int sdt_exec(struct bpf_raw_tracepoint_args *context)
 {
 	struct task_struct *task = (void *)context->args[0];
 	__u32 pid = process_id(task);
@@ -175,8 +175,8 @@ static int is_loading_complete(__u64 *registers)
 }
 
 /* For kernels whose uprobe programs cannot sleep. */
-SEC("uprobe")
-int stop_on_load(__u64 *registers)
+SEC("guarded/uprobe")
+int sdt_load_stop(__u64 *registers)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
 	__u32 pid = process_id(task);
@@ -230,8 +230,8 @@ static long wait_long(__u32 index __attribute__((unused)), struct wait *wait)
 	return wait->is_over ? 1 : 0;
 }
 
-SEC("uprobe.s")
-int wait_on_load(__u64 *registers)
+SEC("guarded/uprobe")
+int sdt_load_wait(__u64 *registers)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
 	struct abi_change change = {.pid = process_id(task), .waiter = (__u32)bpf_get_current_pid_tgid()};

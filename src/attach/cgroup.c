@@ -11,6 +11,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "load/prog.h"
+
 enum {
 	ROOT_CGROUP_ID = 1
 };
@@ -52,8 +54,7 @@ static int ask_level(uint64_t id)
 		{.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_get_current_ancestor_cgroup_id},
 		{.code = BPF_JMP | BPF_EXIT},
 	};
-	int program =
-		bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "sdt_cgroup", "GPL", ancestor_id, ARRAY_SIZE(ancestor_id), NULL);
+	int program = prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "sdt_cgroup", ancestor_id, ARRAY_SIZE(ancestor_id), NULL);
 	uint64_t level = 0;
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &level, .ctx_size_in = sizeof(level));
 

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "load/kernel.h"
+#include "load/prog.h"
 
 #define UPROBE_PMU_TYPE "/sys/bus/event_source/devices/uprobe/type"
 #define PERF_PARANOIA "/proc/sys/kernel/perf_event_paranoid"
@@ -187,8 +188,7 @@ int link_load_idle_program(bool is_multi, struct error *error)
 	static const struct bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
 	LIBBPF_OPTS(bpf_prog_load_opts, options,
 	            .expected_attach_type = is_multi ? (enum bpf_attach_type)KERNEL_TRACE_UPROBE_MULTI : 0);
-	int program =
-		bpf_prog_load(BPF_PROG_TYPE_KPROBE, "sdt_carrier", "GPL", return_zero, ARRAY_SIZE(return_zero), &options);
+	int program = prog_load(BPF_PROG_TYPE_KPROBE, "sdt_carrier", return_zero, ARRAY_SIZE(return_zero), &options);
 
 	return program < 0 ? error_from_errno(error, "cannot load the program that raises semaphores") : program;
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "load/kernel.h"
+#include "load/prog.h"
 
 /* The analyzer assumes that a function from a system header frees nothing, and would see a leak in the skeleton. */
 #ifdef __clang_analyzer__
@@ -38,6 +39,8 @@ static int collect_change(void *context, void *data, size_t size)
 
 static struct watch *open_watch(bool follows_children, struct error *error)
 {
+	prog_register_sections();
+
 	struct watch_bpf *bpf = watch_bpf__open();
 
 	if (!bpf) {
@@ -45,17 +48,16 @@ static struct watch *open_watch(bool follows_children, struct error *error)
 		return NULL;
 	}
 	bpf->bss->follows_children = follows_children;
-	bpf_program__set_autoload(bpf->progs.stop_on_load, false);
-	bpf_program__set_autoload(bpf->progs.wait_on_load, false);
+	bpf_program__set_autoload(bpf->progs.sdt_load_stop, false);
+	bpf_program__set_autoload(bpf->progs.sdt_load_wait, false);
 	struct watch *watch = memory_new(1, sizeof(*watch));
 	watch->bpf = bpf;
 	return watch;
 }
 
-static int attach_tracepoint(struct watch *watch, const struct bpf_program *program, struct error *error)
+static int attach_tracepoint(struct watch *watch, const struct bpf_program *program, const char *name,
+                             struct error *error)
 {
-	const char *name = strchr(bpf_program__section_name(program), '/') + 1;
-
 	if (!bpf_program__autoload(program))
 		return 0;
 	int link = bpf_raw_tracepoint_open(name, bpf_program__fd(program));
@@ -70,15 +72,15 @@ static int load(struct watch *watch, struct error *error)
 	LIBBPF_OPTS(bpf_test_run_opts, run);
 	struct watch_bpf *bpf = watch->bpf;
 
-	if (watch_bpf__load(bpf) < 0 || bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.introduce), &run) < 0)
+	if (watch_bpf__load(bpf) < 0 || bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.sdt_introduce), &run) < 0)
 		return error_from_errno(error, "cannot load the programs that follow processes");
 	watch->ring = ring_buffer__new(bpf_map__fd(bpf->maps.changes), collect_change, watch, NULL);
 	if (!watch->ring)
 		return error_from_errno(error, "cannot map the ring of process changes");
-	int result = attach_tracepoint(watch, bpf->progs.on_exit, error);
+	int result = attach_tracepoint(watch, bpf->progs.sdt_exit, "sched_process_exit", error);
 	if (result == 0)
-		result = attach_tracepoint(watch, bpf->progs.on_fork, error);
-	return result < 0 ? result : attach_tracepoint(watch, bpf->progs.on_exec, error);
+		result = attach_tracepoint(watch, bpf->progs.sdt_fork, "sched_process_fork", error);
+	return result < 0 ? result : attach_tracepoint(watch, bpf->progs.sdt_exec, "sched_process_exec", error);
 }
 
 struct watch *watch_new(const struct features *features, bool has_commands, bool follows_children, struct error *error)
@@ -88,10 +90,11 @@ struct watch *watch_new(const struct features *features, bool has_commands, bool
 	if (!watch)
 		return NULL;
 	if (has_commands) {
-		watch->hook = features->sleepable ? watch->bpf->progs.wait_on_load : watch->bpf->progs.stop_on_load;
+		watch->hook = features->sleepable ? watch->bpf->progs.sdt_load_wait : watch->bpf->progs.sdt_load_stop;
 		watch->is_multi = features->uprobe_multi;
 		watch->bpf->bss->uses_perf_events = !watch->is_multi;
 		bpf_program__set_autoload(watch->hook, true);
+		bpf_program__set_flags(watch->hook, features->sleepable ? BPF_F_SLEEPABLE : 0);
 		if (watch->is_multi)
 			bpf_program__set_expected_attach_type(watch->hook, (enum bpf_attach_type)KERNEL_TRACE_UPROBE_MULTI);
 	}
@@ -107,7 +110,7 @@ struct watch *watch_new_family(int scope_map, struct error *error)
 
 	if (!watch)
 		return NULL;
-	bpf_program__set_autoload(watch->bpf->progs.on_exec, false);
+	bpf_program__set_autoload(watch->bpf->progs.sdt_exec, false);
 	if (bpf_map__reuse_fd(watch->bpf->maps.roles, scope_map) < 0)
 		error_from_errno(error, "cannot share the set of traced processes");
 	else if (load(watch, error) == 0)

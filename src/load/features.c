@@ -11,6 +11,7 @@
 
 #include "codegen/code.h"
 #include "load/kernel.h"
+#include "load/prog.h"
 
 /* Ends the code with a return, loads it and frees it. */
 static int load(struct code *code, uint32_t attach_type, uint32_t flags)
@@ -19,8 +20,8 @@ static int load(struct code *code, uint32_t attach_type, uint32_t flags)
 
 	code_return(code, 0);
 
-	int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, "sdt_feature", "GPL", code->instructions.items,
-	                            code->instructions.count, &options);
+	int program =
+		prog_load(BPF_PROG_TYPE_KPROBE, "sdt_feature", code->instructions.items, code->instructions.count, &options);
 
 	code_free(code);
 	return program;

@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "load/inliner.h"
+#include "load/prog.h"
 
 enum {
 	LOG_SIZE = 16 << 20,
@@ -121,8 +122,7 @@ static int load(const struct linking *linking, char *log)
 	            .func_info_cnt = linking->starts.count, .func_info_rec_size = sizeof(struct bpf_func_info),
 	            .log_buf = log, .log_size = log ? LOG_SIZE : 0, .log_level = log != NULL);
 
-	return bpf_prog_load(request->type, request->name, "GPL", linking->instructions.items, linking->instructions.count,
-	                     &options);
+	return prog_load(request->type, request->name, linking->instructions.items, linking->instructions.count, &options);
 }
 
 /* A log slows the verifier, so it is asked for only after a failure. */

@@ -9,6 +9,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 
+#include "load/prog.h"
 #include "runtime.skel.h"
 #include "util/table.h"
 
@@ -95,14 +96,13 @@ static int take_functions(struct bpf_program *program, struct bpf_prog_load_opts
 		          i + 1 < cutting.function_count ? start[1].insn_off : bpf_program__insn_cnt(program));
 	}
 	mark_hot_functions(runtime, &cutting);
-	options->func_info = options->line_info = NULL;
-	options->func_info_cnt = options->line_info_cnt = 0;
+	options->func_info_cnt = 0;
 	code_return(&stub, 0);
 
 	int result = bpf_program__set_insns(program, stub.instructions.items, stub.instructions.count);
 
 	code_free(&stub);
-	return result;
+	return result < 0 ? result : prog_guard(program, options);
 }
 
 struct runtime *runtime_open(struct error *error)
@@ -121,8 +121,7 @@ struct runtime *runtime_open(struct error *error)
 		runtime_free(runtime);
 		runtime = NULL;
 	}
-	/* libbpf 1.1 keeps a freed pointer once its last handler is gone, and the next call would crash. */
-	libbpf_register_prog_handler("unused", BPF_PROG_TYPE_UNSPEC, 0, NULL);
+	prog_register_sections(); /* so that ours is not the last handler */
 	libbpf_unregister_prog_handler(handler);
 	return runtime;
 }
