@@ -32,4 +32,4 @@ test-fallbacks: all fixtures runtimes
 SOAK_SECONDS ?= 600
 
 soak: all fixtures
-	@SOAK_SECONDS=$(SOAK_SECONDS) tests/tools/run-tap soak $(BATS) tests/soak
+	@SOAK_SECONDS=$(SOAK_SECONDS) tests/tools/run-tap soak $(BATS) tests/release/soak.bats

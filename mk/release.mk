@@ -32,4 +32,4 @@ $(BUILD)/static/sdttrace: $(BUILD)/src/main.o $$(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -o $@ $^ $(shell $(PKG_CONFIG) --static --libs $(PACKAGES)) -pthread -lm $(LDLIBS)
 
 test-package: fixtures
-	@tests/tools/run-tap package $(BATS) tests/package
+	@tests/tools/run-tap package $(BATS) tests/release/package.bats

@@ -1,26 +1,9 @@
-# Fixtures, unit tests, fuzz targets and the end-to-end suite. docs/testing.md describes them.
+# The test suites and fuzz targets. docs/testing.md describes them.
 
-.PHONY: fixtures plain-fixtures runtimes test test-unit test-e2e test-docs fuzz
+.PHONY: runtimes test test-unit test-cases test-generated test-e2e test-docs test-interop test-perl-build fuzz fuzz-seeds
 
 export SDTTRACE_BUILD := $(abspath $(BUILD))
 BATS := bats --tap --timing
-
-# tests/fixtures/NAME.c becomes $(BUILD)/fixtures/NAME, and libNAME.c becomes libNAME.so. Another fragment can set
-# FIXTURE_FLAGS for one of them, and add what it builds by its own rule as a prerequisite of `fixtures`.
-FIXTURE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -g $(WARNINGS) -Iinclude -pthread
-FIXTURE_NAMES := $(basename $(notdir $(wildcard tests/fixtures/*.c)))
-FIXTURE_HEADERS := $(wildcard tests/fixtures/*.h)
-
-fixtures: plain-fixtures
-plain-fixtures: $(addprefix $(BUILD)/fixtures/,$(filter-out lib%,$(FIXTURE_NAMES)) $(addsuffix .so,$(filter lib%,$(FIXTURE_NAMES))))
-
-$(BUILD)/fixtures/lib%.so: tests/fixtures/lib%.c $(FIXTURE_HEADERS)
-	@mkdir -p $(@D)
-	$(CC) $(FIXTURE_CFLAGS) -shared -fPIC -o $@ $< $(FIXTURE_FLAGS)
-
-$(BUILD)/fixtures/%: tests/fixtures/%.c $(FIXTURE_HEADERS)
-	@mkdir -p $(@D)
-	$(CC) $(FIXTURE_CFLAGS) -o $@ $< $(FIXTURE_FLAGS)
 
 # Unit tests and fuzz targets link from an archive, so each takes only the modules that it uses.
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -55,15 +38,31 @@ runtimes:
 test-unit: $(UNIT_TESTS) fixtures
 	@tests/tools/run-unit $(UNIT_TESTS)
 
+test-cases: all fixtures
+	@tests/tools/run-tap cases tests/tools/run-cases
+
+test-generated: all fixtures
+	@tests/tools/run-tap generated python3 -B tests/language/generated/run.py
+
 test-e2e: all fixtures runtimes
-	@tests/tools/run-tap e2e $(BATS) $(or $(TESTS),tests/e2e)
+	@tests/tools/run-tap e2e $(BATS) --recursive $(or $(TESTS),tests/e2e)
 
 test-docs: all fixtures runtimes
 	@tests/tools/run-tap docs tests/tools/check-examples $(or $(PAGES),README.md $(wildcard docs/*.md))
 
-fuzz: $(FUZZERS) fixtures
+# Neither is part of `make test`: the first needs the packages of CI, and the second takes minutes.
+test-interop: all
+	@tests/tools/run-tap interop $(BATS) tests/release/interop.bats
+
+test-perl-build: all runtimes
+	tests/tools/test-perl-build $(BUILD)/sdttrace
+
+fuzz-seeds:
+	@tests/tools/run-cases --extract $(BUILD)/fuzz/lang_seeds
+
+fuzz: $(FUZZERS) fixtures fuzz-seeds
 	@tests/tools/run-fuzzers $(FUZZ_SECONDS) $(FUZZERS)
 
-test: test-unit test-e2e test-docs
+test: test-unit test-cases test-generated test-e2e test-docs
 
 -include $(wildcard $(foreach kind,unit fuzz,$(SOURCES:%.c=$(BUILD)/$(kind)/%.d) $(BUILD)/$(kind)/tests/*/*.d))

@@ -109,9 +109,9 @@ def idle(session: Session) -> Iterator[Result]:
 def late_library(session: Session) -> Iterator[Result]:
     def delay(_: str) -> float:
         folder = session.folder()
-        program, library = (shutil.copy(BUILD / "fixtures" / name, folder) for name in ("reach", "libreach.so"))
+        program, library = (shutil.copy(BUILD / "fixtures" / name, folder) for name in ("lifecycle", "liblifecycle.so"))
         target = session.target([program], Path(program))
-        tracer = session.attach("sdttrace", target, "reachlib:::call { trace(timestamp); exit(0); }", "-Z")
+        tracer = session.attach("sdttrace", target, "lifecyclelib:::call { trace(timestamp); exit(0); }", "-Z")
         start = time.monotonic_ns()
         target.ask(f"load {library}")
         wait_until(lambda: not target.ask("call 1") and tracer.process.poll() is not None)

@@ -1,16 +1,16 @@
 # Namespaces, overlays and reduced privilege.
 
 load ../e2e/helpers
-load ../e2e/reach
+load ../e2e/lifecycle
 
 @test "a target on an overlay, in its own mount and pid namespaces, has the tracer's pid" {
 	mkdir lower upper work merged
-	mv reach lower/
+	mv lifecycle lower/
 	start_target unshare --mount --pid --fork --mount-proc sh -c \
-		'mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work overlay merged && exec merged/reach'
+		'mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work overlay merged && exec merged/lifecycle'
 	local inner
 	inner=$(xargs <"/proc/$target/task/$target/children")
-	start_tracer -qp "$inner" -n 'reach$target:::hit { @[pid, tid] = count(); }'
+	start_tracer -qp "$inner" -n 'lifecycle$target:::hit { @[pid, tid] = count(); }'
 	step who
 	assert_equal "$reply" 'pid 1 uid 0'
 	step 'fire 4'
@@ -21,14 +21,14 @@ load ../e2e/reach
 
 @test "a tracer inside a pid namespace follows its command into a deeper one" {
 	run unshare --pid --fork --mount-proc "$SDTTRACE" --children \
-		-qn 'reach:::hit { @[pid > $target && pid < 100, ppid == $target] = count(); }' -- \
-		unshare --pid --fork ./reach who fire=4
+		-qn 'lifecycle:::hit { @[pid > $target && pid < 100, ppid == $target] = count(); }' -- \
+		unshare --pid --fork ./lifecycle who fire=4
 	assert_fields $'pid 1 uid 0\n1 1 4'
 }
 
 @test "--cgroup works from inside a cgroup namespace" {
 	mkdir -p /sys/fs/cgroup/outer/box/app cgroups
-	start_target ./reach
+	start_target ./lifecycle
 	echo "$target" >/sys/fs/cgroup/outer/box/app/cgroup.procs
 	cat >boxed <<-END
 		#!/bin/sh
@@ -43,9 +43,9 @@ load ../e2e/reach
 }
 
 @test "without uprobe_multi, results come before the slow detach, and the descriptor limit is raised" {
-	start_target "$FIXTURES/crowd"
+	start_target "$FIXTURES/many_sites"
 	ulimit -Sn 128
-	start_tracer -x uprobe_multi=off -qp "$target" -n 'crowd::: { @ = count(); }'
+	start_tracer -x uprobe_multi=off -qp "$target" -n 'many_sites::: { @ = count(); }'
 	step
 	kill -INT "$tracer"
 	wait_for_text "$tracer_err" 'detaching: '

@@ -1,7 +1,7 @@
 # Runs that patch or record processes that they did not start: no target, --children with -c, --cgroup, scope=system.
 
 load ../e2e/helpers
-load ../e2e/reach
+load ../e2e/lifecycle
 
 # Under emulation, a search of all the host's programs and libraries takes minutes. The tracer's PATH is bin/.
 setup_file() {
@@ -14,24 +14,24 @@ setup_file() {
 
 @test "with no target, programs on PATH are traced from their first instruction, as are running ones" {
 	mkdir bin
-	cp reach bin/later
-	start_target ./reach
-	start_tracer -qn 'reach:::hit { @[execname] = count(); }'
+	cp lifecycle bin/later
+	start_target ./lifecycle
+	start_tracer -qn 'lifecycle:::hit { @[execname] = count(); }'
 	bin/later fire=20
 	step 'fire 1'
 	stop_tracer
-	assert_fields $'reach 1\nlater 20'
+	assert_fields $'lifecycle 1\nlater 20'
 	assert_untouched
 }
 
 @test "a file first seen while tracing is attached then, and so is its replacement" {
 	start_tracer -qZn "$COUNT_HITS"
-	./reach fire=0
+	./lifecycle fire=0
 	wait_for_text "$tracer_err" 'joined late'
-	./reach fire=20
-	cp reach new
-	mv new reach
-	start_target ./reach
+	./lifecycle fire=20
+	cp lifecycle new
+	mv new lifecycle
+	start_target ./lifecycle
 	await_enabled
 	step 'fire 300'
 	stop_tracer
@@ -71,23 +71,23 @@ setup_file() {
 @test "bare -l shows static probes, system calls and timers" {
 	mkdir bin
 	ln -s /usr/bin/python3 bin/
-	start_target ./reach
+	start_target ./lifecycle
 	trace -l
 	output=$(awk '{ print $2, $NF }' <<<"$output")
-	for row in 'dtrace BEGIN' 'syscall entry' 'profile tick-1' 'reach hit' 'python gc-start'; do
+	for row in 'dtrace BEGIN' 'syscall entry' 'profile tick-1' 'lifecycle hit' 'python gc-start'; do
 		assert_contains "$output" "$row"
 	done
 }
 
 @test "--children holds a command's descendants for files that are new" {
 	trace --children -qn "$COUNT_LIBRARY" -n "${COUNT_HITS/@/@hits}" -- \
-		/bin/sh -c './reach fire=5 load=./libreach.so call=2; ./reach fire=50 & exit'
+		/bin/sh -c './lifecycle fire=5 load=./liblifecycle.so call=2; ./lifecycle fire=50 & exit'
 	assert_fields $'loaded 1\ncall 2\n55'
 	assert_stderr ''
 }
 
 @test "--children finds the programs of descendants that end at once" {
-	start_target /bin/sh -c 'while echo ready && read -r order; do ./reach "$order"; done'
+	start_target /bin/sh -c 'while echo ready && read -r order; do ./lifecycle "$order"; done'
 	start_tracer -qZp "$target" --children -n "$COUNT_HITS"
 	step fire=0
 	wait_for_text "$tracer_err" 'joined late'
@@ -98,10 +98,10 @@ setup_file() {
 }
 
 @test "-x scope=system lifts the limit, while \$target keeps to one process" {
-	start_target ./reach
+	start_target ./lifecycle
 	local other=$target
-	start_target ./reach
-	start_tracer -x scope=system -qp "$target" -n "$COUNT_HITS" -n 'reach$target:::hit { @own = count(); }'
+	start_target ./lifecycle
+	start_tracer -x scope=system -qp "$target" -n "$COUNT_HITS" -n 'lifecycle$target:::hit { @own = count(); }'
 	step 'fire 1'
 	step 'fire 20' "$other"
 	finish_target
@@ -110,16 +110,16 @@ setup_file() {
 }
 
 @test "--cgroup covers a unit and what is under it, now or later" {
-	local unit=/sys/fs/cgroup/system.slice/reach.service
+	local unit=/sys/fs/cgroup/system.slice/lifecycle.service
 	mkdir -p "$unit/inner"
-	start_target ./reach
+	start_target ./lifecycle
 	local outsider=$target
-	start_target ./reach
+	start_target ./lifecycle
 	echo "$target" >"$unit/cgroup.procs"
-	start_tracer --cgroup reach.service -qn "$COUNT_HITS"
+	start_tracer --cgroup lifecycle.service -qn "$COUNT_HITS"
 	step 'fire 1'
 	step 'fire 300' "$outsider"
-	sh -c 'echo $$ >"$0/inner/cgroup.procs" && exec ./reach fire=20' "$unit"
+	sh -c 'echo $$ >"$0/inner/cgroup.procs" && exec ./lifecycle fire=20' "$unit"
 	stop_tracer
 	assert_fields 21
 	trace --cgroup no-such.service -qn "$COUNT_HITS"

@@ -1,4 +1,4 @@
-/* What the front end promises the later stages, and its limits. What scripts do is tested by tests/cases. */
+/* What the front end promises the later stages, and its limits. What scripts do is tested by tests/language/cases. */
 #include "unit.h"
 
 #include "codegen/codegen.h"
