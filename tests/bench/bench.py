@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures sdttrace against an empty BPF program and bpftrace. Fails on a wrong answer, not on a missed target."""
+"""Measures sdttrace against an empty BPF program and bpftrace. Fails on a wrong answer, never on a time."""
 
 import argparse
 import json

@@ -16,7 +16,6 @@ COUNT_IN_SELF = "erlang:::user_trace-n701 { self->n++; } "
 @dataclass
 class Aggregating:
     title: str
-    limit: float
     sdttrace: str
     bpftrace: str
     floor: str = "event"
@@ -45,7 +44,7 @@ class Aggregating:
         sets = [self.measure(session, min(ROUNDS_PER_SET, session.rounds - start)) for start in starts]
         samples = {tool: [value for some, _ in sets for value in some[tool]] for tool in sets[0][0]}
         note = f"sdttrace's maps take {sets[0][1] / 2**20:.1f} MiB"
-        yield Result(self.title, "ns", samples, self.limit, "floor", note=note)
+        yield Result(self.title, "ns", samples, "floor", note=note)
 
 
 COUNT = ("sdtbench:::event { @ = count(); }", "USDT:sdtbench:event { @ = count(); }")
@@ -54,18 +53,16 @@ BY_STRING = ("sdtbench:::event { @[copyinstr(arg1)] = count(); }", "USDT:sdtbenc
 AGGREGATING = {
     "reject": Aggregating(
         "Predicate rejects the firing",
-        1.05,
         "sdtbench:::event /arg0 == 0/ { @ = count(); }",
         "USDT:sdtbench:event /arg0 == 0/ { @ = count(); }",
         firings_per_count=None,
     ),
-    "count": Aggregating("count()", 1.05, *COUNT),
+    "count": Aggregating("count()", *COUNT),
     "quantize": Aggregating(
-        "quantize()", 1.05, "sdtbench:::event { @ = quantize(arg2); }", "USDT:sdtbench:event { @ = hist(arg2); }"
+        "quantize()", "sdtbench:::event { @ = quantize(arg2); }", "USDT:sdtbench:event { @ = hist(arg2); }"
     ),
     "latency": Aggregating(
         "Entry/return latency with self->",
-        1.10,
         "sdtbench:::enter { self->t = timestamp; }"
         "sdtbench:::leave /self->t/ { @ = quantize(timestamp - self->t); self->t = 0; }",
         "USDT:sdtbench:enter { @t[tid] = nsecs; }"
@@ -74,11 +71,11 @@ AGGREGATING = {
         job="pairs",
         firings_per_count=2,
     ),
-    "string": Aggregating("@[copyinstr(arg1)] = count()", 1.15, *BY_STRING, keys=WORDS),
+    "string": Aggregating("@[copyinstr(arg1)] = count()", *BY_STRING, keys=WORDS),
     "strsize": Aggregating(
-        "The same with strsize=32k", 1.15, f"#pragma D option strsize=32k\n{BY_STRING[0]}", BY_STRING[1], keys=WORDS
+        "The same with strsize=32k", f"#pragma D option strsize=32k\n{BY_STRING[0]}", BY_STRING[1], keys=WORDS
     ),
-    "threads": Aggregating("Two threads on one aggregation key", 1.10, *COUNT, threads=2),
+    "threads": Aggregating("Two threads on one aggregation key", *COUNT, threads=2),
 }
 
 
@@ -132,8 +129,8 @@ def printing(session: Session) -> Iterator[Result]:
     expect("sdttrace, in lost records,", (lost["sdttrace"], lost["json"]), (0, 0))
     note = "lost: " + ", ".join(f"{name} {n / count / session.long_rounds:.0%}" for name, n in lost.items())
     as_json = {"floor": samples["floor"], "sdttrace": samples.pop("json")}
-    yield Result(f"printf of two integers and a string, {count:,} times", "ns", samples, 1.20, "floor", note=note)
-    yield Result("The same with --format json", "ns", as_json, 1.20, "floor")
+    yield Result(f"printf of two integers and a string, {count:,} times", "ns", samples, "floor", note=note)
+    yield Result("The same with --format json", "ns", as_json, "floor")
 
 
 def entity(session: Session) -> Iterator[Result]:
@@ -147,7 +144,7 @@ def entity(session: Session) -> Iterator[Result]:
     targets["sdttrace"].run("rare 1")
     tracer.stop()
     tracer.check({"": burst * session.rounds})
-    yield Result("Count in an Erlang process's self->", "ns", samples, 1.20, "floor")
+    yield Result("Count in an Erlang process's self->", "ns", samples, "floor")
 
 
 def million(session: Session) -> Iterator[Result]:
@@ -170,11 +167,9 @@ def million(session: Session) -> Iterator[Result]:
         f"A firing among {sizes['many']:,} live Erlang processes, and {sizes['few']:,}",
         "ns",
         samples,
-        1.5,
         "few",
-        "many",
     )
-    yield Result("Kernel memory of all maps, for each of those processes", "bytes", {"sdttrace": [each]}, 200)
+    yield Result("Kernel memory of all maps, for each of those processes", "bytes", {"sdttrace": [each]})
 
 
 def unnamed(session: Session) -> Iterator[Result]:
@@ -191,4 +186,4 @@ def unnamed(session: Session) -> Iterator[Result]:
     for tracer in tracers:
         tracer.stop()
         tracer.check({"": 10})
-    yield Result("Erlang hot on 701, with 703 traced by name or by predicate", "ns", samples, 1.05, "untraced", "named")
+    yield Result("Erlang hot on 701, with 703 traced by name or by predicate", "ns", samples, "untraced")

@@ -1,4 +1,4 @@
-"""One line of the benchmark's report: interleaved samples, and the target that they are held to."""
+"""One line of the benchmark's report: interleaved samples, and their ratios to a base."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -32,9 +32,7 @@ class Result:
     title: str
     unit: str
     samples: dict[str, list[float]]
-    limit: float | None = None  # on the subject's ratio to the base; with no base, on its median
     base: str | None = None
-    subject: str = "sdttrace"
     note: str = ""
 
     def ratio(self, name: str) -> float | None:
@@ -43,24 +41,18 @@ class Result:
             return None
         return median(value / base for value, base in zip(self.samples[name], self.samples[self.base], strict=False))
 
-    def met(self) -> bool | None:
-        figure = self.ratio(self.subject) if self.base else median(self.samples[self.subject])
-        return None if figure is None or self.limit is None else figure <= self.limit
-
     def as_json(self) -> dict[str, Any]:
         columns = {
             name: {"median": median(values), "spread": spread(values), "ratio": self.ratio(name), "samples": values}
             for name, values in self.samples.items()
         }
-        return vars(self) | {"samples": columns, "met": self.met()}
+        return vars(self) | {"samples": columns}
 
     def as_text(self) -> str:
         lines = [self.title]
         for name, values in self.samples.items():
             ratio = self.ratio(name)
             line = f"    {name:<12}{median(values):>12,.2f} {self.unit:<6}+-{spread(values):>5.1%}  "
-            line += f"{f'{ratio:.3g} x {self.base}' if ratio else '':<22}"
-            if name == self.subject and self.met() is not None:
-                line += f"at most {self.limit:g}: {'met' if self.met() else 'MISSED'}"
+            line += f"{ratio:.3g} x {self.base}" if ratio else ""
             lines.append(line.rstrip())
         return "\n".join(lines + ([f"    {self.note}"] if self.note else []))

@@ -28,8 +28,8 @@ def one_shot(session: Session) -> Iterator[Result]:
         2 * session.long_rounds,
         lambda tool: session.whole_run(tool, [*commands[tool], "-c", f"{work} events 1 1"], {"": 1}),
     )
-    yield Result("One-shot: -c on a program that fires once", "ms", column(samples, 0), 0.5, "bpftrace")
-    yield Result("Its peak memory", "MiB", column(samples, 1), 0.3, "bpftrace")
+    yield Result("One-shot: -c on a program that fires once", "ms", column(samples, 0), "bpftrace")
+    yield Result("Its peak memory", "MiB", column(samples, 1), "bpftrace")
 
 
 def all_probes(session: Session) -> Iterator[Result]:
@@ -52,7 +52,7 @@ def all_probes(session: Session) -> Iterator[Result]:
     # bpftrace takes minutes, so its one run stands for every round.
     if session.bpftrace:
         samples["bpftrace"] = [measure("bpftrace")] * session.long_rounds
-    yield Result("All 951 Erlang user probes, start to exit", "ms", samples, 0.01, "bpftrace")
+    yield Result("All 951 Erlang user probes, start to exit", "ms", samples, "bpftrace")
 
 
 def many_keys(session: Session) -> Iterator[Result]:
@@ -72,7 +72,7 @@ def many_keys(session: Session) -> Iterator[Result]:
         return (tracer.output.stat().st_mtime - stopped) * 1000
 
     samples = interleave(session.tools, session.long_rounds, measure)
-    yield Result(f"{count:,} string keys, from stop to the last byte of output", "ms", samples, 0.2, "bpftrace")
+    yield Result(f"{count:,} string keys, from stop to the last byte of output", "ms", samples, "bpftrace")
 
 
 def size(session: Session) -> Iterator[Result]:
@@ -83,7 +83,7 @@ def size(session: Session) -> Iterator[Result]:
     stripped = str(session.folder() / "sdttrace")
     output_of("strip", "-o", stripped, SDTTRACE)
     commands = {"sdttrace": [stripped], "bpftrace": session.bpftrace}
-    yield Result("Stripped size with libraries", "MB", {tool: megabytes(commands[tool]) for tool in session.tools}, 8)
+    yield Result("Stripped size with libraries", "MB", {tool: megabytes(commands[tool]) for tool in session.tools})
 
 
 def idle(session: Session) -> Iterator[Result]:
@@ -101,9 +101,9 @@ def idle(session: Session) -> Iterator[Result]:
         wait_until(lambda: tracer.output.stat().st_size > before)
         return (time.monotonic() - start) * 1000
 
-    yield Result("An idle trace", "% core", interleave(["sdttrace"], session.long_rounds, percent_of_core), 0.5)
+    yield Result("An idle trace", "% core", interleave(["sdttrace"], session.long_rounds, percent_of_core))
     delays = interleave(["sdttrace"], 10 * session.long_rounds, delay)["sdttrace"]
-    yield Result(f"A lone event is printed after, at worst of {len(delays)}", "ms", {"sdttrace": [max(delays)]}, 100)
+    yield Result(f"A lone event is printed after, at worst of {len(delays)}", "ms", {"sdttrace": [max(delays)]})
 
 
 def late_library(session: Session) -> Iterator[Result]:
@@ -119,7 +119,7 @@ def late_library(session: Session) -> Iterator[Result]:
         return (int(tracer.output.read_text()) - start) / 1e6
 
     delays = interleave(["sdttrace"], 4 * session.long_rounds, delay)["sdttrace"]
-    yield Result(f"-p sees a new library after, at worst of {len(delays)}", "ms", {"sdttrace": [max(delays)]}, 100)
+    yield Result(f"-p sees a new library after, at worst of {len(delays)}", "ms", {"sdttrace": [max(delays)]})
 
 
 def program_with_sites(session: Session, count: int) -> list[str]:
@@ -155,8 +155,8 @@ def scaling(session: Session) -> Iterator[Result]:
     def compare(dimension: str, usual: int) -> Iterator[Result]:
         runs = {"usual": prepare(dimension, usual), "tenfold": prepare(dimension, 10 * usual)}
         samples = interleave(runs, session.long_rounds, lambda name: runs[name]())
-        yield Result(f"{usual:,} {dimension}, and ten times as many", "ms", column(samples, 0), 10, "usual", "tenfold")
-        yield Result("Their peak memory", "MiB", column(samples, 1), 10, "usual", "tenfold")
+        yield Result(f"{usual:,} {dimension}, and ten times as many", "ms", column(samples, 0), "usual")
+        yield Result("Their peak memory", "MiB", column(samples, 1), "usual")
 
     for dimension, (usual, _) in dimensions.items():
         yield from compare(dimension, session.sized(usual))

@@ -48,8 +48,8 @@ def compare(session: Session, shape: str, hops: int | None) -> Iterator[Result]:
 
     samples = interleave(sizes, min(session.long_rounds, 3), measure)
     title = f"--tasks on {usual:,} events {shape}, and ten times as many"
-    yield Result(title, "ms", column(samples, 0), 12, "usual", "tenfold")
-    yield Result("Its peak memory", "MiB", column(samples, 1), 10, "usual", "tenfold")
+    yield Result(title, "ms", column(samples, 0), "usual")
+    yield Result("Its peak memory", "MiB", column(samples, 1), "usual")
 
 
 def merge(session: Session) -> Iterator[Result]:
