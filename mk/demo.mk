@@ -13,4 +13,4 @@ demo: $(BUILD)/demo/shop
 	$(BUILD)/sdttrace -lv --file $< -P shop
 	$(BUILD)/sdttrace -s demo/requests.d -- $< 1000
 
-test-e2e: $(BUILD)/demo/shop
+test-e2e test-docs: $(BUILD)/demo/shop

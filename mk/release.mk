@@ -14,7 +14,7 @@ install: $(BUILD)/sdttrace
 	install -D -m 644 $(COMPLETION) '$(INSTALL_ROOT)/share/bash-completion/completions/sdttrace'
 	install -D -m 644 -t '$(INSTALL_ROOT)/include/sdttrace' $(PUBLIC_HEADERS)
 	install -D -m 644 -t '$(INSTALL_ROOT)/share/doc/sdttrace' README.md
-	install -D -m 644 -t '$(INSTALL_ROOT)/share/doc/sdttrace/docs' $(wildcard docs/*.md)
+	install -D -m 644 -t '$(INSTALL_ROOT)/share/doc/sdttrace/docs' $(wildcard docs/*.md docs/*.png)
 
 uninstall:
 	cd '$(INSTALL_ROOT)' && rm -rf bin/sdttrace share/man/man1/sdttrace.1 share/bash-completion/completions/sdttrace \

@@ -59,7 +59,7 @@ static bool check_features(const struct settings *settings)
 	report("ok", "kernel", "it has BTF, ring buffers and attach cookies");
 	report_feature("uprobe_multi", features.uprobe_multi, settings->uprobe_multi,
 	               "many sites attach and detach at once",
-	               "each site takes a perf event, and is slow to detach; Linux 6.10 mends that");
+	               "each site takes a perf event, and is slow to detach; Linux 6.10 or 6.6.35 mends that");
 	report_feature("sleepable programs", features.sleepable, settings->sleepable,
 	               "strings are read from pages that the target has not touched",
 	               "a string on a page that the target has not touched is a fault; Linux 6.0 mends that");

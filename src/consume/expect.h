@@ -1,4 +1,4 @@
-/* --expect: a comparison between aggregations and numbers, checked when tracing ends. See docs/output.md. */
+/* --expect: a comparison between aggregations and numbers, checked when tracing ends. See docs/ci.md. */
 #pragma once
 
 #include "consume/totals.h"

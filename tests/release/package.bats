@@ -32,6 +32,7 @@ assert_traces() {
 	assert_traces "$prefix/bin/sdttrace"
 	grep -q '^\.TH SDTTRACE' "$prefix/share/man/man1/sdttrace.1"
 	grep -q '^complete ' "$prefix/share/bash-completion/completions/sdttrace"
+	cmp "$ROOT/docs/flamegraph.png" "$prefix/share/doc/sdttrace/docs/flamegraph.png"
 	for header in "$prefix"/include/sdttrace/*.h; do
 		cc -fsyntax-only -I "$prefix/include" -include "sdttrace/${header##*/}" -x c /dev/null
 	done
