@@ -18,7 +18,7 @@ libbpf-1.5:
 		LDFLAGS="-Wl,--disable-new-dtags,-rpath=$$root/usr/lib/x86_64-linux-gnu \
 			-Wl,--dynamic-linker=$$root/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2" all
 
-KERNELS ?= 6.1 6.12 arm64 5.10 lockdown
+KERNELS ?= 6.1 6.12 newest arm64 5.10 lockdown
 
 test-kernels: all fixtures runtimes $(filter arm64,$(KERNELS))
 	@tests/tools/run-matrix $(KERNELS)
