@@ -48,15 +48,15 @@ $(LIFECYCLE)/%: tests/fixtures/lifecycle.c $(FIXTURE_HEADERS) $(BUILD)/fixtures/
 fixtures: $(addprefix $(LIFECYCLE)/,lld mold static-lld stripped-lld linked musl liblifecycle-lld.so liblifecycle-musl.so)
 
 # tests/fixtures/operands.c, as each toolchain builds it. A variant is named for its compiler and its traits.
-TOOLCHAINS := $(folifecycle compiler,gcc clang,$(folifecycle level,O0 O1 O2 O3,$(compiler)-$(level))) \
+TOOLCHAINS := $(foreach compiler,gcc clang,$(foreach level,O0 O1 O2 O3,$(compiler)-$(level))) \
 	gcc-gold gcc-lld gcc-mold clang-lld gcc-fixed clang-fixed gcc-static gcc-staticpie gcc-lto clang-lto-lld \
 	gcc-collected gcc-collected-lld gcc-collected-mold gcc-stripped gcc-namesake gcc-labels musl musl-static \
 	$(if $(filter x86,$(ARCH)),gcc-i386 gcc-i386-O0 gcc-i386-fixed clang-i386)
 COMPILER_gcc := gcc
 COMPILER_clang := $(CLANG)
 COMPILER_musl := musl-gcc
-$(folifecycle level,O0 O1 O2 O3,$(eval TRAIT_$(level) := -$(level)))
-$(folifecycle linker,gold lld mold,$(eval TRAIT_$(linker) := -fuse-ld=$(linker)))
+$(foreach level,O0 O1 O2 O3,$(eval TRAIT_$(level) := -$(level)))
+$(foreach linker,gold lld mold,$(eval TRAIT_$(linker) := -fuse-ld=$(linker)))
 TRAIT_fixed := -fno-pie -no-pie
 TRAIT_static := -static
 TRAIT_staticpie := -static-pie
@@ -71,7 +71,7 @@ TRAIT_i386 := -m32
 $(BUILD)/fixtures/toolchains/%: tests/fixtures/operands.c tests/fixtures/step.h
 	@mkdir -p $(@D)
 	$(COMPILER_$(firstword $(subst -, ,$*))) -O2 -idirafter /usr/include/$(shell gcc -print-multiarch) \
-		$(folifecycle trait,$(subst -, ,$*),$(TRAIT_$(trait))) -o $@ $<
+		$(foreach trait,$(subst -, ,$*),$(TRAIT_$(trait))) -o $@ $<
 
 fixtures: $(TOOLCHAINS:%=$(BUILD)/fixtures/toolchains/%)
 
