@@ -24,9 +24,11 @@
 
 #define ABI_SYSCALL_COUNT 1024
 #define ABI_ENTITY_NAME_SIZE 1024
+/* Wide variables are written in pieces of this size, and have as many spare bytes after them. */
 #define ABI_WRITE_PIECE 64
 
-/* What a function would return if an address were beyond the memory. The inliner knows such an exit by this. */
+/* What a runtime function returns when a bounds check fails. Such checks exist only for the verifier, and never fail.
+ * The inliner recognises their exits by this value. */
 #define ABI_OUT_OF_BOUNDS 0x5d7c
 
 /* The loader puts a map or a constant in place of each 64-bit load of ABI_LINK_MARK plus one of these. */
@@ -35,6 +37,7 @@ enum abi_link {
 	ABI_MAP_MEMORY, /* this and the next become a pointer to their value */
 	ABI_MAP_RING,
 	ABI_MAP_DOORBELL, /* one of the kernel's ring buffers, which only wakes the tracer */
+	/* The pids that are traced. */
 	ABI_MAP_SCOPE,
 	ABI_MAP_THREADS,
 	ABI_MAP_ENTITIES,
@@ -72,7 +75,7 @@ enum abi_link {
 	ABI_WORDS_CAPACITY,
 	ABI_ENTITIES_CAPACITY,
 	ABI_RING_SIZE,  /* a power of two */
-	ABI_RING_BATCH, /* and so is this: the bytes for which the tracer is woken */
+	ABI_RING_BATCH, /* also a power of two: the unread bytes at which the tracer is woken */
 	ABI_RECORD_CONTEXT,
 	ABI_HAS_ENTITIES,
 	ABI_ALL_PROCESSES,
@@ -145,7 +148,7 @@ struct abi_entity_key {
 
 /* The head of a thread's or an entity's variables. */
 struct abi_owner {
-	__u64 id; /* given when it first has an element */
+	__u64 id; /* assigned when its first array element is stored */
 	__s64 element_count;
 };
 
@@ -160,13 +163,13 @@ struct abi_element_key {
 
 struct abi_thread {
 	__u64 cpu_time, running_since;
-	struct abi_entity_key entity; /* the one it runs as */
+	struct abi_entity_key entity; /* set by a probe whose entity rule is `runs` */
 	__u64 entity_name[ABI_BOUND_NAME_WORDS];
 	struct abi_lock_call lock_call;
 	struct abi_owner owner;
 };
 
-/* Where a variable lives that is neither in a frame nor among the globals. Its index stands above these bits. */
+/* Where a variable is stored that is neither in a frame nor among the globals. The bits above these hold its index. */
 enum abi_place {
 	ABI_PLACE_THREAD = 1,
 	ABI_PLACE_SELF = 2,
@@ -198,10 +201,11 @@ struct abi_frame {
 	__u8 has_recorded, is_end, entity_has_ended;
 	__u8 entity_fault; /* why its key could not be read; the first word of `entity` then has the value */
 	__u32 error_number;
-	__u64 timestamp;               /* 0 until the clause asks */
-	__u64 backdated;               /* if not 0, the timestamp of all clauses: when what they report had happened */
-	__u64 word;                    /* room for a value on its way */
-	__u64 last_loaded, last_value; /* which self-> scalar was read last, if none has been written since */
+	__u64 timestamp; /* 0 until the clause asks */
+	__u64 backdated; /* if not 0, replaces `timestamp`: a late plockstat block probe */
+	__u64 word;      /* a temporary for what a helper reads */
+	/* A cache of the last self-> scalar that was read. Any store to a variable clears it. */
+	__u64 last_loaded, last_value;
 	struct abi_entity_key entity;
 	struct abi_element_key element;
 	__u64 registers[ABI_REGISTER_COUNT];
@@ -215,17 +219,18 @@ enum abi_update {
 	ABI_UPDATE_MOMENTS, /* fills the whole of struct abi_partial; the others have only its first two words */
 };
 
-/* In a histogram's, `count` holds the sum of each value times its weight. */
+/* The size of a struct abi_partial that has only its first two words. For a histogram, its `count` then holds the sum
+ * of each value times its weight. */
 #define ABI_SHORT_PARTIAL 16
 
 /* An aggregation buffer is this header, an index of __u32 addresses, and entries in the order of their making. */
 struct abi_aggregation_buffer {
-	__u64 used; /* of the entries' room; it goes on counting when that is full */
+	__u64 used; /* bytes claimed for entries; it keeps rising when they are full */
 	__u64 padding[7];
 };
 
-#define ABI_ENTRY_END 0xffffffffU /* as a key size: no entry fitted from here on */
-#define ABI_ENTRY_SHARED 0xfff    /* as a CPU */
+#define ABI_ENTRY_END 0xffffffffU /* in `key_size`: the buffer was full from here on */
+#define ABI_ENTRY_SHARED 0xfff    /* in `cpu`: any CPU may update the entry */
 
 union abi_entry_identity {
 	struct {

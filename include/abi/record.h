@@ -12,8 +12,8 @@
 
 #include <linux/types.h>
 
-/* In the top byte of a frame that is a return address. That lies after its call, which may have been the last
- * instruction of its function. */
+/* Set in the top byte of a stack's address when it is a return address. Its symbol is then looked up at the address
+ * before, since a call can be a function's last instruction. */
 #define ABI_RETURN_TAG 0x5dULL
 #define ABI_RETURN_TAG_SHIFT 56
 

@@ -52,5 +52,5 @@ enum abi_site_flag {
 	ABI_SITE_ENTITY_LEAVES = 16,
 	ABI_SITE_ENTITY_ENDS = 32,
 	ABI_SITE_ENTITY_LINGERS = 64,       /* on every entity site of a provider whose end rule says so */
-	ABI_SITE_UNCOUNTED_ARGUMENTS = 128, /* a function's: a clause with no body shows none */
+	ABI_SITE_UNCOUNTED_ARGUMENTS = 128, /* a pid probe: a clause with no body prints none */
 };

@@ -12,8 +12,8 @@
 #define ABI_UNWIND_MAX_RANGES 4000 /* in a space */
 #define ABI_UNWIND_ROW_BITS 24     /* a file has fewer rows than two to this power */
 
-/* Tells one program's run from another: fork keeps it, and exec changes it. Both sides can work it out, from the
- * kernel's struct mm_struct and from /proc/PID/stat. */
+/* A "layout" identifies an address space: a hash that fork keeps and exec changes. The kernel's side computes it from
+ * struct mm_struct, and the tracer from /proc/PID/stat. */
 static inline __u32 abi_layout(__u64 start_code, __u64 end_code, __u64 start_stack)
 {
 	const __u64 golden_ratio = 0x9e3779b97f4a7c15;
@@ -23,9 +23,11 @@ static inline __u32 abi_layout(__u64 start_code, __u64 end_code, __u64 start_sta
 
 struct abi_unwind {
 	__u64 has_requests;
-	/* By pid: a layout in the upper half and a pid in the lower, whose mappings should be read (again). */
+	/* Requests from the kernel to read a process's mappings, indexed by pid. Each has the layout in its upper half, and
+	 * the pid in the lower. */
 	__u64 requests[ABI_UNWIND_REQUESTS];
-	/* Places of spaces. These are caches: the space itself says whose it is. A new child borrows by layout. */
+	/* Direct-mapped caches of where each struct abi_space is; a hit is checked against the struct's own pid or layout.
+	 * A forked child that has none yet finds its parent's by the layout. */
 	__u32 by_pid[ABI_UNWIND_SLOTS];
 	__u32 by_layout[ABI_UNWIND_SLOTS];
 };
@@ -48,7 +50,7 @@ struct abi_space {
 /* The rule holds from this offset up to the next row's. */
 struct abi_row {
 	__u32 offset;
-	__u32 rule; /* its place; 0 where the file says nothing, and frame pointers are the only hope */
+	__u32 rule; /* its place; 0 if there is no CFI: use frame pointers */
 };
 
 /* How to find the canonical frame address (CFA), which is the caller's stack pointer. */
@@ -64,7 +66,7 @@ enum abi_rule_kind {
 enum abi_rule_flag {
 	ABI_RULE_INDIRECT = 1,       /* the CFA is the word at that address, plus `cfa_addend`: a realigned stack */
 	ABI_RULE_SAVES_FP = 2,       /* at the CFA plus `fp_offset` */
-	ABI_RULE_FP_FROM_FP = 4,     /* no, at the frame pointer plus that */
+	ABI_RULE_FP_FROM_FP = 4,     /* with SAVES_FP: at the frame pointer plus `fp_offset` instead */
 	ABI_RULE_RETURN_IN_LINK = 8, /* the return address is still in arm64's link register */
 };
 

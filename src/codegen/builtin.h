@@ -13,7 +13,7 @@ struct descriptor {
 	 *   t    room for a string    n  `number`
 	 * A final ! says that it can fault. */
 	const char *function, *passing;
-	int64_t number; /* otherwise, whatever the emitter makes of it */
+	int64_t number; /* an omitted argument's default, or a parameter of `emit` */
 	unsigned needs; /* enum need */
 };
 

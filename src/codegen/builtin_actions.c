@@ -25,7 +25,8 @@ static void emit_recording(struct generator *generator, const struct node *call)
 	}
 }
 
-/* An action whose loss changes what is printed later, and so is reported apart. */
+/* An action such as printa() or trunc(), whose loss changes what is printed later. If its record is dropped, that is
+ * also counted as ABI_DROP_COMMAND. */
 static void emit_command(struct generator *generator, const struct node *call)
 {
 	generator->holds_command = true;

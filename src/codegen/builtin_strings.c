@@ -1,7 +1,7 @@
 /* Built-in string functions. */
 #include "codegen/builtin.h"
 
-/* The one function whose string may be NULL: that means to go on in the last one. */
+/* strtok() is the only string function that takes NULL, which means to continue in the previous string. */
 static void emit_strtok(struct generator *generator, const struct node *call)
 {
 	emit_value(generator, call->arguments);

@@ -87,7 +87,7 @@ static int width(uint32_t size)
 	return size == 1 ? BPF_B : size == 2 ? BPF_H : size == 4 ? BPF_W : BPF_DW;
 }
 
-/* Returns the base to use, with an offset that fits an instruction. */
+/* A BPF load or store has a signed 16-bit offset. Adds a larger one into R5, and returns the base register to use. */
 static int reach(struct code *code, int base, uint32_t *offset)
 {
 	if (*offset <= INT16_MAX)
@@ -141,7 +141,7 @@ struct jump code_jump_if_registers(struct code *code, int condition, int left, i
 
 void code_land(struct code *code, struct jump jump)
 {
-	/* The kernel lengthens some instructions, and a jump over them must still fit in 16 bits. */
+	/* A jump's offset has 16 bits. Stay well below that, since the verifier expands some instructions into several. */
 	const size_t longest = 28000;
 	size_t distance = code->instructions.count - jump.index - 1;
 

@@ -35,7 +35,7 @@ struct code {
 	bool jumps_too_far;
 };
 
-/* A forward jump that has not landed yet. */
+/* A forward jump whose target is not known yet. code_land() sets it to the next instruction. */
 struct jump {
 	size_t index;
 };
@@ -71,7 +71,8 @@ void code_land(struct code *code, struct jump jump);
 void code_call(struct code *code, const char *function);
 void code_call_helper(struct code *code, enum bpf_func_id helper);
 void code_return(struct code *code, int32_t result);
-/* Makes `to` a pointer to the address in `address`. Uses R5. */
+/* Turns an offset into the shared memory (abi/memory.h), in the register `address`, into a BPF pointer in `to`. Uses
+ * R5. */
 void code_point_at(struct code *code, int to, int address);
 
 void code_dump(const struct code *code, FILE *out);

@@ -65,7 +65,8 @@ static void add_clauses(struct assembly *assembly, const bool *clauses, const bo
 		} else {
 			code_land(code, other);
 		}
-		other = code_jump_if(code, BPF_JNE, R2, (int32_t)i); /* for the last one, it leads straight on */
+		/* Skips to the function's next clause. After the last clause the jump is never patched, so it falls through. */
+		other = code_jump_if(code, BPF_JNE, R2, (int32_t)i);
 		code_append(code, &clause->code);
 		held++;
 		last_size = clause->code.instructions.count;
@@ -102,7 +103,8 @@ static bool any_of(const bool *clauses, uint32_t first, uint32_t end)
 	return memchr(clauses + first, true, end - first);
 }
 
-/* Tracing is over then, so an entity that ends here need not be freed. */
+/* Ends the firing if a clause has called exit(). That skips freeing an entity that ends here, which no longer
+ * matters. */
 static void skip_rest_after_exit(struct code *code)
 {
 	code_load(code, R1, FRAME_FIELD(must_stop), FRAME_FIELD_SIZE(must_stop));
@@ -114,7 +116,8 @@ static void skip_rest_after_exit(struct code *code)
 	code_land(code, goes_on);
 }
 
-/* Eight flags are tested at once, so that a site pays little for the clauses of others. */
+/* Calls each clause whose flag byte is set for the site. Eight flags are loaded as one word, so that a site skips other
+ * sites' clauses eight at a time. */
 static void run_clauses(const struct assembly *assembly, struct code *code, const bool *clauses, bool is_error)
 {
 	uint32_t count = clauses ? assembly->image->plan.program->clause_count : 0;
@@ -147,7 +150,8 @@ static void run_clauses(const struct assembly *assembly, struct code *code, cons
 	}
 }
 
-/* Takes the frame, the line and the clause of a fault. */
+/* Adds the function that reports a fault and runs the ERROR clauses. Its arguments are the frame, the line and the
+ * clause. */
 static void add_error_function(struct assembly *assembly, const bool *error_clauses)
 {
 	struct code *code = add_function(assembly, ERROR_FUNCTION, NULL);

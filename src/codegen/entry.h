@@ -3,7 +3,8 @@
 
 #include "codegen/image.h"
 
-/* Every kind has the user registers. After the colon: what it puts from ABI_REGISTER_EXTRA on. */
+/* The kinds of firing. Each saves the user registers in the frame. The values after a colon below are saved too, as the
+ * pseudo-registers from ABI_REGISTER_EXTRA on. */
 enum firing {
 	FIRING_UPROBE,         /* for a uprobe_multi link if the features have that, else for a perf event */
 	FIRING_SYSCALL_ENTRY,  /* for the raw tracepoint sys_enter: the call's six arguments */

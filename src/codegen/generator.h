@@ -16,7 +16,7 @@ enum pinned_register {
 	FRAME_ADDRESS = R6,
 	FRAME = R7,
 	GLOBALS = R8,
-	CURSOR = R9, /* the address at which the record goes on */
+	CURSOR = R9, /* where the record's next value is written */
 };
 
 #define FRAME_FIELD(field) FRAME, offsetof(struct abi_frame, field)
@@ -41,7 +41,7 @@ struct generator {
 	struct usage usage;
 	uint64_t record_size;
 	bool holds_command;
-	bool changes_strings; /* an operand of the statement assigns one, so a variable's value has to be copied */
+	bool changes_strings; /* the statement assigns a string, so string operands must be copied */
 	unsigned needs;
 	struct error *error;
 	bool has_failed;

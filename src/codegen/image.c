@@ -3,7 +3,7 @@
 
 enum {
 	MAX_INSTRUCTIONS = 600000
-}; /* the kernel verifies a million, and walks some twice */
+}; /* the verifier stops at a million, and visits some twice */
 
 static int generate_clauses(struct image *image, const struct settings *settings, struct error *error)
 {

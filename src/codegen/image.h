@@ -5,7 +5,7 @@
 #include "codegen/codegen.h"
 #include "codegen/layout.h"
 
-/* What a script makes the engine provide. */
+/* Flags for the features that a script uses. The engine sets up only those. */
 enum need {
 	NEED_REGISTERS = 1, /* outside a uprobe too */
 	NEED_CPU_TIME = 2,

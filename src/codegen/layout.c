@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 enum {
-	/* Every thread and entity that has one variable pays for all that are kept in its storage, so wide variables
-	 * beyond this go to a hash instead. */
+	/* self-> variables share one block for each thread or entity, which is allocated whole. Strings and structs that
+	 * would grow it beyond this are kept in a hash map instead. */
 	MAX_OWNED_BYTES = 2048,
 	MAX_OWNED_WORDS = 1024,
 	/* Number formatting writes this far past a string's end before it cuts the result. */

@@ -12,7 +12,7 @@ struct place {
 	const struct type *type;
 	uint32_t offset, size;
 	struct slot slot;
-	const struct node *variable; /* the whole of which it may be a part */
+	const struct node *variable; /* the variable that it is, or is a part of */
 	struct saved_key key;
 	bool is_part;
 	const struct member *bit_field;
@@ -259,7 +259,8 @@ void emit_address(struct generator *generator, const struct node *node)
 	load_pointer(generator, &place);
 }
 
-/* Returns a slot with the whole unit, the field in it replaced by the value. */
+/* Read-modify-write of a bit-field: returns a slot that holds the field's whole storage unit, with the value in the
+ * field's bits. */
 static struct slot merge_bit_field(struct generator *generator, const struct place *place, struct slot value)
 {
 	struct code *code = generator->code;

@@ -20,7 +20,7 @@ enum action_kind {
 	ACTION_FTRUNCATE,
 	ACTION_SYSTEM,
 	ACTION_EXIT,    /* the status; the kernel has already stopped tracing */
-	ACTION_COMMIT,  /* a ticket, as in struct abi_record; only an active one is ever recorded */
+	ACTION_COMMIT,  /* a ticket (see struct abi_record), recorded only for an active speculation */
 	ACTION_DISCARD, /* likewise */
 	ACTION_TASK_MARK,
 	ACTION_TASK_SEND,

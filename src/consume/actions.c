@@ -6,7 +6,7 @@
 
 enum {
 	MAX_OPEN_FIRINGS = 65536
-}; /* threads that ended with such a firing would otherwise pile up */
+}; /* bounds firing_drains, where exited threads leave entries */
 
 static void fail(struct consumer *consumer, const struct event *event, const struct item *item, const char *reason)
 {
@@ -18,8 +18,8 @@ static void run_output(struct consumer *consumer, const struct event *event, con
 	OUTPUT_CALL(&consumer->output, item, event, item);
 }
 
-/* An aggregation with all that happened before this firing in it. However many of the firing's actions ask, it is
- * brought up to date only once. */
+/* Returns an aggregation's total, with every update from before this firing. The kernel's buffer is drained only for
+ * the first action of a firing, so that printa() and a following trunc() see the same rows. */
 static struct total *current_total(struct consumer *consumer, const struct event *event, const struct node *argument)
 {
 	if (consumer->firing_drains.count > MAX_OPEN_FIRINGS)
@@ -56,7 +56,8 @@ static void run_printa(struct consumer *consumer, const struct event *event, con
 	vector_free(&joined);
 }
 
-/* A script that prints and then resets is cutting its text into intervals. A format that shows totals keeps them. */
+/* Whether to ignore a clear() or trunc(). A script that prints and then resets wants figures per interval, but a
+ * cumulative format (prometheus, folded, flamegraph) needs the totals of the whole run. */
 static bool keeps_totals(const struct consumer *consumer, const struct total *total)
 {
 	return consumer->output.methods->is_cumulative && total->was_printed;

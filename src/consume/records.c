@@ -142,7 +142,8 @@ static bool perform(struct consumer *consumer, const struct abi_record *record, 
 	return record->kind == ABI_RECORD_DATA && perform_actions(consumer, &decoder, &event);
 }
 
-/* A thread's first record of a firing ends its last firing. */
+/* A record without ABI_RECORD_FOLLOWS starts a new firing on its thread, so forget the drain number of the previous
+ * one. */
 static void note_firing(struct consumer *consumer, const struct abi_record *record)
 {
 	if (consumer->firing_drains.count == 0 || (record->flags & ABI_RECORD_FOLLOWS))
@@ -169,7 +170,8 @@ int records_handle(void *context, const struct abi_record *record, size_t size)
 {
 	struct consumer *consumer = context;
 
-	/* A full ring takes long to print, and the aggregation buffer cannot wait for that. */
+	/* Printing a full ring takes long enough for the kernel's aggregation buffer to overflow, so drain it on the
+	 * way. */
 	if (++consumer->records_read % RECORDS_PER_DRAIN_CHECK == 0 && engine_wants_drain(consumer->engine))
 		engine_drain(consumer->engine, totals_add, &consumer->totals);
 	if (size < sizeof(*record)) {

@@ -79,7 +79,8 @@ static void compose(struct command *command, const struct style *style, const st
 	vector_push(&command->environment, NULL);
 }
 
-/* Returns 0 or an errno. The tracer blocks or ignores signals that a command must get. */
+/* Returns 0 or an errno. Resets the signal mask and dispositions, which the command would otherwise inherit from the
+ * tracer. */
 static int spawn(struct command *command, int output, pid_t *child)
 {
 	char *words[] = {"sh", "-c", (char *)buffer_text(&command->text), NULL};

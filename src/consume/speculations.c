@@ -5,8 +5,9 @@
 
 enum {
 	TICKET_GENERATION = 1 << 16,
-	/* An id is free again before its commit() reaches the ring, so tickets of one id overlap, though not by this much.
-	 * What is held for longer has lost its commit() to a full ring, which was reported. */
+	/* The kernel reuses a speculation's id before its commit() is read here, so several generations of one id can be
+	 * open at once. One that is this many generations old lost its commit() to a full ring, which was reported, and is
+	 * discarded. */
 	GENERATIONS_KEPT = 256,
 };
 

@@ -1,4 +1,5 @@
-/* Speculative records, held by ticket until commit() or discard(). A zeroed struct holds none. */
+/* Speculative records, held until commit() or discard(). A "ticket" names one use of a speculation id: see struct
+ * abi_record. A zeroed struct holds none. */
 #pragma once
 
 #include "load/engine.h"

@@ -25,7 +25,7 @@ struct consumer {
 	const struct probe_label *last_probe;
 	VECTOR(struct value) values; /* of the action at hand */
 
-	/* Each drain for the sake of an action has a number, which the rest of that firing shares. */
+	/* Drains that actions cause are numbered, and all actions of one firing share a number: see current_total(). */
 	uint64_t drain_count;
 	struct table firing_drains; /* tid -> that number, while the firing may have more records */
 
@@ -42,7 +42,8 @@ int records_perform(void *context, const struct abi_record *record, size_t size)
 struct action_handler {
 	void (*run)(struct consumer *consumer, const struct event *event, const struct item *item);
 	uint32_t least_values;
-	bool is_silent; /* it does not make its record print */
+	/* It prints nothing, so a record with only such actions gets no line. */
+	bool is_silent;
 };
 
 const struct action_handler *actions_handler(enum action_kind kind);

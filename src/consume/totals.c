@@ -4,7 +4,8 @@
 #include "consume/decode.h"
 #include "output/digits.h"
 
-/* Most keys are admitted only once, at the end, so they have one tally: until then, all of it is held back. */
+/* One key of an aggregation. Until the key is first admitted (see totals.h), its updates collect in `tally`. Only later
+ * ones need `held`, and most keys are admitted just once, at the end of the run. */
 struct entry {
 	struct tally tally; /* first, so that a row's tally leads back to its entry */
 	struct tally *held; /* what came after the entry was admitted, or NULL */
@@ -52,7 +53,8 @@ void totals_free(struct totals *totals)
 	buffer_free(&totals->key);
 }
 
-/* Encodes a key again so that keys which print alike are alike: integers are narrowed, and symbols named. */
+/* Re-encodes a key so that keys which print the same are merged: integers are narrowed to their type, and addresses
+ * become symbol names. */
 static bool normalize_key(struct totals *totals, const struct aggregation *aggregation, struct decoder decoder)
 {
 	struct buffer *key = &totals->key;

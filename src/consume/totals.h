@@ -14,7 +14,7 @@ struct total {
 	struct table entries;
 	bool was_printed;   /* printa() has printed rows of it */
 	bool was_reset;     /* by clear() or trunc() */
-	uint64_t admission; /* the greatest that total_admit() was given */
+	uint64_t admission; /* the latest drain number given to total_admit() */
 };
 
 struct totals {
@@ -31,7 +31,8 @@ void totals_free(struct totals *totals);
 void totals_add(void *context, uint32_t aggregation, const void *key, size_t key_size, uint32_t bucket,
                 const struct abi_partial *partial);
 
-/* Lets what was held back count, unless `admission` is no greater than that of an earlier call. */
+/* Merges the held-back updates into the totals. `admission` is a drain number; if it has been seen already, this does
+ * nothing. */
 void total_admit(struct total *total, uint64_t admission);
 bool total_has_rows(const struct total *total);
 /* Fills a report with the unsorted rows of these aggregations. It is valid until one of them changes. */

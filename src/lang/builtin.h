@@ -1,5 +1,5 @@
-/* What the front end must know of a built-in. The descriptors themselves are the code generator's, which puts its
- * emitter beside each, and passes the table in. */
+/* What the checker needs to know of a built-in. The table of built-ins is in src/codegen, where each row also has its
+ * emitter; the checker looks rows up through compile_request's find_builtin. */
 #pragma once
 
 #include <stdbool.h>

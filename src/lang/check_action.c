@@ -1,4 +1,4 @@
-/* What signatures cannot say about trace(), print(), tracemem(), ustack() and uregs[]. */
+/* Checks of trace(), print(), tracemem(), ustack() and uregs[] that their signatures cannot express. */
 #include "lang/checker.h"
 
 void check_trace(struct checker *checker, struct node *call)

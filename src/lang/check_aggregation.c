@@ -7,7 +7,8 @@ enum {
 	MAX_LEVELS = UINT16_MAX
 };
 
-/* A constant argument of a histogram, and the tags for one that is no constant, out of range, or not as before. */
+/* A constant parameter of lquantize() or llquantize(): its range, and the error tags for an argument that is not
+ * constant, is out of range, or differs from an earlier statement's. */
 struct bound {
 	const char *name;
 	int64_t least, most;
@@ -72,7 +73,7 @@ static const struct builtin *find_aggregator(struct checker *checker, const stru
 
 	if (builtin && builtin->kind == BUILTIN_AGGREGATOR)
 		return builtin;
-	/* An unknown name or a bad call is the first mistake. */
+	/* Check the expression first, so that an undefined name or a bad call gets its own error and not the one below. */
 	if (!is_call || builtin)
 		check_expression(checker, call);
 	FAIL(checker, call->position, is_call && !builtin ? "D_FUNC_UNDEF" : "D_AGG_FUNC",
@@ -102,7 +103,8 @@ struct node *check_aggregate(struct checker *checker, const struct syntax *synta
 	return node;
 }
 
-/* Takes the argument after the value out of the call. `earlier` is what another statement gave. */
+/* Removes the call's second argument, a histogram parameter, and returns its value. It must equal `earlier`, the value
+ * that an earlier statement gave for the same aggregation, if there was one. */
 static int64_t take_bound(struct checker *checker, struct node *call, const struct bound *bound, int64_t earlier)
 {
 	const struct node *argument = call->arguments->next;

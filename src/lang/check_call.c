@@ -14,7 +14,7 @@ struct signature {
 	bool is_variadic;
 };
 
-/* DTrace checks the first argument of these actions apart from their signatures, and has other tags for it. */
+/* The error tags that DTrace gives for a bad first argument of these actions, in place of the general D_PROTO_ARG. */
 static const struct {
 	const char *name, *tag;
 } first_argument_tags[] = {
@@ -66,7 +66,7 @@ static struct signature read_signature(struct checker *checker, const char *text
 	return signature;
 }
 
-/* A signature means the predefined types, whatever the script has declared. */
+/* A type name in a signature always means the predefined type, even if the script has a typedef of that name. */
 static const struct type *resolve_type(struct checker *checker, const char *name)
 {
 	size_t length = strlen(name);
@@ -183,7 +183,8 @@ struct node *check_builtin(struct checker *checker, const struct builtin *builti
 	}
 	struct node *first = call->arguments;
 
-	/* Text with a length has no NUL to stop at, and has been copied already. */
+	/* copyinstr(args[N]) of a `string NAME[LENGTH]` parameter: args[N] already is a copyinstr() with that length.
+	 * Copying again without the length would read past the text, which has no NUL. */
 	if (first && first->is_counted_argument && first->builtin == builtin && !first->next)
 		return first;
 	match_arguments(checker, call, &signature);
@@ -209,7 +210,8 @@ struct node *check_call(struct checker *checker, const struct syntax *syntax)
 	}
 	if (builtin->kind != BUILTIN_AGGREGATOR)
 		return check_builtin(checker, builtin, syntax->position, syntax->arguments, NULL);
-	/* It is out of place, which whatever wants its value will say under a tag of its own. */
+	/* An aggregating function outside `@a = f()`. Return a void node: the expression around it then reports the misuse,
+	 * with the tag that DTrace gives there. */
 	struct node *call = node_new(checker, NODE_BUILTIN, syntax->position, &type_void);
 
 	call->builtin = builtin;

@@ -28,7 +28,7 @@ static const struct {
 	{EFFECT_RECORDS, EFFECT_COMMITS, "D_DREC_COMM", "recording cannot follow commit()"},
 };
 
-/* For an aggregation that is never assigned, if it is written with keys. */
+/* The error tag for an action on @a[keys] when no statement assigns @a. */
 static const struct {
 	const char *action, *tag;
 } undefined_aggregation_tags[] = {
@@ -40,8 +40,8 @@ static const struct {
 
 static struct node *check_statements(struct checker *checker, const struct syntax *statements);
 
-/* `OPTION ? printf(...) : 1;` is how scripts said `if` before D had it. The operand that a constant chooses
- * becomes the statement. */
+/* Before D had `if`, scripts wrote `CONSTANT ? printf(...) : 1;`. Returns the operand that the constant selects, which
+ * is then checked as a statement. */
 static const struct syntax *choose_statement(struct checker *checker, const struct syntax *syntax)
 {
 	int64_t value;
@@ -106,7 +106,8 @@ static bool try_body(struct checker *checker, const struct clause_syntax *syntax
 	return false;
 }
 
-/* A predicate may use a variable that its body introduces, and the reverse. If both could, the body gives the type. */
+/* A predicate may use a variable that its body introduces, and the reverse. So try the body first, and if it names an
+ * unknown variable, check it again after the predicate. If both could introduce a variable, the body sets its type. */
 static void check_clause(struct checker *checker, const struct clause_syntax *syntax)
 {
 	checker->clause = syntax->clause;
@@ -128,14 +129,15 @@ static unsigned find_effects(const struct node *node)
 		return EFFECT_SPECULATES;
 	if (flags & BUILTIN_COMMITS)
 		return EFFECT_COMMITS;
-	/* The record of discard() holds no data, and may stand anywhere. */
+	/* discard() sends a record, but with no data in it, so the rules of order do not apply to it. */
 	bool records = flags & (BUILTIN_RECORDS | BUILTIN_EXITS) && strcmp(node->builtin->name, "discard") != 0;
 
 	return (records ? EFFECT_RECORDS : 0U) | (flags & BUILTIN_EXITS ? EFFECT_EXITS : 0U) |
 	       (flags & BUILTIN_DESTRUCTIVE ? EFFECT_DESTROYS : 0U);
 }
 
-/* Returns the effects that may have taken place after the statements. */
+/* Enforces order_rules. `earlier` and the result are sets of enum effect: what may have run before these statements,
+ * and after them. */
 static unsigned check_order(struct checker *checker, const struct node *statements, unsigned earlier)
 {
 	list_each (statement, statements) {

@@ -31,7 +31,7 @@ bool node_is_assignable(const struct node *node, const struct type *type)
 	return type_equals(type, node->type);
 }
 
-/* Whether the value may have more bits than its type, as the result of an operator may. */
+/* Whether the value can exceed the width of its type. Operators compute in 64 bits, so their results can. */
 static bool may_overflow(const struct node *node)
 {
 	return node->type->kind == TYPE_INTEGER && node->type->size < 8 && node->kind != NODE_VARIABLE &&

@@ -47,7 +47,8 @@ static struct node *check_integer(struct checker *checker, const struct syntax *
 	return node_integer(checker, syntax->position, syntax->type, syntax->value);
 }
 
-/* The text stays whole until its clause is finished, since a format is not bound by strsize. */
+/* A literal is not cut to strsize here, since it may be a format, which has no such limit. finish_nodes() cuts the
+ * others. */
 static struct node *check_string(struct checker *checker, const struct syntax *syntax)
 {
 	struct node *node = node_new(checker, NODE_STRING, syntax->position, checker->string);

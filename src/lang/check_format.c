@@ -6,7 +6,7 @@
 
 enum {
 	MAX_WIDTH = 65536,
-	POINTER_WIDTH = 16, /* of `?` */
+	POINTER_WIDTH = 16, /* the width that `%?` stands for */
 };
 
 #define KIND(kind) (1U << (kind))
@@ -89,7 +89,7 @@ static bool accept_flag(struct cursor *cursor, struct format_piece *piece)
 	return false;
 }
 
-/* The letters that can follow the length modifier that it passes, or NULL for any. */
+/* Reads a length modifier (h, l, ll ...). Returns the conversion letters that may follow it, or NULL if any may. */
 static const char *read_length(struct cursor *cursor, struct format_piece *piece)
 {
 	if (accept(cursor, 'h')) {

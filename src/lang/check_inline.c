@@ -1,4 +1,5 @@
-/* Inlines and translators. Both are expanded where they are used, and an argument wherever its parameter is named. */
+/* Inlines and translators. Both are expanded like macros: the body is checked again at each use, and an argument at
+ * each mention of its parameter. */
 #include "lang/checker.h"
 
 const struct binding *checker_find_binding(const struct checker *checker, const struct syntax *name)
@@ -27,7 +28,8 @@ struct node *check_binding(struct checker *checker, const struct binding *bindin
 	return node_convert(checker, check_within(checker, binding->caller, binding->argument), binding->parameter->type);
 }
 
-/* With no arguments, each parameter stands for some value of its type. */
+/* Pairs each parameter with its argument. `arguments` is NULL when the definition itself is checked: each parameter
+ * then stands for an unknown value of its type. */
 static const struct binding *bind(struct checker *checker, const struct parameter *parameters,
                                   const struct syntax *arguments)
 {
@@ -51,7 +53,8 @@ static struct node *expand(struct checker *checker, const struct binding *bindin
 	if (node->kind == NODE_AGGREGATION || !node_is_assignable(node, type))
 		FAIL(checker, body->position, tag, "%s is of type %s, but its value is of type %s", name, type->name,
 		     node->type->name);
-	/* DTrace does not narrow a named constant, and scripts say `inline int` of times in nanoseconds. */
+	/* Keep a constant that is too wide for the inline's type, as DTrace does: scripts write `inline int LIMIT =
+	 * 5000000000;`. */
 	if (!bindings && node->kind == NODE_INTEGER && type->kind == TYPE_INTEGER && type->size < node->type->size &&
 	    type_narrow(type, node->value) != node->value)
 		return node;
@@ -114,7 +117,7 @@ void checker_define_translator(struct checker *checker, struct translator *trans
 	*link = translator;
 }
 
-/* One for exactly the input's type is preferred to one for a type that the input could be assigned to. */
+/* Prefers a translator from exactly the input's type to one from a type that the input is merely assignable to. */
 static const struct translator *find_translator(struct checker *checker, const struct node *input,
                                                 const struct type *output)
 {

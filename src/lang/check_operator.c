@@ -177,7 +177,7 @@ static struct node *check_comparison(struct checker *checker, const struct synta
 	return binary(checker, left, operation, right, &type_int);
 }
 
-/* An inline that is zero is no mistake: scripts guard such a division with a test of the same inline. */
+/* Division by a literal 0 is a compile error, but not by an inline that is 0: scripts write `N ? x / N : 0`. */
 static struct node *check_right_operand(struct checker *checker, const struct syntax *syntax)
 {
 	size_t expansions = checker->expansion_count;
@@ -286,7 +286,9 @@ struct node *check_conditional(struct checker *checker, const struct syntax *syn
 	struct node *node = node_new(checker, NODE_CONDITIONAL, syntax->position, NULL);
 
 	node->condition = check_condition(checker, syntax->condition, "D_OP_SCALAR");
-	/* A constant picks its side, with that side's type. A parameter is constant only in some uses, so it cannot. */
+	/* With a constant condition, only the chosen side is checked, and gives the type. Not inside an inline with
+	 * parameters: there the condition may be constant at one use and not at another, and the type must be the same at
+	 * both. */
 	if (node->condition->kind == NODE_INTEGER && !checker->bindings)
 		return check_expression(checker, node->condition->value ? syntax->left : syntax->right);
 	node->left = check_side(checker, syntax->left);

@@ -1,4 +1,4 @@
-/* Names: what they stand for, how variables come to be, and what can be assigned. */
+/* Names: looking them up, declaring a variable at its first assignment, and what can be assigned to. */
 #include "lang/checker.h"
 
 static const char *spell(struct checker *checker, const struct syntax *name)
@@ -250,8 +250,8 @@ static struct node *introduce(struct checker *checker, const struct syntax *targ
 	return refer(checker, name, find_symbol(checker, name)->variable, keys);
 }
 
-/* Scripts test `!self->seen` above its first assignment, since a prefix operator introduces an int64_t. Only a plain
- * global name must be known. */
+/* The operand of a prefix operator. An unknown self->x, this->x or array element is declared here as int64_t, as in
+ * DTrace, so that scripts can test `!self->seen` above its first assignment. An unknown plain global stays an error. */
 struct node *check_prefix_operand(struct checker *checker, const struct syntax *syntax)
 {
 	const struct syntax *name = find_new_name(checker, syntax);
@@ -310,7 +310,7 @@ static struct node *convert_stored(struct checker *checker, const struct syntax 
 	return node_convert(checker, value, target->type);
 }
 
-/* The value comes first, so that `x = x + 1` cannot introduce x. */
+/* Checks the value before the target, so that `x = x + 1` is an error when x is new. */
 static void check_store(struct checker *checker, const struct syntax *syntax, struct node *node)
 {
 	struct node *value = check_value(checker, syntax->right);

@@ -32,7 +32,7 @@ struct checker {
 	unsigned depth;
 	size_t work;            /* nodes made or visited, for LIMIT_NODES */
 	size_t comparisons;     /* for LIMIT_COMPARISONS */
-	size_t expansion_count; /* of inlines: tells whether a constant was written out */
+	size_t expansion_count; /* inlines expanded so far; if it rose, a constant came from one */
 };
 
 typedef struct node *syntax_check(struct checker *checker, const struct syntax *syntax);
@@ -44,7 +44,8 @@ syntax_check check_value;
 void checker_require_value(struct checker *checker, const struct node *node, const char *tag);
 /* A call that can only be a statement. */
 bool node_is_action(const struct node *node);
-/* What exists only for the compiler: an aggregation, a call of an aggregating function, or a translated pointer. */
+/* Whether the node has no value at run time (DTrace's "dynamic" type): an aggregation, a call of an aggregating
+ * function, or a translated pointer. */
 bool node_is_dynamic(const struct node *node);
 /* Whether the expression is an integer constant. */
 bool checker_evaluate(struct checker *checker, const struct syntax *syntax, int64_t *value);

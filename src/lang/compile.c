@@ -46,7 +46,7 @@ static void start(struct compilation *compilation)
 	compilation->notices.size = 0;
 }
 
-/* What a binary says of itself is a convenience: a mistake there costs the rest of that note, and nothing else. */
+/* Parses the declarations in a binary's .note.sdttrace. An error there only skips the rest of that note. */
 static void parse_untrusted(struct compilation *compilation, const struct source *source)
 {
 	struct failure outer = compilation->failure;
@@ -137,7 +137,8 @@ static bool run(struct compilation *compilation)
 	if (setjmp(compilation->escape) != 0)
 		return false;
 	parse_sources(compilation);
-	/* A pragma holds for the whole program, and structs before it have been laid out with the old size. */
+	/* `#pragma D option strsize` applies to the whole program, but structs above it were laid out with the old size. So
+	 * parse again. */
 	if (compilation->settings->strsize != compilation->checker.string->size) {
 		symbols_clear(&compilation->checker.symbols);
 		program_free(compilation->checker.program);

@@ -12,7 +12,7 @@ enum {
 struct directive {
 	struct position position;
 	const char *line;
-	char **words; /* those not yet understood, then NULL */
+	char **words; /* those not yet read, ending with NULL */
 	size_t count;
 };
 
@@ -24,7 +24,7 @@ static const char *const dependency_classes[] = {"Unknown", "CPU", "Platform", "
 static const char *const components[] = {"provider", "module", "function", "name", "args", NULL};
 static const char *const preprocessor_words[] = {"define", "undef", "include", "if",    "ifdef",
                                                  "ifndef", "elif",  "else",    "endif", NULL};
-/* What DTrace's own libraries and providers define that sdttrace has built in. */
+/* Names that `#pragma D depends_on` accepts without a file: DTrace's libraries and providers that are built in here. */
 static const char *const libraries[] = {"errno.d", "signal.d", "regs.d", "unistd.d", "procfs.d", NULL};
 static const char *const providers[] = {"dtrace", "profile", "syscall", "pid", NULL};
 
@@ -148,7 +148,7 @@ static void read_line_marker(struct lexer *lexer, const struct directive *direct
 	            "#line NUMBER [\"FILE\"]");
 	const char *name = strchr(directive->line, '"');
 
-	/* The newline that ends the marker is still to be counted. */
+	/* Less one, since the lexer will count the newline that ends this line marker. */
 	lexer->position.line = (uint32_t)strtoul(directive->words[0], NULL, 10) - 1;
 	if (!name)
 		return;

@@ -58,7 +58,7 @@ struct node *node_fold(struct node *node)
 		return node;
 	int64_t operand = right ? right->value : 0;
 
-	/* A zero that came from an inline faults only if the division is reached. */
+	/* Division by an inline that is 0 is not folded: it faults at run time, if it is reached. */
 	if ((node->operation == OP_DIVIDE || node->operation == OP_REMAINDER) && operand == 0)
 		return node;
 	int64_t value = (int64_t)compute(node, left->value, operand);

@@ -23,7 +23,7 @@ static const char *const punctuation[] = {
 	"?",   ".",   "+",   "-",  "*",  "/",  "%",  "&",  "|",  "^",  "~",  "!",  "<",  ">",  "=",
 };
 
-/* What word processors and web pages put in the place of D's own characters. */
+/* Typographic quotes, dashes and spaces that come with pasted text, and the ASCII that was meant. */
 static const struct {
 	const char *character, *name, *remedy;
 } lookalikes[] = {
@@ -79,8 +79,8 @@ static void skip_comment(struct lexer *lexer)
 		FAIL(lexer, lexer->position, "D_SYNTAX", "this comment is never closed with */");
 	const char *inner = memmem(text + 2, (size_t)(end - text - 2), "/*", 2);
 
-	/* A comment that was left open would swallow the clauses up to the end of the next. Provider files are spared,
-	 * since other tools take them as C. */
+	/* A comment opener inside a comment is an error: it usually means that the outer one was never closed, and has
+	 * swallowed clauses. Provider files are exempt, since other tools read them by C's rules. */
 	if (inner && lexer->is_trusted) {
 		lexer_advance(lexer, (size_t)(inner - text));
 		FAIL(lexer, lexer->position, "D_SYNTAX",
@@ -206,7 +206,8 @@ static void read_aggregation(struct lexer *lexer, struct token *token)
 		token->text = "";
 }
 
-/* No operand can follow this slash, so it is no division. */
+/* Whether a `/` before this text closes a predicate. It does if no operand can start here, so that it cannot be a
+ * division. */
 static bool ends_predicate(const char *text)
 {
 	return *text == '/' && strchr("{;/#", text[1 + strspn(text + 1, BLANKS)]);

@@ -23,7 +23,7 @@ struct token {
 	const struct type *type; /* likewise */
 };
 
-/* A name that a pragma needs, which may be declared after it. */
+/* A provider or a variable that a pragma names. It may be declared further down, so it is looked up at the end. */
 struct mention {
 	struct mention *next;
 	struct position position;
@@ -37,7 +37,7 @@ struct lexer {
 	struct settings *settings;
 	const struct compile_request *request;
 	bool has_used_last_argument; /* of the macro arguments */
-	bool is_trusted;             /* else it may use neither options nor macros */
+	bool is_trusted;             /* false in a binary's note, which may use no options or macros */
 	bool in_predicate;
 	struct mention *mentions;
 	struct stability *stabilities; /* the last one first */
@@ -48,7 +48,7 @@ struct lexer {
 /* lexer.c. The text must have a NUL after it. */
 void lexer_start(struct lexer *lexer, const struct source_file *file);
 struct token lexer_next(struct lexer *lexer);
-/* Passes blanks, comments and directives, and returns the text that follows. */
+/* Skips blanks, comments and directives, and returns the text that follows. */
 const char *lexer_skip_blanks(struct lexer *lexer);
 void lexer_advance(struct lexer *lexer, size_t size);
 /* The length of the probe description that starts `text`. */
@@ -83,5 +83,5 @@ void macro_read(struct lexer *lexer, struct token *token);
 /* The text, with each macro in it replaced by its value. */
 char *macro_splice(struct lexer *lexer, struct position position, const char *text);
 
-/* directive.c: acts on the line that starts with `#`, and passes it. */
+/* directive.c: acts on the line that starts with `#`, and skips it. */
 void directive_read(struct lexer *lexer);

@@ -13,7 +13,8 @@ static void declare_typedef(struct parser *parser, const struct declarator *decl
 	    symbols_find_rival(symbols, NAMES_GLOBAL, declarator->name) ||
 	    checker_is_taken(parser->checker, declarator->name))
 		FAIL(parser, declarator->position, "D_DECL_IDRED", "identifier redeclared: %s", declarator->name);
-	/* A struct is known by its address and may yet be completed, so it is shared. Other types get their new name. */
+	/* Copy the type to give it the typedef's name. Not a struct or union: those are compared by address, and an
+	 * incomplete one is filled in later. */
 	if (!type_is_record(type) && type->alignment) {
 		struct type *copy = arena_copy(parser->arena, type, sizeof(*type));
 
@@ -63,7 +64,7 @@ static void declare(struct parser *parser, const struct specifiers *specifiers)
 		FAIL(parser, declarator.position, "D_SYNTAX", "a binary can declare only types and providers");
 	else if (is_variable)
 		declare_variable(parser, specifiers->class, &declarator);
-	else if (parser->lexer.is_trusted) /* else it is a system header's, and of no use */
+	else if (parser->lexer.is_trusted) /* a provider file's, from a system header, is dropped */
 		symbols_add(symbols, NAMES_EXTERN, declarator.name, (struct symbol){.type = declarator.type});
 	if (parser_sees(parser, "="))
 		FAIL(parser, parser->token.position, "D_SYNTAX",

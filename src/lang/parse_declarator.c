@@ -9,7 +9,8 @@ enum derivation_kind {
 	DERIVE_FUNCTION,
 };
 
-/* A list of these leads from the base type to that of the name. */
+/* One step of a declarator, such as "pointer to" or "array of". A list of them turns the base type into the declared
+ * one. */
 struct derivation {
 	struct derivation *next;
 	enum derivation_kind kind;

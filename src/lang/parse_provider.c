@@ -54,7 +54,7 @@ static void count_entry(struct parser *parser)
 		     LIMIT_PROVIDER_ENTRIES);
 }
 
-/* Returns the place of the word that it passed, or -1. */
+/* Consumes the next token if it is one of the words. Returns that word's index, or -1. */
 static int accept_one_of(struct parser *parser, const char *const *words)
 {
 	for (int i = 0; words[i]; i++)
@@ -313,7 +313,8 @@ static bool add_rule(struct parser *parser, struct provider *provider, const str
 	return true;
 }
 
-/* A pattern's own rule goes in first, so that those of the declared probes that it covers stand before it. */
+/* Adds a rule for each pattern, and one for each declared probe that a glob matches, since the argument's position and
+ * type can differ by probe. Rules are pushed on the front, so the specific ones are found first. */
 static void add_rules(struct parser *parser, struct provider *provider, const struct entity_syntax *entity)
 {
 	list_each (pattern, entity->rule.probes) {

@@ -3,13 +3,13 @@
 #include "util/vector.h"
 
 struct layout {
-	struct type type; /* as far as it has come */
+	struct type type; /* with the members read so far */
 	struct member **end;
 	uint64_t bits; /* used so far */
 	size_t member_count;
 };
 
-/* Finds or declares the type that the keyword and the tag name, and passes both. */
+/* Consumes `struct TAG`, `union TAG` or `enum TAG`, and finds or declares that type. */
 static struct type *parse_tag(struct parser *parser, enum type_kind kind)
 {
 	struct symbols *symbols = &parser->checker->symbols;
@@ -52,7 +52,7 @@ static void add_member(struct parser *parser, struct layout *layout, struct posi
 	layout->end = &(*layout->end)->next;
 }
 
-/* Makes room for `width` bits of a type, and returns the number of the first. */
+/* Allocates a member of `width` bits, and returns its offset in bits. */
 static uint64_t place(struct parser *parser, struct layout *layout, const struct declarator *declarator, uint64_t width)
 {
 	const struct type *type = declarator->type;

@@ -56,7 +56,7 @@ struct token parser_expect_identifier(struct parser *parser, const char *what);
 /* One or more adjacent string literals, joined. */
 const char *parse_strings(struct parser *parser);
 _Noreturn void parser_refuse(struct parser *parser, const char *expected);
-/* Every cycle of the grammar passes between these two. */
+/* Bound the depth of recursion. Every recursive rule of the grammar calls this pair. */
 void parser_enter(struct parser *parser);
 void parser_leave(struct parser *parser);
 void parser_count_node(struct parser *parser);
@@ -74,7 +74,7 @@ struct syntax *parse_conditional(struct parser *parser);
 bool parser_is_specifier(struct parser *parser, const char *word);
 bool parser_sees_type(struct parser *parser);
 struct specifiers parse_specifiers(struct parser *parser);
-/* Passes what GCC's headers add to declarations. */
+/* Skips GCC's extensions, such as __attribute__((...)), which system headers bring in. */
 void parse_extensions(struct parser *parser);
 void parser_skip_group(struct parser *parser, const char *open, const char *close);
 

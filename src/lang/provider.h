@@ -17,7 +17,7 @@ struct probe_parameter {
 	const struct type *type;
 	bool is_text;      /* declared `string` or `char *` */
 	int length_index;  /* for text with no NUL, the parameter that holds its length; else -1 */
-	uint32_t argument; /* that it comes from: its own place, unless it is translated */
+	uint32_t argument; /* the N of its argN; a translated one has its source's */
 };
 
 struct probe_declaration {

@@ -39,7 +39,7 @@ struct symbol *symbols_look_up(struct symbols *symbols, enum name_space space, c
 
 struct symbol *symbols_find_rival(struct symbols *symbols, enum name_space space, const char *name)
 {
-	/* Two binaries may well carry the same declarations. */
+	/* A note may repeat a definition: two binaries can carry the same declarations. */
 	if (symbols->scope == SCOPE_NOTE)
 		return NULL;
 	return table_get(&symbols->tables[symbols->scope][space], name, strlen(name));

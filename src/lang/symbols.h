@@ -1,11 +1,11 @@
-/* What names stand for. */
+/* The symbol tables of D: what each name stands for. */
 #pragma once
 
 #include "lang/syntax.h"
 #include "util/table.h"
 
-/* In the order of look-up. A script may define again what the other scopes hold, and a binary's note can change the
- * meaning of nothing. */
+/* Scopes, in the order in which they are searched. So a script's definitions hide all others, and those of a binary's
+ * note hide none. */
 enum scope {
 	SCOPE_SCRIPT,
 	SCOPE_PROFILE,
@@ -21,7 +21,7 @@ enum name_space {
 	NAMES_TYPEDEF,
 	NAMES_TAG,
 	NAMES_AGGREGATION,
-	NAMES_EXTERN, /* declared, as headers do, but out of reach */
+	NAMES_EXTERN, /* `extern` declarations: accepted, but an error to use */
 	NAMES_COUNT,
 };
 
@@ -46,7 +46,7 @@ struct symbols {
 
 /* Returns NULL for an unknown name. */
 struct symbol *symbols_look_up(struct symbols *symbols, enum name_space space, const char *name);
-/* Finds only what a new definition would collide with. */
+/* Looks only in the current scope: finds what a new definition of the name would redeclare. */
 struct symbol *symbols_find_rival(struct symbols *symbols, enum name_space space, const char *name);
 struct symbol *symbols_add(struct symbols *symbols, enum name_space space, const char *name, struct symbol symbol);
 void symbols_clear(struct symbols *symbols);

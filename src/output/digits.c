@@ -6,7 +6,7 @@
 
 static const char alphabet[] = "0123456789abcdef";
 
-/* Each division waits for the one before it, so they take four digits at a time. */
+/* Takes four digits with each division, since the latency of the chain of divisions dominates. */
 static char *decimal_before(char *end, uint64_t value)
 {
 	for (; value >= 10000; value /= 10000) {

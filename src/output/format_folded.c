@@ -15,7 +15,8 @@ static void start_frame(struct buffer *path)
 		buffer_add_char(path, ';');
 }
 
-/* A string is a path already, so its semicolons divide it. In a function's name they must not. */
+/* Appends a key as frames. Semicolons in a string key separate frames, and are kept. Those in a symbol's name are
+ * replaced. */
 static void add_frames(struct buffer *path, const struct style *style, const struct value *value)
 {
 	start_frame(path);
@@ -55,7 +56,7 @@ static void name_path(struct buffer *path, const struct style *style, const stru
 		buffer_add_string(path, count ? "[empty]" : "[all]");
 }
 
-/* A frame has no width unless its value is positive. */
+/* Adds up the rows by path. Those whose value is not positive are left out, since they cannot be drawn. */
 static void fold(struct table *paths, const struct style *style, const struct report *report)
 {
 	struct style merging = *style;
@@ -127,7 +128,8 @@ static void add_graph(struct buffer *data, const struct style *style, const stru
 	groups_free(&paths);
 }
 
-/* In a script element only `<` can end the text, and JSON has it nowhere but in strings. */
+/* Embeds JSON in an HTML <script>. Every `<` is escaped, so that traced text cannot close the element. JSON has `<`
+ * only inside strings, where the escape is valid. */
 static void add_script_text(struct buffer *out, const struct buffer *json)
 {
 	for (size_t i = 0; i < json->size; i++) {

@@ -9,7 +9,7 @@
 #include "util/clock.h"
 
 static const char *const metric_types[] = {
-	[AGGREGATOR_COUNT] = "counter", [AGGREGATOR_SUM] = "untyped", /* it only grows if no value is negative */
+	[AGGREGATOR_COUNT] = "counter", [AGGREGATOR_SUM] = "untyped", /* not a counter: a negative value lowers it */
 	[AGGREGATOR_AVG] = "gauge",     [AGGREGATOR_MIN] = "gauge",           [AGGREGATOR_MAX] = "gauge",
 	[AGGREGATOR_STDDEV] = "gauge",  [AGGREGATOR_HISTOGRAM] = "histogram",
 };
@@ -101,7 +101,7 @@ static void add_sample(struct buffer *out, const char *name, const char *suffix,
 	buffer_add_char(out, '\n');
 }
 
-/* The buckets that every series shows: they can only be summed over keys if they all have the same ones. */
+/* The range of buckets to write. All series of a histogram get the same `le` labels, or PromQL could not sum them. */
 struct span {
 	size_t first, end;
 };

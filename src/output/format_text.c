@@ -10,7 +10,7 @@ enum {
 	MAX_FLOW_INDENT = 4096
 };
 
-/* How deep one thread or entity is. It is kept only while that is above 0. */
+/* The -F indent of one thread or entity. It is removed when the depth returns to 0. */
 struct flow {
 	size_t depth;
 	uint32_t last_probe;
@@ -46,7 +46,8 @@ static bool is_named(const char *name, const char *word)
 	return strcmp(dash ? dash + 1 : name, word) == 0;
 }
 
-/* Moves the flow on. Returns the record's depth, and in `marker` its arrow, or NULL if it has none. */
+/* Updates the -F depth for this record. Returns the depth to print at, and in `marker` its arrow, or NULL if it has
+ * none. */
 static size_t follow_flow(struct flow *flow, const struct event *event, const char **marker)
 {
 	const struct probe_names *names = &event->probe->names;

@@ -59,7 +59,7 @@ static void add_label(struct buffer *out, const struct buckets *buckets, size_t 
 	digits_align(out, start, LABEL_WIDTH);
 }
 
-/* One side of the axis. A negative width makes the bar grow to the right. */
+/* Draws the bar on one side of the axis. A negative width makes it grow to the right. */
 static void add_side(struct buffer *out, uint64_t count, __uint128_t total, int width)
 {
 	size_t start = out->size;

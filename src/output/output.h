@@ -99,8 +99,9 @@ void output_start(struct output *output);
 void event_add_self(struct buffer *key, const struct event *event);
 /* Appends what the item prints, without the record's columns. */
 void item_add_text(struct buffer *out, const struct style *style, const struct event *event, const struct item *item);
-/* The name of one of the default action's arguments: the declared one, or argN. `room` may be used to hold it. */
+/* Room for "argN". */
 enum {
 	ARGUMENT_NAME_SIZE = 24
 };
+/* The name of an argument that a clause with no body prints: the declared one, or argN, which is written to `room`. */
 const char *event_argument_name(const struct event *event, size_t index, char room[ARGUMENT_NAME_SIZE]);

@@ -10,7 +10,7 @@ struct row {
 	const struct tally **tallies; /* one for each measure; NULL where that aggregation lacks the key */
 	/* For report_sort(), so that most comparisons follow no pointer: */
 	int64_t rank;        /* tally_rank(), cut off at the limits of its type */
-	uint64_t key_prefix; /* ascends with the first key that is compared */
+	uint64_t key_prefix; /* sorts as the first compared key does */
 };
 
 struct report {

@@ -28,7 +28,7 @@ void tally_clear(struct tally *tally);
 /* For one on the heap, or NULL. */
 void tally_free(void *tally);
 
-/* Not if it is the average, extreme or deviation of nothing. */
+/* False for the avg, min, max or stddev of no values. */
 bool tally_has_value(const struct tally *tally, const struct measure *measure);
 
 /* The functions below take NULL for a key that the aggregation lacks, which reads as 0. */

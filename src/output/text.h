@@ -20,7 +20,7 @@ void text_add_escaped(struct buffer *out, const char *bytes, size_t size);
 /* module`function+0x10 for VALUE_ADDRESS, module`function for VALUE_SYMBOL, and the module for VALUE_MODULE. */
 void text_add_location(struct buffer *out, const struct style *style, enum value_kind kind, uint32_t pid,
                        uint64_t address);
-/* What stands in the place of the frames that a cut stack lacks. */
+/* The last frame of a stack that could not be unwound to its end. */
 #define TEXT_CUT_STACK "[stack cut]"
 /* A frame to a line. A negative width is their indent, and a positive one aligns them right. */
 void text_add_stack(struct buffer *out, const struct style *style, const struct value *stack, int width);

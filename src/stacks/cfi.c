@@ -8,14 +8,14 @@
 
 enum {
 	ENCODING_FORMAT = 0x0f,
-	MAX_COMMON_BYTES = 256, /* they are run again for each function */
+	MAX_COMMON_BYTES = 256, /* of a CIE's instructions, which are run again for each FDE */
 };
 
 struct reader {
 	const struct elf_file *file;
 	Elf_Data *data;
 	uint64_t address; /* of the section */
-	/* The common entry that was used last */
+	/* The CIE (common information entry) that was used last */
 	Dwarf_Off common_offset;
 	bool is_common_usable;
 	bool has_augmentation_data;
@@ -113,7 +113,7 @@ static void read_function(struct reader *reader, const Dwarf_FDE *entry, struct 
 	cfi_run(&function, table);
 }
 
-/* Where one function ends and the next starts, the start comes last, and wins. */
+/* Sorts by address. Where one function ends and the next starts, the start sorts after the gap, and so replaces it. */
 static int compare_rows(const void *left_item, const void *right_item)
 {
 	const struct cfi_row *left = left_item, *right = right_item;

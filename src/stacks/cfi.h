@@ -4,7 +4,7 @@
 #include "abi/unwind.h"
 #include "probe/elf_file.h"
 
-/* From this address on, as linked. */
+/* The unwind rule from this address on. Addresses are the file's own (ELF virtual addresses), before the load bias. */
 struct cfi_row {
 	uint64_t address;
 	struct abi_rule rule;

@@ -26,7 +26,7 @@ struct location {
 
 struct state {
 	uint64_t cfa_register, cfa_offset;
-	struct cfi_cursor cfa_expression; /* which takes their place, unless `at` is NULL */
+	struct cfi_cursor cfa_expression; /* if `at` is set, the CFA is this DWARF expression */
 	struct location frame_pointer, return_address;
 };
 

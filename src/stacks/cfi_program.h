@@ -12,7 +12,7 @@ uint64_t cfi_take_fixed(struct cfi_cursor *cursor, size_t size);
 uint64_t cfi_take_unsigned(struct cfi_cursor *cursor);
 int64_t cfi_take_signed(struct cfi_cursor *cursor);
 
-/* A function's entry, with what it inherits from its common entry. */
+/* An FDE (frame description entry), with what it inherits from its CIE (common information entry). */
 struct cfi_function {
 	uint16_t machine;
 	uint64_t start, end;

@@ -9,8 +9,8 @@ enum {
 /* The part of a task that one recording holds. */
 struct share {
 	int64_t offset;
-	int64_t earliest;     /* on the share that leads a group: the first time in the group */
-	struct share *leader; /* towards the share that stands for all those that edges join it to */
+	int64_t earliest;     /* in a group's leader: the first time in the group */
+	struct share *leader; /* union-find parent; a group is the shares that edges connect */
 };
 
 static struct share *leader_of(struct share *share)

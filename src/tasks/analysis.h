@@ -4,7 +4,7 @@
 
 #include "tasks/graph.h"
 
-/* Joins each send to its receive where the key leaves no doubt, and flags the keys that do. */
+/* Joins each send to its receive where the key is unique, and flags duplicate keys and missing ends. */
 void task_link_certain(struct task *task);
 /* Cuts edges until there is no cycle. With `reorder`, also puts the events in causal order. */
 void task_order(struct task *task, bool reorder);

@@ -33,7 +33,7 @@ struct task_recording {
 
 	struct task_recording *reference;
 	enum task_clock_state clock;
-	int64_t offset; /* turns time since its origin into time since its reference's */
+	int64_t offset; /* add it to a time to get the reference recording's time */
 	int64_t uncertainty;
 };
 

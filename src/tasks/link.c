@@ -27,7 +27,8 @@ static void queue_send(struct table *channels, struct task_event *send)
 	channel->sends++;
 }
 
-/* The channel with a send waiting whose key is the most of this receive's. */
+/* Finds the channel that has an unpaired send and the longest key that matches the receive's, less up to
+ * MAX_OMITTED_PARTS of its `@` parts. */
 static struct channel *channel_for(const struct table *channels, const struct task_event *receive)
 {
 	const char *end = receive->key + strlen(receive->key);
@@ -91,7 +92,7 @@ static int compare_times(const void *left_item, const void *right_item)
 	return (left->number > right->number) - (left->number < right->number);
 }
 
-/* First sent, first received: a guess, so the task stays flagged. */
+/* Pairs the sends and receives of a duplicate key in order of time. That is a guess, so the task stays flagged. */
 static void pair_duplicates(struct task *task)
 {
 	VECTOR(struct task_event *) loose = {0};

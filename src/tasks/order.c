@@ -1,4 +1,4 @@
-/* Sorts a task's events so that causes come first, using the edges alone. */
+/* A topological sort of a task's events (Kahn's algorithm), by the edges alone and not by time. */
 #include "tasks/analysis.h"
 
 struct sorter {
@@ -50,7 +50,8 @@ void task_order(struct task *task, bool reorder)
 	}
 	for (size_t done = 0; done < count; done++) {
 		if (done == sorter.count) {
-			/* The first event that is left follows its strand's placed events, so it waits for its cause. */
+			/* Nothing is ready, so there is a cycle. The first unplaced event has its strand's earlier events placed,
+			 * so it can only be waiting for its cause: cut that edge. */
 			while (!sorter.waits[unplaced])
 				unplaced++;
 			events[unplaced]->cause = NULL;

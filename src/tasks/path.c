@@ -10,8 +10,8 @@ static void add_step(struct task *task, enum task_step_kind kind, const struct t
 	task->time_in[kind] += end - start;
 }
 
-/* Whether the receiver was ready before the message left. Interludes do not count: a lane that waits in read(), or
- * collects garbage on waking, is still waiting. */
+/* Whether the receiver was already waiting when the message was sent. Interludes count as waiting: the lane may be
+ * blocked in read(), or collect garbage as it wakes. */
 static bool waited_for_cause(const struct task_event *event)
 {
 	const struct task_event *ready = event->previous;

@@ -16,7 +16,8 @@ struct trace_id {
 
 typedef VECTOR(const struct task_strand *) strand_list;
 
-/* A W3C trace id stays itself. Small numbers come again in every run, so others are hashed with where they began. */
+/* A task id that is a W3C trace id is kept. Any other is hashed together with where the task began, since small numbers
+ * recur in every run. */
 static struct trace_id trace_id_of(const struct task *task)
 {
 	const struct task_lane *lane = task->events.items[0]->lane;

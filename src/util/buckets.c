@@ -14,13 +14,14 @@ static int64_t power(int64_t base, int64_t exponent)
 	return (int64_t)result;
 }
 
-/* Magnitude 0 holds only the integers below the factor, so it cannot take more steps than that. */
+/* llquantize()'s steps for one magnitude. Magnitude 0 has only the integers below the factor, so at most that many
+ * steps. */
 static int64_t steps_at(const struct buckets *buckets, int64_t magnitude)
 {
 	return magnitude == 0 && buckets->step > buckets->factor ? buckets->factor : buckets->step;
 }
 
-/* The steps that lie below factor^magnitude belong to smaller magnitudes. */
+/* How many buckets a magnitude has: its steps, less those below factor^magnitude, which smaller magnitudes cover. */
 static size_t count_at(const struct buckets *buckets, int64_t magnitude)
 {
 	int64_t steps = steps_at(buckets, magnitude);

@@ -24,7 +24,7 @@ static int reopen_if_regular(int handle)
 		return -ENOEXEC;
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
 
-	/* Without O_NONBLOCK, the owner of a lease could hold this up. */
+	/* Without O_NONBLOCK, open() would wait for whoever holds a lease (F_SETLEASE) on the file. */
 	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	return descriptor < 0 ? -errno : descriptor;
@@ -41,7 +41,7 @@ int file_open(const char *format, ...)
 	if (length < 0 || (size_t)length >= sizeof(path))
 		return -ENAMETOOLONG;
 
-	/* Merely opening a device can act on it, so look first. */
+	/* Opening a device can have side effects. O_PATH does not open it, so the file's type can be checked first. */
 	int handle = open(path, O_PATH | O_CLOEXEC);
 
 	if (handle < 0)
