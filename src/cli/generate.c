@@ -4,9 +4,9 @@
 #include <errno.h>
 
 #include "cli/sources.h"
-#include "generate/empty_object.h"
-#include "generate/header.h"
-#include "generate/note.h"
+#include "header/empty_object.h"
+#include "header/header.h"
+#include "header/note.h"
 #include "util/replace.h"
 
 static int write_header(const struct sources *sources, const struct program *program, const char *name,

@@ -10,7 +10,7 @@
 #include "cli/preprocess.h"
 #include "cli/scripts.h"
 #include "codegen/codegen.h"
-#include "generate/note.h"
+#include "header/note.h"
 #include "util/file.h"
 
 static void add(struct sources *sources, struct source_file file, enum source_kind kind, enum description_field field)

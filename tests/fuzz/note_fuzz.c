@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "codegen/codegen.h"
-#include "generate/note.h"
+#include "header/note.h"
 #include "lang/compile.h"
 
 /* A note must leave no trace but its providers. */

@@ -1,5 +1,5 @@
 /* Between a provider's D and the notes that carry it. */
-#include "generate/note.h"
+#include "header/note.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Writing two macros for each probe, and the note for all of them. */
-#include "generate/header.h"
+#include "header/header.h"
 
 #include <ctype.h>
 #include <errno.h>

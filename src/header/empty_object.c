@@ -1,5 +1,5 @@
 /* Making a relocatable ELF file that changes nothing in a link. */
-#include "generate/empty_object.h"
+#include "header/empty_object.h"
 
 #include <errno.h>
 #include <fcntl.h>
