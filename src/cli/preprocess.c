@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "util/bom.h"
 #include "util/file.h"
 
 /* Without __GNUC__ the system's headers keep to plain C, which D can read. `linux` and `unix` are fair names in D. */
@@ -29,8 +30,7 @@ static void prepare_input(const char *path, struct buffer *text, struct buffer *
 {
 	const char *start = buffer_text(text);
 
-	if (!strncmp(start, "\xef\xbb\xbf", 3))
-		start += 3;
+	start += bom_length(start);
 	if (!strncmp(start, "#!", 2))
 		start += strcspn(start, "\n");
 	buffer_add_string(input, "#line 1 \"");

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <stdbool.h>
 
+#include "util/bom.h"
+
 enum {
 	HEADER_SIZE = 2
 };
@@ -93,8 +95,7 @@ void note_condense(struct buffer *out, const char *text)
 {
 	struct buffer line = {0};
 
-	if (!strncmp(text, "\xef\xbb\xbf", 3))
-		text += 3;
+	text += bom_length(text);
 	while (*text) {
 		line.size = 0;
 		text = condense_line(&line, text);

@@ -3,9 +3,9 @@
 
 #include <ctype.h>
 
+#include "util/bom.h"
 #include "util/escape.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\n\r\f\v"
 
 static const char *const keywords[] = {
@@ -95,7 +95,7 @@ static bool starts_line(const struct lexer *lexer)
 
 	while (at > start && (at[-1] == ' ' || at[-1] == '\t' || at[-1] == '\f'))
 		at--;
-	return at == start || at[-1] == '\n' || at[-1] == '\r' || (at == start + 3 && starts_with(start, BYTE_ORDER_MARK));
+	return at <= start + bom_length(start) || at[-1] == '\n' || at[-1] == '\r';
 }
 
 const char *lexer_skip_blanks(struct lexer *lexer)
@@ -110,8 +110,8 @@ const char *lexer_skip_blanks(struct lexer *lexer)
 			lexer_advance(lexer, strcspn(text, "\r\n"));
 		else if (starts_with(text, "\\\n") || starts_with(text, "\\\r\n"))
 			lexer_advance(lexer, 1);
-		else if (starts_with(text, BYTE_ORDER_MARK))
-			lexer->position.offset += 3;
+		else if (bom_length(text))
+			lexer->position.offset += bom_length(text);
 		else if (*text == '#' && starts_line(lexer))
 			directive_read(lexer);
 		else
