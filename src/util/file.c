@@ -1,9 +1,10 @@
-/* Opening and reading files whose paths and contents come from anyone. */
+/* Opening, reading and writing files whose paths and contents come from anyone. */
 #include "util/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -89,6 +90,21 @@ int file_read_and_close(int descriptor, size_t limit, struct buffer *contents)
 
 	close(descriptor);
 	return result;
+}
+
+int file_write_all(int descriptor, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t count = write(descriptor, (const char *)bytes + done, size - done);
+
+		if (count >= 0)
+			done += (size_t)count;
+		else if (errno == EAGAIN)
+			poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+		else if (errno != EINTR)
+			return -errno;
+	}
+	return 0;
 }
 
 bool file_trim_deleted(char *path)

@@ -1,4 +1,4 @@
-/* Opening and reading files whose paths and contents come from anyone. */
+/* Opening, reading and writing files whose paths and contents come from anyone. */
 #pragma once
 
 #include <limits.h>
@@ -16,6 +16,8 @@ bool file_read_at(int descriptor, uint64_t offset, void *bytes, size_t size);
 int file_read_all(int descriptor, size_t limit, struct buffer *contents);
 /* The same for the result of file_open(), whose error it passes on. */
 int file_read_and_close(int descriptor, size_t limit, struct buffer *contents);
+/* Writes every byte, and waits for the reader even if the descriptor is non-blocking. Returns 0 or -errno. */
+int file_write_all(int descriptor, const void *bytes, size_t size);
 /* Removes the " (deleted)" that /proc puts after a path. Returns whether it was there. */
 bool file_trim_deleted(char *path);
 /* The path of an open file, with links resolved; or `fallback` if /proc cannot tell. */
