@@ -16,7 +16,8 @@ PACKAGES := libbpf libdw libelf jansson
 WARNINGS := -Wall -Wextra
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Isrc -Iinclude -isystem $(BUILD)/generated -pthread \
 	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))
-PROJECT_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -pthread -lm
+OTHER_LIBS := -liberty -pthread -lm
+PROJECT_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(OTHER_LIBS)
 BPF_CFLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(ARCH) -Iinclude -Ivmlinux \
 	-idirafter /usr/include/$(shell $(CLANG) -print-multiarch) $(shell $(PKG_CONFIG) --cflags libbpf)
 

@@ -1,43 +1,83 @@
-/* Borrows the C++ library's demangler. It is loaded at the first mangled name, so other runs do not pay for it. */
+/* Demangling through libiberty, with bounds on what a hostile symbol table can make it do. */
 #include "stacks/demangle.h"
 
-#include <dlfcn.h>
+#include <ctype.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* The demangler keeps arrays as long as the name on its stack. */
+#undef ARRAY_SIZE /* libiberty has one too */
+#include "util/buffer.h"
+
 enum {
-	MAX_MANGLED = 4096
+	MAX_MANGLED = 4096,    /* libiberty keeps arrays as long as the name on its stack */
+	MAX_DEMANGLED = 65536, /* back references can double the length at each step */
+	MAX_BINDER_DIGITS = 2,
 };
 
-static void load(struct demangler *demangler)
+struct result {
+	struct buffer text;
+	jmp_buf too_long;
+};
+
+/* libiberty's callbacks cannot fail, so the only way to stop it is to jump out. */
+static void append(const char *piece, size_t size, void *context)
 {
-	demangler->has_looked = true;
-	demangler->library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
-	if (demangler->library)
-		demangler->demangle = (__typeof__(demangler->demangle))dlsym(demangler->library, "__cxa_demangle");
+	struct result *result = context;
+
+	if (result->text.size + size > MAX_DEMANGLED)
+		longjmp(result->too_long, 1);
+	buffer_add(&result->text, piece, size);
+}
+
+/* In Rust's v0 scheme, "FG<count>_" and "DG<count>_" bind that many lifetimes, counted in base 62. libiberty loops over
+ * them even where it prints nothing, so a count of ten digits would hang it. */
+static bool has_huge_binder(const char *name)
+{
+	for (const char *at = strchr(name, 'G'); at; at = strchr(at + 1, 'G')) {
+		size_t digits = 0;
+
+		while (isalnum((unsigned char)at[1 + digits]))
+			digits++;
+		if (strchr("FD", at[-1]) && digits > MAX_BINDER_DIGITS && at[1 + digits] == '_')
+			return true;
+	}
+	return false;
+}
+
+static bool demangle(const char *name, struct result *result)
+{
+	if (name[1] == 'R' && has_huge_binder(name))
+		return false;
+	if (setjmp(result->too_long))
+		return false;
+	/* Rust goes first, since its older scheme also makes valid C++ names. */
+	if (rust_demangle_callback(name, 0, append, result))
+		return true;
+	result->text.size = 0;
+	return cplus_demangle_v3_callback(name, DMGL_PARAMS, append, result);
 }
 
 const char *demangler_name(struct demangler *demangler, const char *name)
 {
-	if (strncmp(name, "_Z", 2) != 0 || strlen(name) > MAX_MANGLED)
-		return name;
-	if (!demangler->has_looked)
-		load(demangler);
-	if (!demangler->demangle)
+	if ((strncmp(name, "_Z", 2) != 0 && strncmp(name, "_R", 2) != 0) || strlen(name) > MAX_MANGLED)
 		return name;
 
 	size_t count = demangler->names.count;
 	struct table_entry *entry = table_put(&demangler->names, name, strcspn(name, "@"));
 
-	if (demangler->names.count > count)
-		entry->value = demangler->demangle(entry->key, NULL, NULL, NULL);
+	if (demangler->names.count > count) {
+		struct result result = {0};
+
+		if (demangle(entry->key, &result))
+			entry->value = memory_string(buffer_text(&result.text));
+		buffer_free(&result.text);
+	}
 	return entry->value ? entry->value : name;
 }
 
 void demangler_free(struct demangler *demangler)
 {
 	table_free(&demangler->names, free);
-	if (demangler->library)
-		dlclose(demangler->library);
 }

@@ -1,17 +1,12 @@
-/* C++ names as their source has them. A zeroed demangler is ready. */
+/* C++ and Rust symbols, as their source names them. A zeroed demangler is ready. */
 #pragma once
-
-#include <stdbool.h>
 
 #include "util/table.h"
 
 struct demangler {
-	bool has_looked;
-	void *library;
-	char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
-	struct table names;
+	struct table names; /* a cache: mangled name -> demangled name, or NULL */
 };
 
-/* Returns the name itself if it is not mangled, or if the machine has no C++ library. */
+/* Returns the name itself if it is not mangled, or is malformed. Any other result lasts as long as the demangler. */
 const char *demangler_name(struct demangler *demangler, const char *name);
 void demangler_free(struct demangler *demangler);
