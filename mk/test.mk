@@ -1,6 +1,6 @@
 # The test suites and fuzz targets. docs/testing.md describes them.
 
-.PHONY: runtimes test test-unit test-cases test-generated test-e2e test-docs test-interop test-perl-build fuzz fuzz-seeds
+.PHONY: runtimes check test test-unit test-cases test-generated test-e2e test-docs test-interop test-perl-build fuzz fuzz-seeds
 
 export SDTTRACE_BUILD := $(abspath $(BUILD))
 BATS := bats --tap --timing
@@ -34,6 +34,9 @@ $(BUILD)/fuzz/%_fuzz: $(BUILD)/fuzz/tests/fuzz/%_fuzz.o $(BUILD)/fuzz/modules.a
 
 runtimes:
 	tests/tools/build-runtimes
+
+check: all fixtures $(UNIT_TESTS) $(BUILD)/demo/shop
+	@tests/tools/run-quick $(UNIT_TESTS)
 
 test-unit: $(UNIT_TESTS) fixtures
 	@tests/tools/run-unit $(UNIT_TESTS)

@@ -5,7 +5,7 @@
 
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 BEYOND_BUILD := $(filter-out all demo install deb static,$(or $(OTHER_GOALS),everything))
-BEYOND_TEST := $(filter-out test test-unit test-e2e runtimes fuzz soak,$(BEYOND_BUILD))
+BEYOND_TEST := $(filter-out check test test-unit test-e2e runtimes fuzz soak,$(BEYOND_BUILD))
 PACKAGE_LISTS := build $(if $(BEYOND_BUILD),test) $(if $(BEYOND_TEST),ci)
 
 deps:
