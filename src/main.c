@@ -6,6 +6,7 @@
 #include "cli/about.h"
 #include "cli/check.h"
 #include "cli/generate.h"
+#include "cli/messages.h"
 #include "cli/run.h"
 #include "tasks/tasks.h"
 
@@ -13,7 +14,9 @@ typedef int mode_function(struct options *options, struct error *error);
 
 static int analyse_tasks(struct options *options, struct error *error)
 {
+	struct diagnostics diagnostics = messages_to_stderr(false);
 	struct tasks_request request = {
+		.diagnostics = &diagnostics,
 		.files = options->operands.items,
 		.file_count = options->operands.count,
 		.task = options->task,

@@ -16,6 +16,7 @@ struct pid {
 };
 
 struct thread_info {
+	unsigned long flags;
 	__u32 status; /* x86 only */
 };
 
@@ -57,11 +58,22 @@ struct uprobe_task {
 	struct return_instance *return_instances;
 };
 
+/* Only whether these exist matters: see traits.h. */
+struct srcu_ctr {
+	int unused;
+};
+
+struct bpf_local_storage_elem {
+	struct {
+		int counter;
+	} state;
+};
+
 struct task_struct {
 	struct mm_struct *mm;
 	struct uprobe_task *utask;
 	unsigned int __state;
-	unsigned long nvcsw;
+	unsigned long nvcsw, nivcsw;
 	struct thread_info thread_info;
 	struct sched_entity se;
 	unsigned int flags;

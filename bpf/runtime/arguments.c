@@ -6,15 +6,6 @@ INLINE const struct abi_operand *operand_of(const struct abi_site *site, u64 ind
 	return &site->operands[at_most(index, ABI_MAX_ARGUMENTS - 1)];
 }
 
-INLINE u64 thread_pointer(void)
-{
-#ifdef __TARGET_ARCH_x86
-	return bpf_get_current_task_btf()->thread.fsbase;
-#else
-	return bpf_get_current_task_btf()->thread.uw.tp_value;
-#endif
-}
-
 FUNCTION float_widen(u64 bits)
 {
 	u64 sign = (bits >> 31 & 1) << 63, exponent = bits >> 23 & 0xff, fraction = bits & 0x7fffff;

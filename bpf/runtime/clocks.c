@@ -8,19 +8,36 @@ FUNCTION clock_wall(u64 frame)
 	return clause_timestamp(frame) + control()->wall_clock_offset;
 }
 
+INLINE u64 switch_count(void)
+{
+	const volatile struct task_struct *task = bpf_get_current_task_btf();
+
+	return task->nvcsw + task->nivcsw;
+}
+
 /* The scheduler's own total moves only at a tick, so it serves just as the start; clock_switch() keeps it from there.
- */
+ * Being preempted between reading the time and storing it would count the wait as CPU time. */
+INLINE void start_cpu_clock(volatile struct abi_thread *thread)
+{
+	for (int i = 0; i < 4; i++) {
+		u64 switches = switch_count();
+
+		thread->cpu_time = bpf_get_current_task_btf()->se.sum_exec_runtime + 1;
+		thread->running_since = bpf_ktime_get_ns();
+		if (switches == switch_count())
+			break;
+	}
+}
+
 FUNCTION clock_virtual(void)
 {
-	struct abi_thread *thread = thread_storage(true);
+	struct abi_thread *thread = thread_find_or_create();
 	u64 total = bpf_get_current_task_btf()->se.sum_exec_runtime;
 
 	if (!thread)
 		return total;
-	if (!thread->running_since) {
-		thread->cpu_time = total + 1;
-		thread->running_since = bpf_ktime_get_ns();
-	}
+	if (!thread->running_since)
+		start_cpu_clock(thread);
 	/* A switch between these reads changes both fields. */
 	for (int i = 0; i < 4; i++) {
 		u64 since = *(volatile u64 *)&thread->running_since;
@@ -35,8 +52,8 @@ FUNCTION clock_virtual(void)
 /* A whole program, for the BTF-typed tracepoint sched_switch(preempt, previous, next). */
 __noinline int clock_switch(const u64 *arguments)
 {
-	struct abi_thread *previous = bpf_task_storage_get(linked_map(ABI_MAP_THREADS), (void *)arguments[1], NULL, 0);
-	struct abi_thread *next = bpf_task_storage_get(linked_map(ABI_MAP_THREADS), (void *)arguments[2], NULL, 0);
+	struct abi_thread *previous = thread_of((struct task_struct *)arguments[1]);
+	struct abi_thread *next = thread_of((struct task_struct *)arguments[2]);
 
 	if (previous && previous->running_since)
 		previous->cpu_time += bpf_ktime_get_ns() - previous->running_since;

@@ -14,10 +14,10 @@ INLINE u32 space_of(const struct abi_site *site)
 /* Returns the size in whole words, or 0 if it cannot be read. A name may be longer than strsize. */
 FUNCTION entity_read_long_name(u64 frame, u64 name, u64 pointer)
 {
-	long size = bpf_probe_read_user_str(at(name), ABI_ENTITY_NAME_SIZE, (void *)pointer);
+	long size = bpf_probe_read_user_str(at(name), ABI_ENTITY_NAME_SIZE, (void *)untagged(pointer));
 
 	if (size < 0 && user_read(frame, name, pointer, 1))
-		size = bpf_probe_read_user_str(at(name), ABI_ENTITY_NAME_SIZE, (void *)pointer);
+		size = bpf_probe_read_user_str(at(name), ABI_ENTITY_NAME_SIZE, (void *)untagged(pointer));
 	if (size <= 0)
 		return 0;
 	word_at(name + size) = 0;
@@ -68,14 +68,14 @@ FUNCTION entity_begin(u64 frame)
 	struct abi_thread *thread;
 
 	if (!(flags & ABI_SITE_ENTITY)) {
-		thread = thread_storage(false);
+		thread = thread_find();
 		if (thread && thread->entity.space) {
 			state->entity = thread->entity;
 			__builtin_memcpy(name, thread->entity_name, sizeof(thread->entity_name));
 			((char *)name)[sizeof(thread->entity_name) - 1] = 0;
 		}
 	} else if (entity_identify(frame) && (flags & ABI_SITE_ENTITY_RUNS) && control()->has_heirs) {
-		thread = thread_storage(true);
+		thread = thread_find_or_create();
 		if (thread) {
 			thread->entity = state->entity;
 			__builtin_memcpy(thread->entity_name, name, sizeof(thread->entity_name));
@@ -109,7 +109,7 @@ FUNCTION entity_end(u64 frame)
 	if (ends || state->entity_has_ended)
 		entity_delete(state);
 	if ((flags & (ABI_SITE_ENTITY_ENDS | ABI_SITE_ENTITY_LEAVES)) && control()->has_heirs) {
-		struct abi_thread *thread = thread_storage(false);
+		struct abi_thread *thread = thread_find();
 
 		if (thread && ((flags & ABI_SITE_ENTITY_LEAVES) || is_same(&thread->entity, &state->entity)))
 			thread->entity.space = 0;

@@ -87,6 +87,11 @@ INLINE bool is_in_scope(u32 pid)
 	return bpf_map_lookup_elem(linked_map(ABI_MAP_SCOPE), &pid);
 }
 
+FUNCTION firing_is_in_scope(void)
+{
+	return control()->is_running && is_in_scope(current_ids() >> 32);
+}
+
 /* Returns the frame, or 0 if the firing does not count. */
 FUNCTION firing_begin(u64 site_address)
 {

@@ -1,20 +1,6 @@
 /* Deciding which plockstat probes a call of a lock function fires, and with what arguments. */
 #include "runtime.h"
 
-#ifdef __TARGET_ARCH_x86
-enum {
-	RESULT = 10,
-	FIRST_ARGUMENT = 14,
-	SP = 19
-};
-#else
-enum {
-	RESULT = 0,
-	FIRST_ARGUMENT = 0,
-	SP = 31
-};
-#endif
-
 /* Where each libc keeps a lock's state, in ints. Statically initialised locks make this part of its ABI. */
 enum {
 	GLIBC_LOCK = 0,
@@ -67,14 +53,14 @@ INLINE bool is_taken(const struct peek *peek, u32 flags)
 INLINE u64 peek_at_argument(struct peek *peek, u32 flags)
 {
 	const volatile u64 *registers = user_registers();
-	u64 lock = registers[FIRST_ARGUMENT];
+	u64 lock = registers[ABI_FIRST_ARGUMENT];
 
 	if (flags & ABI_LOCK_32_BIT) {
 		lock = 0;
-		bpf_probe_read_user(&lock, sizeof(u32), (void *)(registers[SP] + sizeof(u32)));
+		bpf_probe_read_user(&lock, sizeof(u32), (void *)(registers[ABI_SP] + sizeof(u32)));
 	}
 	/* A page that has never been touched cannot be read, and holds a free lock. */
-	bpf_probe_read_user(peek, sizeof(*peek), (void *)lock);
+	bpf_probe_read_user(peek, sizeof(*peek), (void *)untagged(lock));
 	return lock;
 }
 
@@ -100,14 +86,12 @@ FUNCTION lock_released(u64 frame, u64 flags)
 
 FUNCTION lock_called(u64 frame, u64 flags)
 {
-	struct abi_thread *thread = thread_storage(true);
+	struct abi_thread *thread = thread_find_or_create();
 	struct peek peek = {0};
-	u64 lock = peek_at_argument(&peek, flags), stack_pointer = user_registers()[SP];
+	u64 lock = peek_at_argument(&peek, flags), stack_pointer = user_registers()[ABI_SP];
 
-	if (!thread) {
-		count(ABI_DROP_VARIABLE);
+	if (!thread)
 		return false;
-	}
 
 	struct abi_lock_call *call = &thread->lock_call;
 	u32 function = flags >> ABI_LOCK_FUNCTION_SHIFT;
@@ -135,14 +119,14 @@ FUNCTION lock_called(u64 frame, u64 flags)
 
 FUNCTION lock_returned(u64 frame, u64 flags)
 {
-	struct abi_thread *thread = thread_storage(false);
+	struct abi_thread *thread = thread_find();
 
 	if (!thread || !thread->lock_call.lock || thread->lock_call.function != flags >> ABI_LOCK_FUNCTION_SHIFT)
 		return false;
 
 	struct abi_lock_call *call = &thread->lock_call;
 	u64 lock = call->lock, role = flags & ABI_LOCK_ROLE, is_writer = (flags & ABI_LOCK_WRITES) != 0;
-	u32 result = user_registers()[RESULT];
+	u32 result = user_registers()[ABI_RESULT];
 	bool has_lock = result == 0 || result == OWNER_DIED;
 
 	if (call->wait == ABI_WAIT_UNKNOWN)

@@ -24,7 +24,7 @@ INLINE bool copy_sleeping(u64 frame, void *to, u64 from, u64 size)
 
 	/* The page may take any time to come in. A drain need not wait for that: the epoch is read afterwards. */
 	store_release(&state->is_sleeping, true);
-	long failed = bpf_copy_from_user(to, size, (void *)from);
+	long failed = bpf_copy_from_user(to, size, (void *)untagged(from));
 	__sync_lock_test_and_set(&state->is_sleeping, false);
 	return !failed;
 }
@@ -41,7 +41,8 @@ FUNCTION user_read_slowly(u64 frame, u64 to, u64 from, u64 size)
 
 FUNCTION user_read(u64 frame, u64 to, u64 from, u64 size)
 {
-	return bpf_probe_read_user(at(to), span(size), (void *)from) ? user_read_slowly(frame, to, from, size) : to;
+	return bpf_probe_read_user(at(to), span(size), (void *)untagged(from)) ? user_read_slowly(frame, to, from, size)
+	                                                                       : to;
 }
 
 struct paged_read {
@@ -73,7 +74,7 @@ FUNCTION user_string_slowly(u64 frame, u64 to, u64 from, u64 limit)
 	char next = 0;
 
 	read_page_loop(&read, linked(ABI_STRSIZE) / SMALLEST_PAGE + 2);
-	return read.done == limit && bpf_probe_read_user(&next, 1, (void *)(from + limit)) == 0 && next;
+	return read.done == limit && bpf_probe_read_user(&next, 1, (void *)untagged(from + limit)) == 0 && next;
 }
 
 /* The kernel's cheapest way to read a process is a small copy to the stack, and most strings end within that. Returns
@@ -106,7 +107,7 @@ FUNCTION user_string(u64 frame, u64 to, u64 from, u64 wanted)
 	if (limit >= SHORT_STRING_SIZE && user_short_string(frame, to, from))
 		return to;
 
-	long size = bpf_probe_read_user_str(at(to), span(limit + 2), (void *)from);
+	long size = bpf_probe_read_user_str(at(to), span(limit + 2), (void *)untagged(from));
 	bool goes_on = size < 0 ? user_string_slowly(frame, to, from, limit) : (u64)size == limit + 2;
 
 	if (goes_on) {

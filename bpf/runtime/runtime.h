@@ -45,6 +45,8 @@ typedef __s64 s64;
 
 #define forget_memory() asm volatile("" ::: "memory")
 
+#include "machine.h"
+
 /* Shows the verifier a bound that always holds. The other branch leaves the function, so paths do not multiply. */
 INLINE u64 at_most(u64 value, u64 limit)
 {
@@ -98,17 +100,6 @@ INLINE u64 fault(u64 frame, enum abi_fault_kind kind, u64 value)
 	state->fault = kind;
 	state->fault_value = value;
 	return 0;
-}
-
-/* Whoever sees this store also sees the earlier ones. x86 keeps them in order by itself. */
-INLINE void store_release(u64 *word, u64 value)
-{
-#ifdef __TARGET_ARCH_x86
-	forget_memory();
-	*(volatile u64 *)word = value;
-#else
-	__sync_lock_test_and_set(word, value);
-#endif
 }
 
 INLINE u64 smaller(u64 left, u64 right)
@@ -234,12 +225,28 @@ u64 ring_write(u64 record, u64 size);
 /* tasks.c */
 u64 task_own_id(void);
 u64 task_ids_in_namespace(void);
+/* thread_storage.c */
+u64 thread_create(void);
 
-INLINE struct abi_thread *thread_storage(bool create)
+/* What is kept for a task, or NULL. */
+INLINE struct abi_thread *thread_of(struct task_struct *task)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	if (linked(ABI_THREADS_IN_HASH))
+		return bpf_map_lookup_elem(linked_map(ABI_MAP_THREADS), &task);
+	return bpf_task_storage_get(linked_map(ABI_MAP_THREADS), task, NULL, 0);
+}
 
-	return bpf_task_storage_get(linked_map(ABI_MAP_THREADS), task, NULL, create ? BPF_LOCAL_STORAGE_GET_F_CREATE : 0);
+INLINE struct abi_thread *thread_find(void)
+{
+	return thread_of(bpf_get_current_task_btf());
+}
+
+/* NULL is then a counted drop. */
+INLINE struct abi_thread *thread_find_or_create(void)
+{
+	struct abi_thread *thread = thread_find();
+
+	return !thread && thread_create() ? thread_find() : thread;
 }
 
 /* The registers with which the thread entered the kernel, as words. */

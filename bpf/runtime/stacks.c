@@ -5,26 +5,6 @@
 
 #include "abi/unwind.h"
 
-#ifdef __TARGET_ARCH_x86
-enum {
-	FP = 4,
-	PC = 16,
-	SP = 19,
-	LINK = PC,
-	CALL_PUSHES = 1
-};
-#define ADDRESS_MASK (~0ULL)
-#else
-enum {
-	FP = 29,
-	LINK = 30,
-	SP = 31,
-	PC = 32,
-	CALL_PUSHES = 0
-};
-#define ADDRESS_MASK ((1ULL << 48) - 1) /* pointer authentication signs the bits above */
-#endif
-
 enum {
 	LARGEST_FRAME = 1 << 20, /* a frame pointer further off than this is something else */
 	LONGEST_WALK = 1024,
@@ -156,7 +136,7 @@ INLINE u64 stack_word(u64 address, u64 size)
 {
 	u64 word = 0;
 
-	bpf_probe_read_user(&word, size == 4 ? 4 : 8, (void *)address);
+	bpf_probe_read_user(&word, size == 4 ? 4 : 8, (void *)untagged(address));
 	return word;
 }
 
@@ -171,7 +151,7 @@ FUNCTION undivert(struct walk *walk)
 
 	for (int i = 0; i < MAX_CHAINED_RETURNS && BPF_CORE_READ(entry, chained); i++)
 		entry = BPF_CORE_READ(entry, next);
-	walk->pc = BPF_CORE_READ(entry, orig_ret_vaddr);
+	walk->pc = unsigned_return(BPF_CORE_READ(entry, orig_ret_vaddr), walk->trampoline);
 	walk->diverted = (u64)BPF_CORE_READ(entry, next);
 	return 0;
 }
@@ -241,7 +221,7 @@ FUNCTION walk_frame(struct walk *walk)
 	u64 rule = rule_find(range, address), is_generated = !((const struct abi_range *)unwind_at(range))->rows;
 	u64 outcome = rule ? follow_rule(walk, rule) : follow_frame_pointer(walk, is_generated);
 
-	walk->pc &= ADDRESS_MASK;
+	walk->pc = unsigned_return(walk->pc, walk->trampoline);
 	walk->link = 0;
 	undivert(walk);
 	return outcome;
@@ -263,7 +243,7 @@ FUNCTION walk_find_diversions(struct walk *walk)
 	if (!walk || !entry)
 		return 0;
 	for (int i = 0; i < MAX_CHAINED_RETURNS && BPF_CORE_READ(entry, orig_ret_vaddr) == walk->pc &&
-	                BPF_CORE_READ(entry, stack) + walk->word_size * CALL_PUSHES == walk->sp;
+	                BPF_CORE_READ(entry, stack) + walk->word_size * ABI_CALL_PUSHES == walk->sp;
 	     i++)
 		entry = BPF_CORE_READ(entry, next);
 	walk->trampoline = BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr);
@@ -277,11 +257,12 @@ FUNCTION stack_walk(u64 frame, u64 to, u64 limit)
 {
 	const volatile u64 *registers = user_registers();
 	u64 pid = frame_at(frame)->pid, layout = current_layout();
-	struct walk walk = {.pc = registers[PC], .sp = registers[SP], .fp = registers[FP], .to = to, .limit = limit};
+	struct walk walk = {
+		.pc = registers[ABI_PC], .sp = registers[ABI_SP], .fp = registers[ABI_FP], .to = to, .limit = limit};
 
 	if (!layout)
 		return 0;
-	walk.link = registers[LINK];
+	walk.link = registers[ABI_LINK_REGISTER];
 	walk.space = space_find(pid);
 	walk.word_size = ((const struct abi_space *)unwind_at(walk.space))->word_size;
 	walk_find_diversions(&walk);

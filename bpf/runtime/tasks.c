@@ -1,7 +1,7 @@
 /* Facts about the firing thread and its process. Ids are those of the tracer's pid namespace. */
 #include "runtime.h"
 
-#include <bpf/bpf_core_read.h>
+#include "traits.h"
 
 enum {
 	MAX_ANCESTORS = 256
@@ -49,12 +49,14 @@ FUNCTION task_ids_in_namespace(void)
 }
 
 /* A whole program, which the tracer runs before anything else. */
-FUNCTION namespace_discover(void)
+FUNCTION kernel_discover(void)
 {
 	u64 pid = field_of(bpf_get_current_task(), task_struct, thread_pid), level = field_of(pid, pid, level);
 
 	control()->namespace_level = level;
 	control()->namespace = field_of(number_at(pid, level), upid, ns);
+	control()->may_preempt_tracepoints = kernel_may_preempt_tracepoints();
+	control()->has_reliable_task_storage = kernel_has_reliable_task_storage();
 	return 0;
 }
 
@@ -154,5 +156,5 @@ FUNCTION task_signal(u64 frame, u64 number)
 	return bpf_send_signal(number) ? fault(frame, ABI_FAULT_ILLEGAL_OPERATION, number) : 0;
 }
 
-EXPORTS(tasks, EXPORT(namespace_discover) EXPORT(task_ppid) EXPORT(task_descends_from) EXPORT(task_execname)
+EXPORTS(tasks, EXPORT(kernel_discover) EXPORT(task_ppid) EXPORT(task_descends_from) EXPORT(task_execname)
                    EXPORT(task_execargs) EXPORT(task_uid) EXPORT(task_gid) EXPORT(task_cpu) EXPORT(task_signal))

@@ -17,17 +17,6 @@ INLINE bool is_entitys(const struct abi_frame *state, u64 place)
 	return linked(ABI_HAS_ENTITIES) && (place & ABI_PLACE_SELF) && state->entity.space;
 }
 
-FUNCTION thread_create(void)
-{
-	/* Older kernels refuse while another program on this CPU is in task storage, so try again. */
-	for (int tries = 0; tries < 2; tries++) {
-		if (thread_storage(true))
-			return true;
-	}
-	count(ABI_DROP_VARIABLE);
-	return false;
-}
-
 INLINE struct abi_owner *find_owner(u64 frame, u64 place, bool create)
 {
 	struct abi_frame *state = frame_at(frame);
@@ -44,10 +33,10 @@ INLINE struct abi_owner *find_owner(u64 frame, u64 place, bool create)
 		return bpf_map_lookup_elem(linked_map(ABI_MAP_ENTITIES), &state->entity);
 	}
 
-	struct abi_thread *thread = thread_storage(false);
+	struct abi_thread *thread = thread_find();
 
 	if (!thread && create && thread_create())
-		thread = thread_storage(false);
+		thread = thread_find();
 	if (!thread)
 		return NULL;
 	barrier_var(thread); /* or the addition moves above the test, where the verifier forbids it */
@@ -134,9 +123,14 @@ FUNCTION element_create(u64 frame, u64 place)
 
 FUNCTION element_delete(u64 frame, u64 place)
 {
-	if ((int)bpf_map_delete_elem(element_map(place), &frame_at(frame)->element) == 0) {
+	const int not_there = -2;
+	int result = (int)bpf_map_delete_elem(element_map(place), &frame_at(frame)->element);
+
+	if (result == 0) {
 		__sync_fetch_and_add(element_total(place), -1);
 		element_uncount(frame, place);
+	} else if (result != not_there) {
+		count(ABI_DROP_VARIABLE); /* the kernel gave up on the bucket's lock */
 	}
 	return 0;
 }

@@ -10,7 +10,9 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "abi/machine.h"
 #include "abi/watch.h"
+#include "traits.h"
 
 #define SIGNAL_CONTINUE 18
 #define SIGNAL_STOP 19
@@ -19,12 +21,6 @@
 #define WAIT_LIMIT_NS 10000000000ULL
 #define DEADLOCK_NS 1000000000ULL
 #define LOOP_LIMIT (1 << 23)
-
-#ifdef __TARGET_ARCH_arm64
-#define PROGRAM_COUNTER 32
-#else
-#define PROGRAM_COUNTER 16
-#endif
 
 char LICENSE[] SEC("license") = "GPL";
 
@@ -57,7 +53,8 @@ __u32 tracer_is_root;
 __u32 is_ending;
 __u32 is_overdue; /* a wait ran out, so nothing waits until the tracer has caught up */
 __u32 fork_count;
-__u32 lost_children;
+__u32 lost_children, lost_changes;
+__u32 may_preempt_tracepoints;
 
 static __u32 process_id(struct task_struct *task)
 {
@@ -95,8 +92,10 @@ static void report(struct task_struct *task, __u32 pid, __u32 flags, int should_
 {
 	struct abi_change *change = bpf_ringbuf_reserve(&changes, sizeof(*change), 0);
 
-	if (!change)
+	if (!change) {
+		__sync_fetch_and_add(&lost_changes, 1);
 		return;
+	}
 	if (should_stop && will_be_continued(task) && bpf_send_signal_thread(SIGNAL_STOP) == 0) {
 		flags |= ABI_CHANGE_STOPPED;
 		/* The tracer's last SIGCONT may have come between the check and the signal. */
@@ -116,28 +115,35 @@ int sdt_introduce(void *context __attribute__((unused)))
 	tracer = (__u64)task;
 	tracer_is_root = (__u32)bpf_get_current_uid_gid() == 0;
 	namespace_level = BPF_CORE_READ(task, thread_pid, level);
+	may_preempt_tracepoints = kernel_may_preempt_tracepoints();
 	return 0;
 }
 
+/* At sched_wakeup_new(child), in the parent. Unlike sched_process_fork it is under the run queue's lock, so this is
+ * never preempted, and so never skipped. */
 SEC("guarded/raw_tp")
 int sdt_fork(struct bpf_raw_tracepoint_args *context)
 {
-	__u32 parent = process_id((void *)context->args[0]);
+	__u32 parent = process_id((void *)bpf_get_current_task()), child = process_id((void *)context->args[0]);
 	__u32 role = role_of(parent);
 
-	if (!role)
-		return 0;
-	__u32 child = process_id((void *)context->args[1]);
 	if (child == parent)
 		return 0;
-	__sync_fetch_and_add(&fork_count, 1);
+	if (role)
+		__sync_fetch_and_add(&fork_count, 1);
 	if (role > ABI_ROLE_DESCENDANT)
 		role = ABI_ROLE_DESCENDANT;
-	if (follows_children && bpf_map_update_elem(&roles, &child, &role, BPF_ANY) < 0)
-		__sync_fetch_and_add(&lost_children, 1);
+	if (role && follows_children) {
+		if (bpf_map_update_elem(&roles, &child, &role, BPF_ANY) < 0)
+			__sync_fetch_and_add(&lost_children, 1);
+	} else if (role_of(child)) {
+		bpf_map_delete_elem(&roles, &child); /* left by the last process with this pid */
+	}
 	return 0;
 }
 
+/* At sched_process_exit(task). It only saves room: if the kernel skips it, sdt_fork() keeps the next process with that
+ * pid from inheriting the role. */
 SEC("guarded/raw_tp")
 int sdt_exit(struct bpf_raw_tracepoint_args *context)
 {
@@ -150,17 +156,36 @@ int sdt_exit(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
-SEC("guarded/raw_tp")
-int sdt_exec(struct bpf_raw_tracepoint_args *context)
+static void report_exec(__u32 old_tid)
 {
-	struct task_struct *task = (void *)context->args[0];
+	struct task_struct *task = (void *)bpf_get_current_task();
 	__u32 pid = process_id(task);
 	__u32 role = role_of(pid);
-	int has_new_leader = (__u32)context->args[1] != (__u32)bpf_get_current_pid_tgid();
+	int has_new_leader = old_tid != (__u32)bpf_get_current_pid_tgid();
 
 	if (role)
 		report(task, pid, ABI_CHANGE_EXEC | (has_new_leader ? ABI_CHANGE_NEW_LEADER : 0), role >= ABI_ROLE_COMMAND);
+}
+
+/* At sched_process_exec(task, old_pid, binprm). */
+SEC("guarded/raw_tp")
+int sdt_exec_raw(struct bpf_raw_tracepoint_args *context)
+{
+	report_exec((__u32)context->args[1]);
 	return 0;
+}
+
+struct exec_event {
+	__u64 header;
+	__u32 filename, pid, old_pid;
+};
+
+/* The same as a classic tracepoint. */
+SEC("guarded/tp")
+int sdt_exec(const struct exec_event *event)
+{
+	report_exec(event->old_pid);
+	return 1;
 }
 
 /* The cookie is 0, or the distance to the loader's r_state, which is 0 once a change to the libraries is complete. */
@@ -170,7 +195,7 @@ static int is_loading_complete(__u64 *registers)
 	int state = 0;
 
 	if (distance)
-		bpf_probe_read_user(&state, sizeof(state), (void *)(registers[PROGRAM_COUNTER] + distance));
+		bpf_probe_read_user(&state, sizeof(state), (void *)(registers[ABI_PC] + distance));
 	return state == 0;
 }
 
@@ -246,11 +271,13 @@ int sdt_load_wait(__u64 *registers)
 	}
 	struct wait wait = {
 		.deadline = bpf_ktime_get_ns() + WAIT_LIMIT_NS,
-		.code = (void *)registers[PROGRAM_COUNTER],
+		.code = (void *)registers[ABI_PC],
 		.waiter = change.waiter,
 	};
 	if (bpf_ringbuf_output(&changes, &change, sizeof(change), 0) == 0)
 		bpf_loop(LOOP_LIMIT, wait_long, &wait, 0);
+	else
+		__sync_fetch_and_add(&lost_changes, 1);
 	if (bpf_map_delete_elem(&waiters, &change.waiter) < 0 || !wait.is_deadlocked)
 		return 0;
 	if (role >= ABI_ROLE_COMMAND && will_be_continued(task))

@@ -82,7 +82,8 @@ enum abi_link {
 	ABI_CGROUP_ID,
 	ABI_CGROUP_LEVEL,
 	ABI_NAMESPACE_LEVEL,
-	ABI_MAY_SLEEP, /* differs between programs */
+	ABI_THREADS_IN_HASH, /* ABI_MAP_THREADS is no task storage */
+	ABI_MAY_SLEEP,       /* differs between programs */
 	ABI_LINK_COUNT,
 };
 
@@ -97,7 +98,8 @@ struct abi_control {
 	__u64 has_heirs; /* some site with no entity rule needs to know as which entity its thread runs */
 	/* Written by firings */
 	__u64 has_exited, exit_status;
-	__u64 namespace_level;
+	__u64 namespace_level, may_preempt_tracepoints, has_reliable_task_storage; /* once, by kernel_discover() */
+	__u64 has_unnamed_syscalls; /* a 32-bit ARM process has made a system call */
 	__u64 owner_count;
 	__s64 entity_count, word_count, block_count, owned_count;
 	__u64 counters[ABI_COUNTER_COUNT];

@@ -40,12 +40,17 @@ static bool names_function(const struct demand *demand)
 
 bool calls_admit(struct demands *demands, struct demand *demand, const struct object *object, const struct site *site)
 {
-	bool is_guarded = site->hazard && !demands->settings->destructive && !demands->is_listing;
+	const char *hazard = site->hazard;
+
+	if (!hazard && site->kind == SITE_RETURN && features_return_probes_meet_seccomp())
+		hazard = "on this kernel a return probe makes a system call, for which a seccomp filter may kill the process";
+
+	bool is_guarded = hazard && !demands->settings->destructive && !demands->is_listing;
 
 	if (!site->problem && !is_guarded)
 		return true;
 
-	const char *reason = site->problem ? site->problem : site->hazard;
+	const char *reason = site->problem ? site->problem : hazard;
 	const char *remedy = site->problem ? "" : "; to take that risk, give -w";
 
 	if (!demand->skipped)

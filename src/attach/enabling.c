@@ -18,9 +18,20 @@ struct enabling {
 	struct follower follower;
 	bool *clauses[FIRING_COUNT];
 	int events, timer; /* an epoll instance, and the one timer in it */
-	uint64_t next_poll;
+	uint64_t next_poll, next_check;
 	bool has_started;
 };
+
+static void check_for_gaps(struct enabling *enabling)
+{
+	const struct targets *targets = enabling->roster.targets;
+
+	enabling->next_check = clock_now() + NANOSECONDS_PER_SECOND;
+	vector_each (sampler, &enabling->fixed.samplers)
+		sampler_check(*sampler, targets->request.diagnostics);
+	watch_report_gaps(targets->watch);
+	watch_report_gaps(enabling->follower.family);
+}
 
 static struct enabling *match_all(struct targets *targets, const struct program *program,
                                   const struct settings *settings, bool is_listing, struct error *error)
@@ -221,6 +232,8 @@ int enabling_handle(struct enabling *enabling, struct error *error)
 	if (follower_handle(&enabling->follower, error) < 0)
 		return -error->code;
 	uint64_t now = clock_now();
+	if (now >= enabling->next_check)
+		check_for_gaps(enabling);
 	if (now >= enabling->next_poll) {
 		enabling->next_poll = now + FOLLOWER_POLL_NS;
 		if (follower_poll(&enabling->follower, now, error) < 0)
@@ -233,6 +246,7 @@ void enabling_stop(struct enabling *enabling)
 {
 	watch_stop_holding(enabling->roster.targets->watch);
 	engine_stop(enabling->roster.attacher.engine);
+	check_for_gaps(enabling);
 }
 
 int enabling_end(struct enabling *enabling, struct error *error)
@@ -243,7 +257,7 @@ int enabling_end(struct enabling *enabling, struct error *error)
 void enabling_detach(struct enabling *enabling)
 {
 	struct roster *roster = &enabling->roster;
-	struct links links = {0};
+	struct links links = {0}, tracepoints = {0};
 	bool is_spent = roster_is_spent(roster);
 
 	links_move(&links, &roster->targets->hooks);
@@ -251,9 +265,14 @@ void enabling_detach(struct enabling *enabling)
 	/* The kernel closes a perf event under a lock that the next run would have to wait for. */
 	if (is_spent && roster->attacher.is_multi)
 		links_abandon(&links);
-	watch_detach(roster->targets->watch, &links);
-	watch_detach(enabling->follower.family, &links);
-	links_move(&links, &enabling->fixed.links);
+	watch_detach(roster->targets->watch, &tracepoints);
+	watch_detach(enabling->follower.family, &tracepoints);
+	links_move(&tracepoints, &enabling->fixed.links);
+	links_abandon(&tracepoints);
+	links_move(&links, &tracepoints);
+	vector_each (sampler, &enabling->fixed.samplers)
+		sampler_free(*sampler, &links);
+	vector_free(&enabling->fixed.samplers);
 	closer_add(roster->attacher.closer, &links);
 	closer_wait(roster->attacher.closer);
 }

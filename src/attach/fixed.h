@@ -3,7 +3,7 @@
 #pragma once
 
 #include "attach/demand.h"
-#include "attach/link.h"
+#include "attach/sampler.h"
 
 struct fixed_probe {
 	const struct fixed_provider *provider;
@@ -20,6 +20,7 @@ struct fixed_probes {
 	VECTOR(struct fixed_probe) items; /* after fixed_match(), only those that matched */
 	struct engine *engine;
 	struct links links;
+	VECTOR(struct sampler *) samplers;
 	bool is_linked[FIRING_COUNT];
 };
 

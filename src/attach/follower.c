@@ -1,12 +1,12 @@
 /* Turns reports, news and polls into examinations of processes. */
 #include "attach/follower.h"
 
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <unistd.h>
 
 #include "attach/lineage.h"
 #include "attach/upkeep.h"
+#include "load/map_access.h"
 #include "util/clock.h"
 #include "util/file.h"
 
@@ -87,7 +87,7 @@ int follower_start(struct follower *follower, struct roster *roster, struct engi
 
 	follower->roster = roster;
 	if (targets->has_descendants && !roster->covers_machine) {
-		follower->family = watch_new_family(engine_scope_map(engine), error);
+		follower->family = watch_new_family(engine_scope_map(engine), targets->request.diagnostics, error);
 		if (!follower->family)
 			return -error->code;
 	}
@@ -156,7 +156,7 @@ static void reap_targets(struct follower *follower)
 	vector_each (target, &roster->targets->processes) {
 		if (target->pidfd < 0 || !targets_reap(roster->targets, target))
 			continue;
-		bpf_map_delete_elem(engine_scope_map(roster->attacher.engine), &target->pid);
+		map_delete(engine_scope_map(roster->attacher.engine), &target->pid);
 		/* After the last one, all is detached at once. */
 		if (!targets_are_gone(roster->targets))
 			roster_forget(roster, target->pid);

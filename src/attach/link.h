@@ -32,8 +32,8 @@ void links_move(struct links *to, struct links *from);
 /* Closes them one by one, at some tens of milliseconds each; see closer.h for many. */
 void links_close(struct links *links);
 
-/* Has the kernel close a few links in its own time, which spares the tracer their grace periods. Only for uprobes that
- * are in no process any more. Empties the set if it can. */
+/* Has the kernel close a few links in its own time, which spares the tracer their grace periods. Only for tracepoints,
+ * and uprobes that are in no process any more. Empties the set if it can. */
 void links_abandon(struct links *links);
 
 /* Loads a program that does nothing, for uprobes that only raise a semaphore. Returns its descriptor. */

@@ -1,12 +1,7 @@
 /* The provider `profile`: profile-N samples every CPU by a perf event, and the tracer fires tick-N itself. */
 #include "attach/fixed.h"
 
-#include <bpf/libbpf.h>
-#include <errno.h>
 #include <fnmatch.h>
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "util/quantity.h"
 
@@ -48,34 +43,19 @@ static void provide(struct fixed_probes *probes)
 			offer_timer(probes, demand->query.name);
 }
 
-static int sample_cpu(struct fixed_probes *probes, const struct fixed_probe *probe, int program, int cpu,
-                      struct error *error)
-{
-	struct perf_event_attr attributes = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attributes),
-		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = probe->period,
-	};
-	int event = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-
-	if (event >= 0)
-		return links_add_perf_event(&probes->links, event, program, probe->cookie, error);
-	if (errno == ENODEV) /* the CPU is offline */
-		return 0;
-	error_from_errno(error, "cannot start the timer of %s on CPU %d", probe->names->name, cpu);
-	return link_explain_perf_refusal(error);
-}
-
 static int enable(struct fixed_probes *probes, const struct fixed_probe *probe, struct error *error)
 {
 	int program = engine_program(probes->engine, probe->firing, error);
 
-	if (program < 0)
-		return program;
-	for (int cpu = 0; probe->firing == FIRING_PROFILE && cpu < libbpf_num_possible_cpus(); cpu++)
-		if (sample_cpu(probes, probe, program, cpu, error) < 0)
-			return -error->code;
+	if (program < 0 || probe->firing != FIRING_PROFILE)
+		return program < 0 ? program : 0;
+
+	struct sampler *sampler =
+		sampler_new(&(struct sampler_request){probe->names->name, probe->period, program, probe->cookie}, error);
+
+	if (!sampler)
+		return -error->code;
+	vector_push(&probes->samplers, sampler);
 	return 0;
 }
 

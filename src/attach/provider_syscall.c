@@ -1,7 +1,5 @@
-/* The provider `syscall`, on the raw tracepoints that every system call passes. */
+/* The provider `syscall`, on the two tracepoints that every system call passes. */
 #include "attach/fixed.h"
-
-#include <bpf/bpf.h>
 
 #include "probe/syscalls.h"
 
@@ -23,7 +21,7 @@ static void provide(struct fixed_probes *probes)
 
 static int enable(struct fixed_probes *probes, const struct fixed_probe *probe, struct error *error)
 {
-	const char *tracepoint = probe->firing == FIRING_SYSCALL_ENTRY ? "sys_enter" : "sys_exit";
+	const char *tracepoint = probe->firing == FIRING_SYSCALL_ENTRY ? "raw_syscalls/sys_enter" : "raw_syscalls/sys_exit";
 
 	for (size_t i = 0; i < ARRAY_SIZE(abis); i++) {
 		int number = syscall_number(abis[i], probe->names->function);
@@ -34,12 +32,9 @@ static int enable(struct fixed_probes *probes, const struct fixed_probe *probe, 
 	}
 	if (probes->is_linked[probe->firing])
 		return 0;
-	int program = engine_program(probes->engine, probe->firing, error);
-	if (program < 0)
-		return program;
-	int link = bpf_raw_tracepoint_open(tracepoint, program);
+	int link = engine_attach_tracepoint(probes->engine, probe->firing, tracepoint, error);
 	if (link < 0)
-		return error_from_errno(error, "cannot attach to the tracepoint %s", tracepoint);
+		return link;
 	vector_push(&probes->links.descriptors, link);
 	probes->is_linked[probe->firing] = true;
 	return 0;

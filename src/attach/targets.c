@@ -208,7 +208,8 @@ static int start_watching(struct targets *targets, const struct features *featur
 		return -error->code;
 	if (!request->command_count && (!request->pid_count || !features))
 		return 0;
-	targets->watch = watch_new(&targets->features, request->command_count > 0, request->children, error);
+	targets->watch =
+		watch_new(&targets->features, request->command_count > 0, request->children, request->diagnostics, error);
 	if (!targets->watch)
 		return -error->code;
 	vector_each (target, &targets->processes) {

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "load/features.h"
+#include "util/diagnostics.h"
 
 /* What it points to must outlive the targets. With no pid and no command, the run covers every process. */
 struct target_request {
@@ -18,6 +19,7 @@ struct target_request {
 	const char *cgroup; /* --cgroup, or NULL */
 	bool children;      /* --children */
 	bool is_listing;    /* -l: nothing will be attached */
+	const struct diagnostics *diagnostics;
 };
 
 struct catalog;

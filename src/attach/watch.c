@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "load/kernel.h"
+#include "load/map_access.h"
 #include "load/prog.h"
+#include "load/tracepoint.h"
 
 /* The analyzer assumes that a function from a system header frees nothing, and would see a leak in the skeleton. */
 #ifdef __clang_analyzer__
@@ -25,7 +27,9 @@ struct watch {
 	struct ring_buffer *ring;
 	VECTOR(struct abi_change) changes;
 	size_t next_change;
-	uint32_t reported_lost_children;
+	struct tracepoint execs;
+	bool may_use_tracefs;
+	const struct diagnostics *diagnostics;
 };
 
 static int collect_change(void *context, void *data, size_t size)
@@ -37,7 +41,7 @@ static int collect_change(void *context, void *data, size_t size)
 	return 0;
 }
 
-static struct watch *open_watch(bool follows_children, struct error *error)
+static struct watch *open_watch(bool follows_children, const struct diagnostics *diagnostics, struct error *error)
 {
 	prog_register_sections();
 
@@ -52,19 +56,18 @@ static struct watch *open_watch(bool follows_children, struct error *error)
 	bpf_program__set_autoload(bpf->progs.sdt_load_wait, false);
 	struct watch *watch = memory_new(1, sizeof(*watch));
 	watch->bpf = bpf;
+	watch->diagnostics = diagnostics;
 	return watch;
 }
 
-static int attach_tracepoint(struct watch *watch, const struct bpf_program *program, const char *name,
-                             struct error *error)
+static int attach(struct watch *watch, struct tracepoint *tracepoint, const struct bpf_program *program,
+                  struct error *error)
 {
-	if (!bpf_program__autoload(program))
-		return 0;
-	int link = bpf_raw_tracepoint_open(name, bpf_program__fd(program));
-	if (link < 0)
-		return error_from_errno(error, "cannot attach to the tracepoint %s", name);
-	vector_push(&watch->links.descriptors, link);
-	return 0;
+	int link = tracepoint_attach(tracepoint, bpf_program__fd(program), error);
+
+	if (link >= 0)
+		vector_push(&watch->links.descriptors, link);
+	return link < 0 ? link : 0;
 }
 
 static int load(struct watch *watch, struct error *error)
@@ -77,18 +80,27 @@ static int load(struct watch *watch, struct error *error)
 	watch->ring = ring_buffer__new(bpf_map__fd(bpf->maps.changes), collect_change, watch, NULL);
 	if (!watch->ring)
 		return error_from_errno(error, "cannot map the ring of process changes");
-	int result = attach_tracepoint(watch, bpf->progs.sdt_exit, "sched_process_exit", error);
-	if (result == 0)
-		result = attach_tracepoint(watch, bpf->progs.sdt_fork, "sched_process_fork", error);
-	return result < 0 ? result : attach_tracepoint(watch, bpf->progs.sdt_exec, "sched_process_exec", error);
+
+	struct tracepoint exits = tracepoint_open("sched/sched_process_exit", false, watch->diagnostics);
+	struct tracepoint forks = tracepoint_open("sched/sched_wakeup_new", false, watch->diagnostics);
+
+	if (attach(watch, &exits, bpf->progs.sdt_exit, error) < 0 || attach(watch, &forks, bpf->progs.sdt_fork, error) < 0)
+		return -error->code;
+	if (!bpf_program__autoload(bpf->progs.sdt_exec))
+		return 0;
+	watch->execs = tracepoint_open("sched/sched_process_exec",
+	                               bpf->bss->may_preempt_tracepoints && watch->may_use_tracefs, watch->diagnostics);
+	return attach(watch, &watch->execs, watch->execs.is_classic ? bpf->progs.sdt_exec : bpf->progs.sdt_exec_raw, error);
 }
 
-struct watch *watch_new(const struct features *features, bool has_commands, bool follows_children, struct error *error)
+struct watch *watch_new(const struct features *features, bool has_commands, bool follows_children,
+                        const struct diagnostics *diagnostics, struct error *error)
 {
-	struct watch *watch = open_watch(follows_children, error);
+	struct watch *watch = open_watch(follows_children, diagnostics, error);
 
 	if (!watch)
 		return NULL;
+	watch->may_use_tracefs = features->tracefs;
 	if (has_commands) {
 		watch->hook = features->sleepable ? watch->bpf->progs.sdt_load_wait : watch->bpf->progs.sdt_load_stop;
 		watch->is_multi = features->uprobe_multi;
@@ -104,13 +116,14 @@ struct watch *watch_new(const struct features *features, bool has_commands, bool
 	return NULL;
 }
 
-struct watch *watch_new_family(int scope_map, struct error *error)
+struct watch *watch_new_family(int scope_map, const struct diagnostics *diagnostics, struct error *error)
 {
-	struct watch *watch = open_watch(true, error);
+	struct watch *watch = open_watch(true, diagnostics, error);
 
 	if (!watch)
 		return NULL;
 	bpf_program__set_autoload(watch->bpf->progs.sdt_exec, false);
+	bpf_program__set_autoload(watch->bpf->progs.sdt_exec_raw, false);
 	if (bpf_map__reuse_fd(watch->bpf->maps.roles, scope_map) < 0)
 		error_from_errno(error, "cannot share the set of traced processes");
 	else if (load(watch, error) == 0)
@@ -143,7 +156,7 @@ int watch_set_role(struct watch *watch, pid_t pid, enum abi_role role, struct er
 {
 	uint32_t value = role;
 
-	if (bpf_map_update_elem(bpf_map__fd(watch->bpf->maps.roles), &pid, &value, BPF_ANY) < 0)
+	if (map_update(bpf_map__fd(watch->bpf->maps.roles), &pid, &value) < 0)
 		return error_from_errno(error, "cannot follow pid %d", pid);
 	return 0;
 }
@@ -152,12 +165,12 @@ unsigned watch_role(const struct watch *watch, pid_t pid)
 {
 	uint32_t role;
 
-	return bpf_map_lookup_elem(bpf_map__fd(watch->bpf->maps.roles), &pid, &role) == 0 ? role : 0;
+	return map_lookup(bpf_map__fd(watch->bpf->maps.roles), &pid, &role) == 0 ? role : 0;
 }
 
 void watch_forget(struct watch *watch, pid_t pid)
 {
-	bpf_map_delete_elem(bpf_map__fd(watch->bpf->maps.roles), &pid);
+	map_delete(bpf_map__fd(watch->bpf->maps.roles), &pid);
 }
 
 void watch_list(const struct watch *watch, struct pid_list *list)
@@ -190,15 +203,37 @@ int watch_descriptor(const struct watch *watch)
 	return bpf_map__fd(watch->bpf->maps.changes);
 }
 
-static void report_trouble(struct watch *watch)
+static uint32_t take_count(uint32_t *count)
 {
-	uint32_t lost = watch->bpf->bss->lost_children;
+	return __atomic_exchange_n(count, 0, __ATOMIC_RELAXED);
+}
 
-	if (__atomic_exchange_n(&watch->bpf->bss->is_overdue, 0, __ATOMIC_RELAXED))
-		notice("a command loaded code and went on before that was attached to; its first firings may be missed");
-	if (lost != watch->reported_lost_children)
-		notice("%u child processes are not traced: too many are alive at once", lost - watch->reported_lost_children);
-	watch->reported_lost_children = lost;
+static void report_overdue(struct watch *watch)
+{
+	if (take_count(&watch->bpf->bss->is_overdue))
+		diagnostics_gap(
+			watch->diagnostics, (struct gap){.kind = "late_attach"},
+			"a command loaded code and went on before that was attached to; its first firings may be missed");
+}
+
+void watch_report_gaps(struct watch *watch)
+{
+	if (!watch)
+		return;
+
+	uint32_t children = take_count(&watch->bpf->bss->lost_children),
+			 changes = take_count(&watch->bpf->bss->lost_changes);
+
+	if (children)
+		diagnostics_gap(watch->diagnostics, (struct gap){.kind = "children"},
+		                "%u child processes are not traced: too many are alive at once", children);
+	if (changes)
+		diagnostics_gap(watch->diagnostics, (struct gap){.kind = "late_attach"},
+		                "%u reports of execs and library loads were lost, as sdttrace fell behind; firings in that "
+		                "code may be missed",
+		                changes);
+	report_overdue(watch);
+	tracepoint_report_skips(&watch->execs, watch->diagnostics);
 }
 
 bool watch_next(struct watch *watch, struct abi_change *change)
@@ -206,7 +241,7 @@ bool watch_next(struct watch *watch, struct abi_change *change)
 	if (watch->next_change == watch->changes.count) {
 		watch->next_change = watch->changes.count = 0;
 		ring_buffer__consume(watch->ring);
-		report_trouble(watch);
+		report_overdue(watch);
 	}
 	if (watch->next_change == watch->changes.count)
 		return false;
@@ -218,7 +253,7 @@ bool watch_next(struct watch *watch, struct abi_change *change)
 void watch_release(struct watch *watch, const struct abi_change *change)
 {
 	if (change->waiter)
-		bpf_map_delete_elem(bpf_map__fd(watch->bpf->maps.waiters), &change->waiter);
+		map_delete(bpf_map__fd(watch->bpf->maps.waiters), &change->waiter);
 	if (change->flags & ABI_CHANGE_STOPPED)
 		kill((pid_t)change->pid, SIGCONT);
 }

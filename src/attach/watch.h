@@ -5,13 +5,15 @@
 #include "attach/link.h"
 #include "load/features.h"
 #include "probe/process.h"
+#include "util/diagnostics.h"
 
 struct watch;
 
 /* Reports the execs of the processes that are given a role, and holds them as that says. */
-struct watch *watch_new(const struct features *features, bool has_commands, bool follows_children, struct error *error);
+struct watch *watch_new(const struct features *features, bool has_commands, bool follows_children,
+                        const struct diagnostics *diagnostics, struct error *error);
 /* Only keeps a map like the engine's scope up to date, as its processes fork and exit. */
-struct watch *watch_new_family(int scope_map, struct error *error);
+struct watch *watch_new_family(int scope_map, const struct diagnostics *diagnostics, struct error *error);
 /* Takes NULL. Hands the links over, to be closed with others. Holds nothing after that. */
 void watch_detach(struct watch *watch, struct links *links);
 /* Takes NULL. */
@@ -29,6 +31,9 @@ uint32_t watch_fork_count(const struct watch *watch);
  * far from there the loader's r_state lies. */
 int watch_add_hook(struct watch *watch, struct links *links, const struct object *object, pid_t pid, uint64_t offset,
                    int64_t state_distance, struct error *error);
+
+/* Reports what the programs have lost since the last call. Takes NULL. */
+void watch_report_gaps(struct watch *watch);
 
 /* Readable when there is a change. */
 int watch_descriptor(const struct watch *watch);

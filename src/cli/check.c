@@ -62,7 +62,7 @@ static bool check_features(const struct settings *settings)
 	               "each site takes a perf event, and is slow to detach; Linux 6.10 or 6.6.35 mends that");
 	report_feature("sleepable programs", features.sleepable, settings->sleepable,
 	               "strings are read from pages that the target has not touched",
-	               "a string on a page that the target has not touched is a fault; Linux 6.0 mends that");
+	               "a string on a page that the target has not touched is a fault; Linux 6.1 mends that");
 	report_feature("wide nops", features.wide_nop, settings->wide_nop,
 	               "probes built with sdttrace's headers need no trap",
 	               "probes built with sdttrace's headers trap, as all others do");

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "cli/messages.h"
 #include "cli/ready.h"
 #include "cli/sources.h"
 #include "cli/trace.h"
@@ -12,6 +13,8 @@
 /* What the stages have made so far. */
 struct run {
 	struct options *options;
+	struct diagnostics messages;
+	struct journal journal;
 	struct sources sources;
 	struct targets *targets;
 	struct program *program;
@@ -21,6 +24,12 @@ struct run {
 	struct stacks *stacks; /* NULL unless the script has stacks or symbols */
 	struct consumer *consumer;
 };
+
+static void run_init(struct run *run, struct options *options)
+{
+	*run = (struct run){.options = options, .messages = messages_to_stderr(false)};
+	journal_init(&run->journal, &run->messages);
+}
 
 static void run_free(struct run *run, enum command_fate fate)
 {
@@ -32,6 +41,7 @@ static void run_free(struct run *run, enum command_fate fate)
 	image_free(run->image);
 	program_free(run->program);
 	sources_free(&run->sources);
+	journal_free(&run->journal);
 }
 
 /* `features` is NULL if nothing will be attached. */
@@ -49,6 +59,7 @@ static int open_targets(struct run *run, const struct features *features, struct
 		.cgroup = options->cgroup,
 		.children = options->children,
 		.is_listing = !features,
+		.diagnostics = &run->journal.diagnostics,
 	};
 
 	run->targets = targets_open(&request, features, error);
@@ -120,7 +131,7 @@ static void open_stacks(struct run *run)
 
 	if (!shared)
 		return;
-	run->stacks = stacks_new(shared, size, needs_tables);
+	run->stacks = stacks_new(shared, size, needs_tables, &run->journal.diagnostics);
 	enabling_observe(run->enabling, learn_process, run->stacks);
 }
 
@@ -130,6 +141,7 @@ static int load(struct run *run, struct error *error)
 	struct engine_options engine_options;
 
 	enabling_engine_options(run->enabling, &engine_options);
+	engine_options.diagnostics = &run->journal.diagnostics;
 	run->engine = engine_new(run->image, settings, &engine_options, error);
 	if (!run->engine)
 		return -error->code;
@@ -167,6 +179,7 @@ static int open_output(struct run *run, struct error *error)
 		.version = SDTTRACE_VERSION,
 		.title = options->programs.items[0].text,
 		.names = {.context = run, .probe = name_probe, .symbol = run->stacks ? name_address : NULL},
+		.journal = &run->journal,
 		.expectations = options->expectations.items,
 		.expectation_count = options->expectations.count,
 	};
@@ -177,7 +190,9 @@ static int open_output(struct run *run, struct error *error)
 
 int run_trace(struct options *options, struct error *error)
 {
-	struct run run = {.options = options};
+	struct run run;
+
+	run_init(&run, options);
 	struct features features;
 	enum command_fate fate = COMMANDS_END;
 	int status = STATUS_ERROR;
@@ -215,7 +230,9 @@ static int list(struct run *run, struct error *error)
 
 int run_list(struct options *options, struct error *error)
 {
-	struct run run = {.options = options};
+	struct run run;
+
+	run_init(&run, options);
 	bool has_failed = sources_read(&run.sources, options, error) || open_targets(&run, NULL, error) ||
 	                  compile(&run, error) || list(&run, error);
 
@@ -226,7 +243,9 @@ int run_list(struct options *options, struct error *error)
 /* Under -Z no description can fail to match, so the targets need not even exist. */
 int run_compile(struct options *options, struct error *error)
 {
-	struct run run = {.options = options};
+	struct run run;
+
+	run_init(&run, options);
 	bool matches = !options->settings.zdefs;
 	bool has_failed = sources_read(&run.sources, options, error) || (open_targets(&run, NULL, error) && matches) ||
 	                  compile(&run, error) || (matches && match(&run, error)) || generate(&run, error);

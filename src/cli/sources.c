@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "cli/messages.h"
 #include "cli/preprocess.h"
 #include "cli/scripts.h"
 #include "codegen/codegen.h"
@@ -247,7 +248,9 @@ struct program *sources_compile(const struct sources *sources, struct options *o
 	vector_each (operand, &options->operands)
 		vector_push(&arguments, *operand);
 
+	struct diagnostics messages = messages_to_stderr(false);
 	struct compile_request request = {
+		.diagnostics = &messages,
 		.sources = sources->list.items,
 		.source_count = sources->list.count,
 		.macro_arguments = arguments.items,

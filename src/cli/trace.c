@@ -123,12 +123,14 @@ static bool passes_checks(const struct trace *trace)
 
 	if (!trace->options->strict)
 		return !counts.failed_expectations;
+	if (counts.gaps)
+		notice("--strict: the trace is incomplete (gaps: %" PRIu64 ")", counts.gaps);
 	if (has_lost)
 		notice("--strict: the trace is incomplete (drops: %" PRIu64 ", faults: %" PRIu64 ")", counts.drops,
 		       counts.faults);
 	if (command_failed)
 		notice("--strict: the command failed");
-	return !counts.failed_expectations && !has_lost && !command_failed;
+	return !counts.failed_expectations && !has_lost && !counts.gaps && !command_failed;
 }
 
 /* That is a fine way to end a run, unless the run was to pass a verdict. */

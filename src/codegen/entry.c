@@ -1,19 +1,8 @@
 /* Code that starts a firing, runs the clauses that its site names in source order, and ends it. */
 #include "codegen/entry.h"
 
+#include "abi/machine.h"
 #include "codegen/generator.h"
-
-#ifdef __aarch64__
-enum {
-	REGISTER_COUNT = 34,
-	PROGRAM_COUNTER = 32
-};
-#else
-enum {
-	REGISTER_COUNT = 21,
-	PROGRAM_COUNTER = 16
-};
-#endif
 
 enum {
 	/* A program may have 256 functions, and the runtime takes its share. Beyond this, clauses share functions. */
@@ -27,7 +16,7 @@ struct assembly {
 	struct table *functions;
 	const struct image *image;
 	const char **function_of; /* by clause; NULL for one that this program leaves out */
-	bool has_error_clauses, has_lock_sites;
+	bool has_error_clauses, has_lock_sites, is_classic;
 	unsigned needs;
 };
 
@@ -105,14 +94,14 @@ static bool any_of(const bool *clauses, uint32_t first, uint32_t end)
 
 /* Ends the firing if a clause has called exit(). That skips freeing an entity that ends here, which no longer
  * matters. */
-static void skip_rest_after_exit(struct code *code)
+static void skip_rest_after_exit(const struct assembly *assembly, struct code *code)
 {
 	code_load(code, R1, FRAME_FIELD(must_stop), FRAME_FIELD_SIZE(must_stop));
 
 	struct jump goes_on = code_jump_if(code, BPF_JEQ, R1, 0);
 
 	call_with_frame(code, "firing_end");
-	code_return(code, 0);
+	code_return(code, assembly->is_classic);
 	code_land(code, goes_on);
 }
 
@@ -143,7 +132,7 @@ static void run_clauses(const struct assembly *assembly, struct code *code, cons
 
 			call_clause(assembly, code, i, on_fault);
 			if (!is_error && (assembly->needs & NEED_EXIT))
-				skip_rest_after_exit(code);
+				skip_rest_after_exit(assembly, code);
 			code_land(code, not_this);
 		}
 		code_land(code, none);
@@ -185,6 +174,13 @@ static void begin_syscall_return(struct code *code)
 	code_call(code, "firing_begin_syscall_return");
 }
 
+/* A classic one's is a header, the call's number, and then its result. */
+static void begin_classic_syscall_return(struct code *code)
+{
+	code_load(code, R1, CONTEXT, 16, 8);
+	code_call(code, "firing_begin_syscall_return");
+}
+
 static void begin_direct(struct code *code)
 {
 	code_load(code, R1, CONTEXT, 0, 8);
@@ -197,7 +193,7 @@ static void set_registers(const struct assembly *assembly, struct code *code, en
 	bool has_entities = assembly->image->needs & NEED_ENTITIES;
 
 	if (firing == FIRING_UPROBE && (has_entities || (assembly->needs & (NEED_ARGUMENTS | NEED_REGISTERS)))) {
-		for (uint32_t i = 0; i < REGISTER_COUNT; i++) {
+		for (uint32_t i = 0; i < ABI_CONTEXT_REGISTERS; i++) {
 			code_load(code, R1, CONTEXT, i * 8, 8);
 			code_store(code, FRAME_FIELD(registers) + i * sizeof(uint64_t), R1, 8);
 		}
@@ -206,7 +202,7 @@ static void set_registers(const struct assembly *assembly, struct code *code, en
 	}
 	if ((firing == FIRING_PROFILE || firing == FIRING_DIRECT) && (assembly->needs & NEED_ARGUMENTS)) {
 		if (firing == FIRING_PROFILE)
-			code_load(code, R2, CONTEXT, PROGRAM_COUNTER * 8, 8);
+			code_load(code, R2, CONTEXT, ABI_PC * 8, 8);
 		else
 			code_set(code, R2, 0);
 		call_with_frame(code, "timer_set_arguments");
@@ -255,11 +251,11 @@ static void add_entry(struct assembly *assembly, enum firing firing, const bool 
 	bool has_entities = assembly->image->needs & NEED_ENTITIES;
 
 	code_move(code, CONTEXT, R1);
-	beginnings[firing](code);
+	(assembly->is_classic && firing == FIRING_SYSCALL_RETURN ? begin_classic_syscall_return : beginnings[firing])(code);
 
 	struct jump counts = code_jump_if(code, BPF_JNE, R0, 0);
 
-	code_return(code, 0);
+	code_return(code, assembly->is_classic);
 	code_land(code, counts);
 	code_move(code, FRAME_ADDRESS, R0);
 	code_point_at(code, FRAME, R0);
@@ -273,15 +269,16 @@ static void add_entry(struct assembly *assembly, enum firing firing, const bool 
 	if (has_entities)
 		call_with_frame(code, "entity_end");
 	call_with_frame(code, "firing_end");
-	code_return(code, 0);
+	code_return(code, assembly->is_classic);
 }
 
 void entry_generate(struct table *functions, const struct image *image, enum firing firing, const bool *clauses,
-                    const bool *error_clauses, bool has_lock_sites)
+                    const bool *error_clauses, bool has_lock_sites, bool is_classic)
 {
 	struct assembly assembly = {
 		.functions = functions,
 		.image = image,
+		.is_classic = is_classic,
 		.has_lock_sites = has_lock_sites && firing == FIRING_UPROBE,
 		.function_of = memory_new(image->plan.program->clause_count, sizeof(const char *)),
 	};

@@ -21,4 +21,4 @@ enum firing {
 /* Adds the functions to a table of `struct code` by name, which then owns them. `clauses` and `error_clauses` have a
  * flag for each clause that can run in this kind of firing, and in ERROR; NULL means none. */
 void entry_generate(struct table *functions, const struct image *image, enum firing firing, const bool *clauses,
-                    const bool *error_clauses, bool has_lock_sites);
+                    const bool *error_clauses, bool has_lock_sites, bool is_classic);

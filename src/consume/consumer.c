@@ -46,6 +46,7 @@ static int open_output(struct consumer *consumer, const struct consumer_options 
 		return -error->code;
 	output->methods = methods;
 	output->style = (struct style){&consumer->settings, options->names, .is_bare = !methods->is_plain_text};
+	output->diagnostics = &options->journal->diagnostics;
 	output->version = options->version;
 	output->title = options->title ? arena_string(&consumer->arena, options->title) : "sdttrace";
 	output->state = memory_new(1, methods->state_size);
@@ -64,6 +65,7 @@ struct consumer *consumer_new(const struct plan *plan, const struct settings *se
 	consumer->plan = plan;
 	consumer->engine = engine;
 	consumer->settings = *settings;
+	consumer->problems.journal = options->journal;
 	consumer->report_due = clock_now() + NANOSECONDS_PER_SECOND;
 	consumer->clauses = arena_new(&consumer->arena, plan->program->clause_count * sizeof(const struct clause *));
 	list_each (clause, plan->program->clauses)
@@ -181,7 +183,8 @@ static void check_expectations(struct consumer *consumer)
 		bool holds = expect_holds(*expectation, &consumer->totals, &actual);
 		struct verdict verdict = {expect_text(*expectation), buffer_text(&actual), holds};
 
-		notice("expectation %s: %s (%s)", holds ? "holds" : "failed", verdict.expectation, verdict.actual);
+		diagnostics_notice(consumer->output.diagnostics, "expectation %s: %s (%s)", holds ? "holds" : "failed",
+		                   verdict.expectation, verdict.actual);
 		OUTPUT_CALL(&consumer->output, verdict, &verdict);
 		consumer->failed_expectations += !holds;
 	}
@@ -213,5 +216,6 @@ struct consumer_counts consumer_counts(const struct consumer *consumer)
 {
 	struct summary summary = summarize(consumer);
 
-	return (struct consumer_counts){summary.records, summary.drops, summary.faults, consumer->failed_expectations};
+	return (struct consumer_counts){summary.records, summary.drops, summary.faults, summary.gaps,
+	                                consumer->failed_expectations};
 }

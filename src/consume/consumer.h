@@ -11,6 +11,7 @@
 #include "load/engine.h"
 #include "output/formats.h"
 #include "output/names.h"
+#include "util/journal.h"
 
 struct consumer_options {
 	const struct output_format *format;
@@ -19,12 +20,13 @@ struct consumer_options {
 	const char *version;  /* sdttrace's own */
 	const char *title;    /* what is being traced, in a few words, for the head of a picture; or NULL */
 	struct name_source names;
+	const struct journal *journal;   /* takes the messages, and has the gaps to write */
 	const char *const *expectations; /* the texts of --expect */
 	size_t expectation_count;
 };
 
 struct consumer_counts {
-	uint64_t records, drops, faults;
+	uint64_t records, drops, faults, gaps;
 	size_t failed_expectations; /* known after consumer_finish() */
 };
 

@@ -58,8 +58,8 @@ static void tell_fault(struct problems *problems, struct output *output, const s
 	}
 	problems->faults_shown++;
 	sink_flush(&output->sink); /* so that both streams are in order on a terminal */
-	notice("error in %s:%" PRIu32 " for probe ID %" PRIu32 " (%s): %s", fault->file, fault->line, event->probe->id,
-	       event->probe->full_name, fault->message);
+	diagnostics_notice(output->diagnostics, "error in %s:%" PRIu32 " for probe ID %" PRIu32 " (%s): %s", fault->file,
+	                   fault->line, event->probe->id, event->probe->full_name, fault->message);
 }
 
 void problems_fault(struct problems *problems, struct output *output, const struct event *event,
@@ -89,24 +89,29 @@ void problems_failed_action(struct problems *problems, struct output *output, co
 static void report_cause(struct output *output, const struct cause *cause, uint64_t count)
 {
 	OUTPUT_CALL(output, loss, &(struct loss){cause->kind, cause->option, count});
-	notice("%" PRIu64 " %s%s (%s)%s%s", count, cause->noun, plural(count), cause->reason,
-	       cause->option ? "; raise -x " : "", cause->option ? cause->option : "");
+	diagnostics_notice(output->diagnostics, "%" PRIu64 " %s%s (%s)%s%s", count, cause->noun, plural(count),
+	                   cause->reason, cause->option ? "; raise -x " : "", cause->option ? cause->option : "");
 }
 
 void problems_report(struct problems *problems, struct output *output, const uint64_t counters[COUNTER_COUNT])
 {
 	uint64_t commands = counters[ABI_DROP_COMMAND] - problems->reported[ABI_DROP_COMMAND];
 
+	/* The journal has said them on stderr already. */
+	for (; problems->gaps_written < problems->journal->gaps.count; problems->gaps_written++)
+		OUTPUT_CALL(output, gap, &problems->journal->gaps.items[problems->gaps_written]);
 	for (const struct cause *cause = causes; cause < causes + ARRAY_SIZE(causes); cause++)
 		if (counters[cause->counter] > problems->reported[cause->counter])
 			report_cause(output, cause, counters[cause->counter] - problems->reported[cause->counter]);
 	if (commands)
-		notice("%" PRIu64
-		       " of the lost records held an action such as printa(), clear() or commit(), which did not run",
-		       commands);
+		diagnostics_notice(
+			output->diagnostics,
+			"%" PRIu64 " of the lost records held an action such as printa(), clear() or commit(), which did not run",
+			commands);
 	memcpy(problems->reported, counters, sizeof(problems->reported));
 	if (problems->faults_hidden)
-		notice("%" PRIu64 " more error%s not shown", problems->faults_hidden, plural(problems->faults_hidden));
+		diagnostics_notice(output->diagnostics, "%" PRIu64 " more error%s not shown", problems->faults_hidden,
+		                   plural(problems->faults_hidden));
 	problems->faults_hidden = 0;
 	problems->faults_shown -= problems->faults_shown < FAULTS_PER_REPORT ? problems->faults_shown : FAULTS_PER_REPORT;
 }
@@ -120,8 +125,8 @@ void problems_finish(struct problems *problems, struct output *output, const uin
 		problems->faults_hidden += counters[ABI_COUNT_FAULT] - problems->faults_seen;
 	problems_report(problems, output, counters);
 	if (cut)
-		notice("%" PRIu64 " string%s cut at %" PRIu64 " characters; raise -x strsize", cut,
-		       cut == 1 ? " was" : "s were", output->style.settings->strsize);
+		diagnostics_notice(output->diagnostics, "%" PRIu64 " string%s cut at %" PRIu64 " characters; raise -x strsize",
+		                   cut, cut == 1 ? " was" : "s were", output->style.settings->strsize);
 }
 
 struct summary problems_summary(const struct problems *problems, const uint64_t counters[COUNTER_COUNT])
@@ -129,6 +134,7 @@ struct summary problems_summary(const struct problems *problems, const uint64_t 
 	struct summary summary = {
 		.faults = counters[ABI_COUNT_FAULT] + problems->failed_actions,
 		.cut_strings = counters[ABI_COUNT_CUT_STRING],
+		.gaps = problems->journal->gap_count,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)

@@ -1,8 +1,9 @@
-/* Telling the user what was lost: drops, faults and cut strings. It goes to stderr, and to the format. */
+/* Telling the user what was lost: drops, gaps, faults and cut strings. It goes to stderr, and to the format. */
 #pragma once
 
 #include "abi/record.h"
 #include "output/output.h"
+#include "util/journal.h"
 
 /* The kernel's counters, followed by the consumer's own. */
 enum {
@@ -12,6 +13,8 @@ enum {
 };
 
 struct problems {
+	const struct journal *journal; /* has the gaps */
+	size_t gaps_written;
 	uint64_t reported[COUNTER_COUNT];
 	uint64_t faults_seen;   /* records of them */
 	uint64_t faults_hidden; /* those not printed, since the last report */

@@ -162,7 +162,8 @@ struct program *program_compile(const struct compile_request *request, struct se
 	bool is_valid = run(&compilation);
 
 	for (size_t at = 0; at < notices->size; at += strlen(notices->bytes + at) + 1)
-		notice("ignoring the rest of a binary's own declarations: %s", notices->bytes + at);
+		diagnostics_notice_once(request->diagnostics, "ignoring the rest of a binary's own declarations: %s",
+		                        notices->bytes + at);
 	buffer_free(&compilation.notices);
 	symbols_clear(&compilation.checker.symbols);
 	if (is_valid)

@@ -5,6 +5,7 @@
 
 #include "lang/builtin.h"
 #include "lang/tree.h"
+#include "util/diagnostics.h"
 #include "util/settings.h"
 
 enum source_kind {
@@ -29,6 +30,7 @@ struct compile_request {
 	size_t macro_argument_count;
 	pid_t target;
 	builtin_lookup *find_builtin;
+	const struct diagnostics *diagnostics;
 };
 
 /* `#pragma D option` changes `settings`. Returns NULL and a located error on the first mistake. */

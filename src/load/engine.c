@@ -2,10 +2,10 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "load/kernel.h"
+#include "load/map_access.h"
 #include "load/state.h"
 #include "util/clock.h"
 
@@ -16,17 +16,12 @@ static int run_program(int program, const uint64_t context[2], struct error *err
 	return bpf_prog_test_run_opts(program, &options) ? error_from_errno(error, "cannot run a clause in the kernel") : 0;
 }
 
-/* In the first pid namespace the kernel's own ids are ours, and no firing has to read kernel memory. */
-static int discover_namespace(struct engine *engine, struct error *error)
+/* Runs a program that tells the tracer's pid namespace, and the traits of vmlinux/traits.h. */
+static int discover_kernel(struct engine *engine, const struct settings *settings, struct error *error)
 {
-	const ino_t first_namespace = 0xeffffffc;
 	const struct link_request request = {
-		.name = "sdt_namespace", .entry = "namespace_discover", .type = BPF_PROG_TYPE_RAW_TRACEPOINT};
-	struct stat status;
-
-	if (stat("/proc/self/ns/pid", &status) == 0 && status.st_ino == first_namespace)
-		return 0;
-
+		.name = "sdt_discover", .entry = "kernel_discover", .type = BPF_PROG_TYPE_RAW_TRACEPOINT};
+	const struct abi_control *control = engine->maps.control;
 	int program = linker_load(engine->runtime, &engine->maps, &request, error);
 
 	if (program < 0)
@@ -35,8 +30,32 @@ static int discover_namespace(struct engine *engine, struct error *error)
 	int result = run_program(program, (uint64_t[2]){0}, error);
 
 	close(program);
-	engine->maps.constants[ABI_NAMESPACE_LEVEL] = engine->maps.control->namespace_level;
+	engine->maps.constants[ABI_NAMESPACE_LEVEL] = control->namespace_level;
+	engine->wants_classic_tracepoints = control->may_preempt_tracepoints && settings->tracefs;
+	if (!control->has_reliable_task_storage || !settings->task_storage) {
+		diagnostics_debug(engine->diagnostics, "fallback: a hash in place of task storage");
+		maps_keep_threads_in_hash(&engine->maps, settings);
+	}
 	return result;
+}
+
+/* Called after each load, since the map of threads is made by the first program that names it. */
+static int free_dead_threads(struct engine *engine, struct error *error)
+{
+	const struct link_request request = {
+		.name = "sdt_thread_free", .entry = "thread_free", .type = BPF_PROG_TYPE_RAW_TRACEPOINT};
+
+	if (engine->thread_link || !engine->maps.constants[ABI_THREADS_IN_HASH] ||
+	    !engine->maps.descriptors[ABI_MAP_THREADS])
+		return 0;
+
+	struct tracepoint tracepoint = tracepoint_open("sched/sched_process_free", false, engine->diagnostics);
+	int program = linker_load(engine->runtime, &engine->maps, &request, error);
+
+	engine->thread_link = tracepoint_attach(&tracepoint, program, error);
+	if (program >= 0)
+		close(program);
+	return engine->thread_link < 0 ? engine->thread_link : 0;
 }
 
 static int start_cpu_clock(struct engine *engine, struct error *error)
@@ -72,6 +91,7 @@ struct engine *engine_new(const struct image *image, const struct settings *sett
 	size_t clause_count = image->plan.program->clause_count;
 
 	engine->image = image;
+	engine->diagnostics = options->diagnostics;
 	engine->features = options->features;
 	engine->has_lock_sites = options->has_lock_sites;
 	for (int firing = 0; firing < FIRING_COUNT; firing++) {
@@ -82,7 +102,7 @@ struct engine *engine_new(const struct image *image, const struct settings *sett
 	engine->runtime = runtime_open(error);
 	if (!engine->runtime || maps_init(&engine->maps, image, settings, options, error) ||
 	    maps_descriptor(&engine->maps, ABI_MAP_SCOPE, error) < 0 || ring_open(&engine->ring, &engine->maps, error) ||
-	    drain_open(engine, error) || discover_namespace(engine, error) ||
+	    drain_open(engine, error) || discover_kernel(engine, settings, error) ||
 	    ((image->needs & NEED_CPU_TIME) && start_cpu_clock(engine, error))) {
 		engine_free(engine);
 		return NULL;
@@ -98,6 +118,9 @@ void engine_free(struct engine *engine)
 		return;
 	if (engine->clock_link > 0)
 		close(engine->clock_link);
+	if (engine->thread_link > 0)
+		close(engine->thread_link);
+	vector_free(&engine->tracepoints);
 	for (int firing = 0; firing < FIRING_COUNT; firing++) {
 		if (engine->programs[firing])
 			close(engine->programs[firing]);
@@ -118,7 +141,7 @@ static void free_code(void *code)
 	free(code);
 }
 
-int engine_program(struct engine *engine, enum firing firing, struct error *error)
+static int load_program(struct engine *engine, enum firing firing, bool is_classic, struct error *error)
 {
 	static const struct link_request kinds[FIRING_COUNT] = {
 		[FIRING_UPROBE] = {.name = "sdt_probe", .type = BPF_PROG_TYPE_KPROBE, .is_hot = true},
@@ -133,7 +156,9 @@ int engine_program(struct engine *engine, enum firing firing, struct error *erro
 	if (engine->programs[firing])
 		return engine->programs[firing];
 	entry_generate(&functions, engine->image, firing, engine->clauses[firing], engine->clauses[FIRING_ERROR],
-	               engine->has_lock_sites);
+	               engine->has_lock_sites, is_classic);
+	if (is_classic)
+		request.type = BPF_PROG_TYPE_TRACEPOINT;
 	request.entry = ENTRY_FUNCTION;
 	request.generated = &functions;
 	if (firing == FIRING_UPROBE) {
@@ -144,9 +169,33 @@ int engine_program(struct engine *engine, enum firing firing, struct error *erro
 	int program = linker_load(engine->runtime, &engine->maps, &request, error);
 
 	table_free(&functions, free_code);
-	if (program >= 0)
-		engine->programs[firing] = program;
-	return program;
+	if (program < 0)
+		return program;
+	engine->programs[firing] = program;
+	return free_dead_threads(engine, error) < 0 ? -error->code : program;
+}
+
+int engine_program(struct engine *engine, enum firing firing, struct error *error)
+{
+	return load_program(engine, firing, false, error);
+}
+
+int engine_attach_tracepoint(struct engine *engine, enum firing firing, const char *name, struct error *error)
+{
+	struct tracepoint tracepoint = tracepoint_open(name, engine->wants_classic_tracepoints, engine->diagnostics);
+	int link = tracepoint_attach(&tracepoint, load_program(engine, firing, tracepoint.is_classic, error), error);
+
+	vector_push(&engine->tracepoints, tracepoint);
+	return link;
+}
+
+static void report_gaps(struct engine *engine, const struct diagnostics *diagnostics)
+{
+	vector_each (tracepoint, &engine->tracepoints)
+		tracepoint_report_skips(tracepoint, diagnostics);
+	if (engine->maps.control->has_unnamed_syscalls)
+		diagnostics_gap(diagnostics, (struct gap){.kind = "unsupported"},
+		                "the system calls of 32-bit ARM processes are not traced");
 }
 
 int engine_scope_map(const struct engine *engine)
@@ -158,14 +207,9 @@ int engine_scope_add(struct engine *engine, pid_t pid, struct error *error)
 {
 	uint32_t present = 1;
 
-	if (bpf_map_update_elem(engine_scope_map(engine), &pid, &present, BPF_ANY))
+	if (map_update(engine_scope_map(engine), &pid, &present))
 		return error_from_errno(error, "cannot add pid %d to the traced processes", pid);
 	return 0;
-}
-
-uint32_t engine_namespace_level(const struct engine *engine)
-{
-	return (uint32_t)engine->maps.constants[ABI_NAMESPACE_LEVEL];
 }
 
 int engine_fire(struct engine *engine, uint64_t cookie, bool is_end, struct error *error)
@@ -180,6 +224,8 @@ int engine_fire(struct engine *engine, uint64_t cookie, bool is_end, struct erro
 
 void engine_start(struct engine *engine)
 {
+	report_gaps(engine, NULL); /* what was skipped until now did not count */
+	engine->next_check = clock_timestamp() + NANOSECONDS_PER_SECOND;
 	if (!engine_exited(engine, NULL))
 		__atomic_store_n(&engine->maps.control->is_running, true, __ATOMIC_SEQ_CST);
 }
@@ -211,6 +257,8 @@ void engine_stop(struct engine *engine)
 {
 	engine->is_stopped = true;
 	__atomic_store_n(&engine->maps.control->is_running, false, __ATOMIC_SEQ_CST);
+	if (engine->next_check)
+		report_gaps(engine, engine->diagnostics);
 	engine_wait_for_firings(engine, false);
 }
 
@@ -242,12 +290,16 @@ void engine_maintain(struct engine *engine)
 {
 	/* Small differences come from being interrupted between the two readings, and would make time jump about. */
 	const int64_t real_change = 1000000;
-	uint64_t now = clock_now(), offset = clock_read(CLOCK_REALTIME) - now;
+	uint64_t now = clock_timestamp(), offset = clock_read(CLOCK_REALTIME) - now;
 	struct abi_control *control = engine->maps.control;
 
 	if (llabs((int64_t)(offset - control->wall_clock_offset)) > real_change &&
-	    (!control->wall_clock_offset || clock_now() - now < real_change / 10))
+	    (!control->wall_clock_offset || clock_timestamp() - now < real_change / 10))
 		control->wall_clock_offset = offset;
+	if (engine->next_check && now >= engine->next_check) {
+		engine->next_check = now + NANOSECONDS_PER_SECOND;
+		report_gaps(engine, engine->diagnostics);
+	}
 	sweep_if_due(engine, now);
 }
 

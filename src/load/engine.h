@@ -10,6 +10,7 @@
 #include "abi/site.h"
 #include "codegen/entry.h"
 #include "load/features.h"
+#include "util/diagnostics.h"
 
 struct engine_options {
 	struct features features;
@@ -21,6 +22,7 @@ struct engine_options {
 	bool all_processes;
 	uint64_t cgroup_id;
 	uint32_t cgroup_level;
+	const struct diagnostics *diagnostics;
 };
 
 struct engine_site {
@@ -45,6 +47,9 @@ void engine_free(struct engine *engine);
 /* The descriptor of a kind's program, which is loaded on first use and stays the engine's. */
 int engine_program(struct engine *engine, enum firing firing, struct error *error);
 
+/* Loads a kind's program for a tracepoint, as load/tracepoint.h says, and returns the descriptor of its link. */
+int engine_attach_tracepoint(struct engine *engine, enum firing firing, const char *name, struct error *error);
+
 /* Returns the site's cookie, which is positive; or -ENOSPC. */
 int64_t engine_add_site(struct engine *engine, const struct engine_site *site, struct error *error);
 /* Lets the site's memory be used again. Nothing may be attached with its cookie any more. */
@@ -58,8 +63,6 @@ void engine_set_error_site(struct engine *engine, uint64_t cookie);
 /* The scope is a BPF hash of 32-bit process ids, as the tracer's namespace has them, with 32-bit values. */
 int engine_scope_add(struct engine *engine, pid_t pid, struct error *error);
 int engine_scope_map(const struct engine *engine);
-/* How deep the tracer's pid namespace lies: the index of its numbers in the kernel's struct pid. */
-uint32_t engine_namespace_level(const struct engine *engine);
 
 /* Runs a FIRING_DIRECT site. After exit() or engine_stop(), only one with `is_end` runs. */
 int engine_fire(struct engine *engine, uint64_t cookie, bool is_end, struct error *error);
@@ -91,6 +94,6 @@ void *engine_unwind_memory(const struct engine *engine, size_t *size, bool *need
 void engine_counters(const struct engine *engine, uint64_t counters[ABI_COUNTER_COUNT]);
 uint64_t engine_firings(const struct engine *engine);
 
-/* Housekeeping, to be called at every turn of the main loop: it keeps the wall clock right, and frees the variables
- * of dead threads, processes and entities when that is due. */
+/* Housekeeping, to be called at every turn of the main loop: it keeps the wall clock right, reports the runs that
+ * the kernel has skipped, and frees the variables of dead threads, processes and entities when that is due. */
 void engine_maintain(struct engine *engine);

@@ -5,32 +5,37 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "abi/machine.h"
 #include "codegen/code.h"
 #include "load/kernel.h"
 #include "load/prog.h"
 
 /* Ends the code with a return, loads it and frees it. */
-static int load(struct code *code, uint32_t attach_type, uint32_t flags)
+static int load(struct code *code, enum bpf_prog_type type, uint32_t attach_type, uint32_t flags)
 {
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type, .prog_flags = flags);
 
 	code_return(code, 0);
 
-	int program =
-		prog_load(BPF_PROG_TYPE_KPROBE, "sdt_feature", code->instructions.items, code->instructions.count, &options);
+	int program = prog_load(type, "sdt_feature", code->instructions.items, code->instructions.count, &options);
 
 	code_free(code);
 	return program;
 }
 
 /* Returns 0 if it loads. */
-static int try_program(struct code *code, uint32_t flags)
+static int try_program(struct code *code, enum bpf_prog_type type, uint32_t flags)
 {
-	int program = load(code, 0, flags);
+	int program = load(code, type, 0, flags);
 
 	return program < 0 ? program : close(program);
 }
@@ -40,7 +45,7 @@ static bool has_attach_cookies(void)
 	struct code code = {0};
 
 	code_call_helper(&code, BPF_FUNC_get_attach_cookie);
-	return try_program(&code, 0) == 0;
+	return try_program(&code, BPF_PROG_TYPE_KPROBE, 0) == 0;
 }
 
 static bool can_read_kernel_memory(void)
@@ -52,11 +57,12 @@ static bool can_read_kernel_memory(void)
 	code_set(&code, R2, 8);
 	code_set(&code, R3, 0);
 	code_call_helper(&code, BPF_FUNC_probe_read_kernel);
-	return try_program(&code, 0) == 0;
+	return try_program(&code, BPF_PROG_TYPE_KPROBE, 0) == 0;
 }
 
-/* Linux 6.0 lets a uprobe sleep, but not while it uses a hash that allocates as it goes. */
-static bool can_sleep(void)
+/* Whether such a program may use a hash that allocates as it goes. That came with the BPF memory allocator, in Linux
+ * 6.1. Earlier kernels refuse it in a sample's or a sleepable program, and in any other can deadlock on it. */
+static bool can_allocate(enum bpf_prog_type type, uint32_t flags)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_NO_PREALLOC);
 	int map = bpf_map_create(BPF_MAP_TYPE_HASH, NULL, 4, 4, 1, &options);
@@ -68,7 +74,7 @@ static bool can_sleep(void)
 	            (struct bpf_insn){.code = BPF_LD | BPF_DW, .src_reg = BPF_PSEUDO_MAP_FD, .imm = map});
 	vector_push(&code.instructions, (struct bpf_insn){0});
 
-	bool result = try_program(&code, BPF_F_SLEEPABLE) == 0;
+	bool result = try_program(&code, type, flags) == 0;
 
 	close(map);
 	return result;
@@ -94,7 +100,7 @@ static int link_error(int program, int pid)
 static bool has_uprobe_multi(void)
 {
 	struct code code = {0};
-	int program = load(&code, KERNEL_TRACE_UPROBE_MULTI, 0);
+	int program = load(&code, BPF_PROG_TYPE_KPROBE, KERNEL_TRACE_UPROBE_MULTI, 0);
 
 	if (program < 0)
 		return false;
@@ -110,13 +116,58 @@ static bool has_uprobe_multi(void)
  */
 static bool has_wide_nop(void)
 {
-#ifdef __x86_64__
-	const long uprobe_call = 336;
+	return ABI_MACHINE_X86 && prctl(PR_GET_SECCOMP) == 0 && syscall(KERNEL_X86_UPROBE) < 0 && errno == EPROTO;
+}
 
-	return prctl(PR_GET_SECCOMP) == 0 && syscall(uprobe_call) < 0 && errno == EPROTO;
-#else
+static sigjmp_buf after_sigill;
+
+static void leave_sigill(int number)
+{
+	siglongjmp(after_sigill, number);
+}
+
+/* Outside the kernel's own trampoline, uretprobe(2) raises SIGILL. */
+static bool reaches_uretprobe_call(void)
+{
+	if (sigsetjmp(after_sigill, true))
+		return true;
+	syscall(KERNEL_X86_URETPROBE);
 	return false;
-#endif
+}
+
+/* Exits with 0 if there is no such call, or if a filter that refuses it is passed over. */
+static _Noreturn void try_uretprobe_under_seccomp(void)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, KERNEL_X86_URETPROBE, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	signal(SIGILL, leave_sigill);
+	/* Under a filter of our own, any other error may be that filter's. */
+	if (!reaches_uretprobe_call())
+		_exit(errno == ENOSYS ? 0 : 1);
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ARRAY_SIZE(rules), rules});
+	_exit(reaches_uretprobe_call() ? 0 : 1);
+}
+
+/* x86-64 has had the call since Linux 6.11, and seccomp has let it through since 6.14, or 6.12.14. */
+bool features_return_probes_meet_seccomp(void)
+{
+	static int status = -1;
+
+	if (ABI_MACHINE_X86 && status < 0) {
+		pid_t child = fork();
+
+		if (child == 0)
+			try_uretprobe_under_seccomp();
+		if (child > 0)
+			waitpid(child, &status, 0);
+	}
+	return ABI_MACHINE_X86 && status != 0;
 }
 
 static int explain_denial(struct error *error)
@@ -156,7 +207,7 @@ int features_detect(struct features *features, const struct settings *settings, 
 
 	libbpf_set_print(NULL);
 
-	int result = try_program(&empty, 0);
+	int result = try_program(&empty, BPF_PROG_TYPE_KPROBE, 0);
 
 	if (result == -EPERM || result == -EACCES)
 		return explain_denial(error);
@@ -167,7 +218,11 @@ int features_detect(struct features *features, const struct settings *settings, 
 		                 strerror(-result));
 	if (!has_attach_cookies())
 		return error_set(error, ENOTSUP,
-		                 "this kernel has no BPF attach cookies (bpf_get_attach_cookie); use Linux 5.15 or later");
+		                 "this kernel has no BPF attach cookies (bpf_get_attach_cookie); use Linux 6.1 or later");
+	if (!can_allocate(BPF_PROG_TYPE_PERF_EVENT, 0))
+		return error_set(error, ENOTSUP,
+		                 "this kernel has no BPF memory allocator (bpf_mem_alloc), without which a probe cannot safely "
+		                 "add to a hash map; use Linux 6.1 or later");
 	if (access("/sys/kernel/btf/vmlinux", R_OK))
 		return error_set(error, ENOTSUP,
 		                 "cannot read the kernel's BTF, /sys/kernel/btf/vmlinux; mount /sys, and use a kernel built "
@@ -175,7 +230,8 @@ int features_detect(struct features *features, const struct settings *settings, 
 	if (!can_read_kernel_memory())
 		return explain_lockdown(error);
 	features->uprobe_multi = settings->uprobe_multi && has_uprobe_multi();
-	features->sleepable = settings->sleepable && can_sleep();
+	features->sleepable = settings->sleepable && can_allocate(BPF_PROG_TYPE_KPROBE, BPF_F_SLEEPABLE);
 	features->wide_nop = settings->wide_nop && has_wide_nop();
+	features->tracefs = settings->tracefs;
 	return 0;
 }

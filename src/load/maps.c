@@ -19,6 +19,7 @@ enum {
 	HASH_OVERHEAD = 56, /* what dynvarsize counts for an element beside its value */
 	ENDED_ENTITIES = 32768,
 	SCOPE_PROCESSES = 65536,
+	FEWEST_THREADS = 32768,
 	SPARE_SITES = 4096,
 	SITE_NAMES = 64, /* a site's usual share of names and tables */
 };
@@ -143,8 +144,8 @@ static uint64_t size_memory(struct maps *maps, const struct image *image, const 
 {
 	const struct layout *layout = &image->layout;
 	uint64_t *constants = maps->constants, end = ABI_CONTROL_ADDRESS, clauses = image->plan.program->clause_count;
-	uint64_t span = larger(constants[ABI_FRAME_SIZE], layout->object_size + ABI_WRITE_PIECE) + layout->owned_size +
-	                layout->string_room;
+	uint64_t span = larger(constants[ABI_FRAME_SIZE], layout->object_size + ABI_WRITE_PIECE) +
+	                maps->shapes[ABI_MAP_THREADS].value_size + layout->string_room;
 
 	reserve(&end, sizeof(struct abi_control));
 	constants[ABI_CONSTANTS] = reserve(&end, layout->constants.size);
@@ -197,6 +198,15 @@ static void shape_maps(struct maps *maps, const struct image *image, const struc
 	               layout->block_size ? settings->dynvarsize / (layout->block_size + HASH_OVERHEAD) : 0);
 	maps->constants[ABI_WORDS_CAPACITY] = layout->has_words ? shapes[ABI_MAP_WORDS].capacity : 0;
 	maps->constants[ABI_ENTITIES_CAPACITY] = shapes[ABI_MAP_ENTITIES].capacity;
+}
+
+void maps_keep_threads_in_hash(struct maps *maps, const struct settings *settings)
+{
+	uint32_t size = maps->shapes[ABI_MAP_THREADS].value_size;
+
+	maps->shapes[ABI_MAP_THREADS] =
+		hash_shape(sizeof(uint64_t), size, larger(settings->dynvarsize / (size + HASH_OVERHEAD), FEWEST_THREADS));
+	maps->constants[ABI_THREADS_IN_HASH] = true;
 }
 
 /* Task storage must have types. */
@@ -252,15 +262,11 @@ static int make_ring(struct maps *maps, const struct image *image, const struct 
 	uint64_t usual = is_needed_at_speed(image, options, NEED_RECORDS) ? for_bursts : 1 * MIB;
 	uint64_t wanted = settings->bufsize ? settings->bufsize : larger(usual, 4ULL * image->layout.record_size);
 	uint64_t beside = sizeof(struct abi_ring) + maps->constants[ABI_FRAME_SIZE] + sizeof(uint64_t);
-	int descriptor = -E2BIG;
+	uint64_t size = power_of_two_from(larger(wanted, page_size()));
 
-	/* Before Linux 6.0 an array's value is at most 4 MiB. */
-	for (uint64_t size = power_of_two_from(larger(wanted, page_size())); size && descriptor == -E2BIG; size /= 2) {
-		maps->constants[ABI_RING_SIZE] = size;
-		maps->constants[ABI_RING_BATCH] = smaller(size / 8, 256 * KIB);
-		descriptor = make_shared(maps, ABI_MAP_RING, size + beside, error);
-	}
-	return descriptor;
+	maps->constants[ABI_RING_SIZE] = size;
+	maps->constants[ABI_RING_BATCH] = smaller(size / 8, 256 * KIB);
+	return make_shared(maps, ABI_MAP_RING, size + beside, error);
 }
 
 static int make_memory(struct maps *maps, const struct image *image, const struct engine_options *options,
@@ -296,15 +302,6 @@ int maps_init(struct maps *maps, const struct image *image, const struct setting
 
 	int descriptor = make_memory(maps, image, options, error);
 
-	if (descriptor == -E2BIG && !settings->aggsize && !settings->frames) {
-		/* Before Linux 6.0 an array's value is at most 4 MiB. */
-		struct settings modest = *settings;
-
-		modest.aggsize = 1 * MIB;
-		modest.frames = 64;
-		modest.unwindsize = 1 * MIB;
-		return maps_init(maps, image, &modest, options, error);
-	}
 	if (descriptor < 0 || make_ring(maps, image, settings, options, error) < 0)
 		return -error->code;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "load/linker.h"
+#include "load/tracepoint.h"
 
 /* ring.c */
 struct ring {
@@ -42,7 +43,11 @@ struct engine {
 	struct runtime *runtime;
 	struct maps maps;
 	int programs[FIRING_COUNT]; /* 0 until loaded */
-	int clock_link;
+	int clock_link, thread_link;
+	bool wants_classic_tracepoints;
+	VECTOR(struct tracepoint) tracepoints;
+	uint64_t next_check; /* for gaps; 0 before the start */
+	const struct diagnostics *diagnostics;
 	struct ring ring;
 	struct site_heap sites;
 	struct aggregation_view aggregations[2];

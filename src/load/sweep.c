@@ -1,9 +1,9 @@
 /* Freeing what the kernel cannot: the entities of processes that have gone, and the array elements of threads and
  * entities that have ended. No firing can reach any of these again, so nothing here races with one. */
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <signal.h>
 
+#include "load/map_access.h"
 #include "load/state.h"
 
 enum {
@@ -68,11 +68,11 @@ static int64_t sweep_map(struct sweep *sweep, const struct maps *maps, enum abi_
 	while (result == 0) {
 		uint32_t count = room;
 
-		result = bpf_map_lookup_batch(descriptor, &position, &position, keys, values, &count, NULL);
+		result = map_lookup_batch(descriptor, &position, keys, values, &count);
 		for (size_t i = 0; (result == 0 || result == -ENOENT) && i < count; i++) {
 			const char *key = keys + i * shape->key_size;
 
-			if (is_dead(sweep, key, values + i * shape->value_size) && bpf_map_delete_elem(descriptor, key) == 0) {
+			if (is_dead(sweep, key, values + i * shape->value_size) && map_delete(descriptor, key) == 0) {
 				__atomic_fetch_sub(total, 1, __ATOMIC_RELAXED);
 				deleted++;
 			}

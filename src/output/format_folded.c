@@ -57,9 +57,9 @@ static void name_path(struct buffer *path, const struct style *style, const stru
 }
 
 /* Adds up the rows by path. Those whose value is not positive are left out, since they cannot be drawn. */
-static void fold(struct table *paths, const struct style *style, const struct report *report)
+static void fold(struct table *paths, const struct output *output, const struct report *report)
 {
-	struct style merging = *style;
+	struct style merging = output->style;
 	size_t negative = 0;
 
 	merging.hides_addresses = true;
@@ -73,15 +73,17 @@ static void fold(struct table *paths, const struct style *style, const struct re
 		}
 	}
 	if (negative)
-		notice("left out %zu of the rows of @%s: a frame cannot have a negative value", negative,
-		       report->measures->aggregation->name);
+		diagnostics_notice(output->diagnostics, "left out %zu of the rows of @%s: a frame cannot have a negative value",
+		                   negative, report->measures->aggregation->name);
 }
 
-static void explain_emptiness(size_t report_count)
+static void explain_emptiness(const struct output *output, size_t report_count)
 {
 	if (report_count == 0)
-		notice("nothing to draw: no aggregation has any rows\n"
-		       "  this format shows aggregations keyed by stacks or strings, such as @[ustack()] = count()");
+		diagnostics_notice(
+			output->diagnostics,
+			"nothing to draw: no aggregation has any rows\n"
+			"  this format shows aggregations keyed by stacks or strings, such as @[ustack()] = count()");
 }
 
 static void write_folded(struct output *output, const struct report *reports, size_t count,
@@ -90,11 +92,11 @@ static void write_folded(struct output *output, const struct report *reports, si
 	struct buffer *out = &output->sink.pending;
 
 	(void)summary;
-	explain_emptiness(count);
+	explain_emptiness(output, count);
 	for (const struct report *report = reports; report < reports + count; report++) {
 		struct table paths = {0};
 
-		fold(&paths, &output->style, report);
+		fold(&paths, output, report);
 		table_each (path, &paths) {
 			if (count > 1)
 				buffer_format(out, "@%s;", report->measures->aggregation->name);
@@ -108,12 +110,12 @@ static void write_folded(struct output *output, const struct report *reports, si
 	}
 }
 
-static void add_graph(struct buffer *data, const struct style *style, const struct report *report)
+static void add_graph(struct buffer *data, const struct output *output, const struct report *report)
 {
 	const struct aggregation *aggregation = report->measures->aggregation;
 	struct table paths = {0};
 
-	fold(&paths, style, report);
+	fold(&paths, output, report);
 	json_write_comma(data);
 	buffer_format(data, "{\"name\":\"@%s = %s()\",\"paths\":[", aggregation->name, aggregation->function->name);
 	table_each (path, &paths) {
@@ -146,7 +148,7 @@ static void write_page(struct output *output, const struct report *reports, size
 	const char *hole = strstr(page, placeholder);
 	struct buffer data = {0};
 
-	explain_emptiness(count);
+	explain_emptiness(output, count);
 	buffer_add_string(&data, "{\"title\":");
 	json_write_text(&data, output->title);
 	JSON_FIELD(&data, "drops");
@@ -155,7 +157,7 @@ static void write_page(struct output *output, const struct report *reports, size
 	json_write_unsigned(&data, summary->faults);
 	buffer_add_string(&data, ",\"graphs\":[");
 	for (size_t i = 0; i < count; i++)
-		add_graph(&data, &output->style, &reports[i]);
+		add_graph(&data, output, &reports[i]);
 	buffer_add_string(&data, "]}");
 	buffer_add(&output->sink.pending, page, (size_t)(hole - page));
 	add_script_text(&output->sink.pending, &data);

@@ -63,8 +63,8 @@ static void write_header(struct output *output)
 	write_boot_id(out);
 	JSON_FIELD(out, "time_origin");
 	clock_gettime(CLOCK_REALTIME, &wall);
-	json_write_signed(out,
-	                  (int64_t)((uint64_t)wall.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)wall.tv_nsec - clock_now()));
+	json_write_signed(
+		out, (int64_t)((uint64_t)wall.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)wall.tv_nsec - clock_timestamp()));
 	buffer_add_string(out, "}\n");
 }
 
@@ -248,26 +248,47 @@ static void write_fault(struct output *output, const struct event *event, const 
 	buffer_add_string(out, "}\n");
 }
 
+static void write_text_or_null(struct buffer *out, const char *text)
+{
+	if (text)
+		json_write_text(out, text);
+	else
+		buffer_add_string(out, "null");
+}
+
 static void write_loss(struct output *output, const struct loss *loss)
 {
 	struct buffer *out = &output->sink.pending;
 
 	buffer_add_string(out, "{\"type\":\"drop\",\"time\":");
-	json_write_unsigned(out, clock_now());
+	json_write_unsigned(out, clock_timestamp());
 	buffer_format(out, ",\"kind\":\"%s\",\"count\":", loss->kind);
 	json_write_unsigned(out, loss->count);
 	JSON_FIELD(out, "option");
-	if (loss->option)
-		json_write_text(out, loss->option);
-	else
-		buffer_add_string(out, "null");
+	write_text_or_null(out, loss->option);
+	buffer_add_string(out, "}\n");
+}
+
+static void write_gap(struct output *output, const struct gap *gap)
+{
+	struct buffer *out = &output->sink.pending;
+
+	buffer_add_string(out, "{\"type\":\"gap\",\"time\":");
+	json_write_unsigned(out, clock_timestamp());
+	buffer_format(out, ",\"kind\":\"%s\",\"file\":", gap->kind);
+	write_text_or_null(out, gap->file);
+	buffer_format(out, gap->pid ? ",\"pid\":%d" : ",\"pid\":null", gap->pid);
+	JSON_FIELD(out, "cause");
+	json_write_text(out, gap->cause);
+	JSON_FIELD(out, "remedy");
+	write_text_or_null(out, gap->remedy);
 	buffer_add_string(out, "}\n");
 }
 
 static void write_totals(struct output *output, const struct report *reports, size_t count,
                          const struct summary *summary)
 {
-	uint64_t now = clock_now();
+	uint64_t now = clock_timestamp();
 
 	(void)summary;
 	for (const struct report *report = reports; report < reports + count; report++) {
@@ -294,7 +315,7 @@ static void write_summary(struct output *output, const struct summary *summary)
 	struct buffer *out = &output->sink.pending;
 
 	buffer_add_string(out, "{\"type\":\"summary\",\"time\":");
-	json_write_unsigned(out, clock_now());
+	json_write_unsigned(out, clock_timestamp());
 	JSON_FIELD(out, "records");
 	json_write_unsigned(out, summary->records);
 	JSON_FIELD(out, "drops");
@@ -303,6 +324,8 @@ static void write_summary(struct output *output, const struct summary *summary)
 	json_write_unsigned(out, summary->faults);
 	JSON_FIELD(out, "cut_strings");
 	json_write_unsigned(out, summary->cut_strings);
+	JSON_FIELD(out, "gaps");
+	json_write_unsigned(out, summary->gaps);
 	buffer_add_string(out, "}\n");
 }
 
@@ -330,6 +353,7 @@ const struct output_methods json_methods = {
 	.end_record = end_record,
 	.fault = write_fault,
 	.loss = write_loss,
+	.gap = write_gap,
 	.totals = write_totals,
 	.verdict = write_verdict,
 	.finish = write_summary,

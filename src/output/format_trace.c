@@ -274,7 +274,7 @@ static void write_fault(struct output *output, const struct event *event, const 
 
 static void write_loss(struct output *output, const struct loss *loss)
 {
-	buffer_format(start_event(output, &(struct track){0}, "i", clock_now()),
+	buffer_format(start_event(output, &(struct track){0}, "i", clock_timestamp()),
 	              ",\"s\":\"g\",\"name\":\"drops\",\"cat\":\"sdttrace\",\"args\":{\"kind\":\"%s\",\"count\":%llu}}",
 	              loss->kind, (unsigned long long)loss->count);
 }
@@ -282,11 +282,11 @@ static void write_loss(struct output *output, const struct loss *loss)
 static void mention_totals(struct output *output, const struct report *reports, size_t count,
                            const struct summary *summary)
 {
-	(void)output;
 	(void)summary;
 	for (size_t i = 0; i < count; i++)
-		notice("@%s is not in the trace, which shows records; printa() in END would make it one",
-		       reports[i].measures->aggregation->name);
+		diagnostics_notice(output->diagnostics,
+		                   "@%s is not in the trace, which shows records; printa() in END would make it one",
+		                   reports[i].measures->aggregation->name);
 }
 
 static void start_file(struct output *output)

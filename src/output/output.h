@@ -5,6 +5,7 @@
 #include "output/report.h"
 #include "output/sink.h"
 #include "output/text.h"
+#include "util/diagnostics.h"
 
 /* It lasts as long as the output. */
 struct probe_label {
@@ -44,7 +45,7 @@ struct loss {
 };
 
 struct summary {
-	uint64_t records, drops, faults, cut_strings;
+	uint64_t records, drops, faults, cut_strings, gaps;
 };
 
 struct verdict {
@@ -58,6 +59,7 @@ struct output {
 	struct sink sink;
 	struct style style;
 	const char *version, *title;
+	const struct diagnostics *diagnostics;
 	void *state; /* the format's own: state_size bytes, zeroed at first */
 };
 
@@ -78,6 +80,7 @@ struct output_methods {
 	void (*end_record)(struct output *output, const struct event *event);
 	void (*fault)(struct output *output, const struct event *event, const struct fault *fault);
 	void (*loss)(struct output *output, const struct loss *loss);
+	void (*gap)(struct output *output, const struct gap *gap);
 	void (*interrupted)(struct output *output);
 	/* The aggregations that are left to print, one in each report, and none of them empty. */
 	void (*totals)(struct output *output, const struct report *reports, size_t count, const struct summary *summary);

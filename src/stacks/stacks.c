@@ -24,12 +24,14 @@ struct stacks {
 	struct table tables; /* an object's address -> struct shared_table */
 	struct table rules;  /* struct abi_rule -> its copy in the shared memory */
 	bool is_full;
+	const struct diagnostics *diagnostics;
 };
 
-struct stacks *stacks_new(void *shared, size_t size, bool needs_tables)
+struct stacks *stacks_new(void *shared, size_t size, bool needs_tables, const struct diagnostics *diagnostics)
 {
 	struct stacks *stacks = memory_new(1, sizeof(*stacks));
 
+	stacks->diagnostics = diagnostics;
 	stacks->shared = shared;
 	stacks->size = size;
 	stacks->next_space = SPACES_START;
@@ -81,8 +83,9 @@ static void share_rows(struct stacks *stacks, const struct object *object, struc
 	struct abi_row *rows = reserve(stacks, table.rows.count * sizeof(*rows));
 
 	if (!rows && !stacks->is_full) {
-		notice("no room for the unwind table of %s, so stacks through it may be cut; raise -x unwindsize",
-		       object->path);
+		diagnostics_notice(stacks->diagnostics,
+		                   "no room for the unwind table of %s, so stacks through it may be cut; raise -x unwindsize",
+		                   object->path);
 		stacks->is_full = true;
 	}
 	*shared = (struct shared_table){.base = first_segment->p_vaddr, .rows = place_of(stacks, rows)};

@@ -5,11 +5,12 @@
 #include <sys/types.h>
 
 #include "output/names.h"
+#include "util/diagnostics.h"
 
 struct stacks;
 
 /* `shared` is the region of abi/unwind.h, which must outlive the result. */
-struct stacks *stacks_new(void *shared, size_t size, bool needs_tables);
+struct stacks *stacks_new(void *shared, size_t size, bool needs_tables, const struct diagnostics *diagnostics);
 /* Takes NULL. */
 void stacks_free(struct stacks *stacks);
 

@@ -18,6 +18,7 @@ struct reader {
 	struct task_set *set;
 	const char *path;
 	size_t line_number;
+	const struct diagnostics *diagnostics;
 	struct error *error;
 
 	/* Since the last header */
@@ -128,12 +129,12 @@ static bool read_drop(struct reader *reader, const json_t *line)
 
 static bool read_summary(struct reader *reader, const json_t *line)
 {
-	int64_t drops, faults;
+	int64_t drops, faults, gaps;
 
 	reader->has_summary = true;
 	if (!get_integer(line, "drops", &drops) || !get_integer(line, "faults", &faults))
 		return false;
-	if (faults || (uint64_t)drops > reader->drops)
+	if (faults || (uint64_t)drops > reader->drops || (get_integer(line, "gaps", &gaps) && gaps))
 		reader->recording->has_losses = true;
 	return true;
 }
@@ -157,16 +158,23 @@ static void end_recording(const struct reader *reader)
 	if (!reader->recording)
 		return;
 	if (reader->recording->has_losses)
-		notice("warning: %s had drops or faults while it was recorded, so its tasks are incomplete", reader->path);
+		diagnostics_notice(reader->diagnostics,
+		                   "warning: %s had drops or faults while it was recorded, so its tasks are incomplete",
+		                   reader->path);
 	if (reader->damaged_lines) {
 		reader->recording->has_losses = true;
-		notice("warning: %s: left out %zu damaged line%s, from line %zu on, so its tasks are incomplete", reader->path,
-		       reader->damaged_lines, reader->damaged_lines == 1 ? "" : "s", reader->first_damaged_line);
+		diagnostics_notice(reader->diagnostics,
+		                   "warning: %s: left out %zu damaged line%s, from line %zu on, so its tasks are incomplete",
+		                   reader->path, reader->damaged_lines, reader->damaged_lines == 1 ? "" : "s",
+		                   reader->first_damaged_line);
 	}
 	if (reader->ends_in_mid_line)
-		notice("warning: %s is cut off in line %zu; using what came before", reader->path, reader->line_number);
+		diagnostics_notice(reader->diagnostics, "warning: %s is cut off in line %zu; using what came before",
+		                   reader->path, reader->line_number);
 	else if (!reader->has_summary)
-		notice("warning: %s has no closing summary, so it was cut off or is still being written", reader->path);
+		diagnostics_notice(reader->diagnostics,
+		                   "warning: %s has no closing summary, so it was cut off or is still being written",
+		                   reader->path);
 }
 
 static int read_header(struct reader *reader, const json_t *line)
@@ -182,8 +190,9 @@ static int read_header(struct reader *reader, const json_t *line)
 		return error_set(reader->error, ENOTSUP,
 		                 "%s is in format version %" PRId64 ", and this sdttrace reads %d; use the one that wrote it",
 		                 reader->path, version, FORMAT_VERSION);
-	*reader = (struct reader){reader->set, reader->path, reader->line_number, reader->error,
-	                          .recording = task_set_add_recording(reader->set, reader->path, host)};
+	*reader = (struct reader){
+		reader->set,         reader->path,  reader->line_number,
+		reader->diagnostics, reader->error, .recording = task_set_add_recording(reader->set, reader->path, host)};
 	if (!get_integer(line, "time_origin", &reader->recording->boot_time))
 		reader->recording->boot_time = 0;
 	return 0;
@@ -238,9 +247,10 @@ static int read_lines(struct reader *reader, FILE *file, struct buffer *line)
 	return read_line(reader, line, false);
 }
 
-int task_read(struct task_set *set, FILE *file, const char *path, struct error *error)
+int task_read(struct task_set *set, FILE *file, const char *path, const struct diagnostics *diagnostics,
+              struct error *error)
 {
-	struct reader reader = {.set = set, .path = path, .error = error};
+	struct reader reader = {.set = set, .path = path, .diagnostics = diagnostics, .error = error};
 	struct buffer line = {0};
 	int result = read_lines(&reader, file, &line);
 

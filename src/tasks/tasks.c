@@ -39,17 +39,17 @@ int tasks_check_format(const char *name, struct error *error)
 	return find_format(name, error) ? 0 : -EINVAL;
 }
 
-static int read_file(struct task_set *set, const char *path, struct error *error)
+static int read_file(struct task_set *set, const char *path, const struct diagnostics *diagnostics, struct error *error)
 {
 	if (strcmp(path, "-") == 0)
-		return task_read(set, stdin, "standard input", error);
+		return task_read(set, stdin, "standard input", diagnostics, error);
 
 	FILE *file = fopen(path, "re");
 
 	if (!file)
 		return error_from_errno(error, "cannot open the recording %s", path);
 
-	int result = task_read(set, file, path, error);
+	int result = task_read(set, file, path, diagnostics, error);
 
 	fclose(file);
 	return result;
@@ -76,7 +76,9 @@ static int report_on(const struct task_set *set, const struct tasks_request *req
 	if (request->task && pick_task(&report, request->task, error) < 0)
 		return -error->code;
 	if (!set->tasks.count)
-		notice("the recordings hold no task events; a script makes them with task_mark(), task_send() and task_recv()");
+		diagnostics_notice(
+			request->diagnostics,
+			"the recordings hold no task events; a script makes them with task_mark(), task_send() and task_recv()");
 	return task_report_write(&report, format->write, request->output, error);
 }
 
@@ -100,7 +102,7 @@ int tasks_run(const struct tasks_request *request, struct error *error)
 	int result = format ? check_output(request, error) : -EINVAL;
 
 	for (size_t index = 0; result == 0 && index < request->file_count; index++)
-		result = read_file(&set, request->files[index], error);
+		result = read_file(&set, request->files[index], request->diagnostics, error);
 	if (result == 0) {
 		task_set_analyse(&set);
 		result = report_on(&set, request, format, error);

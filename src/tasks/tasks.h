@@ -1,6 +1,7 @@
 /* `sdttrace --tasks`: merges recordings of task_mark(), task_send() and task_recv(), and reports on the tasks. */
 #pragma once
 
+#include "util/diagnostics.h"
 #include "util/error.h"
 
 struct tasks_request {
@@ -9,6 +10,7 @@ struct tasks_request {
 	const char *task;   /* the only one to report on, or NULL */
 	const char *format; /* NULL for text */
 	const char *output; /* a path, or NULL for standard output */
+	const struct diagnostics *diagnostics;
 };
 
 /* Fails with -EINVAL, and lists the formats, if `name` is not one of them. */

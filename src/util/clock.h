@@ -1,4 +1,4 @@
-/* The monotonic clock, which is also that of D's `timestamp`. */
+/* The monotonic clock: ours, for timers, and the kernel's, which D's `timestamp` reads. */
 #pragma once
 
 #include <stdint.h>
@@ -20,6 +20,9 @@ static inline uint64_t clock_now(void)
 {
 	return clock_read(CLOCK_MONOTONIC);
 }
+
+/* As D's `timestamp`. In a time namespace it differs from clock_now() by a constant. */
+uint64_t clock_timestamp(void);
 
 static inline struct timespec clock_timespec(uint64_t nanoseconds)
 {

@@ -117,6 +117,8 @@ static const struct option options[] = {
 	{SIZE(specsize, 0, 1024 * MIB), .is_capped = true},
 	{SIZE(stackindent, 0, 1024), .is_dynamic = true},
 	{SIZE(strsize, 2, SETTINGS_MAX_STRSIZE)},
+	{FLAG(task_storage)},
+	{FLAG(tracefs)},
 	{SIZE(unwindsize, 0, 256 * MIB), .is_capped = true},
 	{FLAG(uprobe_multi)},
 	{SIZE(ustackframes, 1, SETTINGS_MAX_USTACKFRAMES), .is_capped = true},
@@ -181,6 +183,8 @@ void settings_init(struct settings *settings)
 		.uprobe_multi = true,
 		.sleepable = true,
 		.wide_nop = true,
+		.tracefs = true,
+		.task_storage = true,
 	};
 }
 

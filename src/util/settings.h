@@ -36,7 +36,7 @@ struct settings {
 	uint64_t ustackframes; /* 100 */
 	/* Attaching */
 	bool system_scope;
-	bool uprobe_multi, sleepable, wide_nop; /* on; off forces the fallback */
+	bool uprobe_multi, sleepable, wide_nop, tracefs, task_storage; /* on; off forces the fallback */
 };
 
 void settings_init(struct settings *settings);

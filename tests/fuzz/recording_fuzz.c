@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	if (!file)
 		return 0;
-	if (task_read(&set, file, "input", &error) == 0) {
+	if (task_read(&set, file, "input", NULL, &error) == 0) {
 		task_set_analyse(&set);
 		vector_each (task, &set.tasks)
 			check_path(*task);

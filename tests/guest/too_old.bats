@@ -8,7 +8,7 @@ load ../e2e/helpers
 	assert_status 1
 	assert_output ''
 	assert_contains "$stderr" 'cookie'
-	assert_contains "$stderr" '5.15'
+	assert_contains "$stderr" 'Linux 6.1'
 }
 
 @test "--check names it too" {

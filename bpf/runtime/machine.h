@@ -1,0 +1,101 @@
+/* The in-kernel code that differs between machines, beyond the numbers of abi/machine.h. Included by runtime.h. */
+#pragma once
+
+#include "abi/machine.h"
+
+#if ABI_MACHINE_X86
+
+/* Whoever sees this store also sees the earlier ones. x86 keeps them in order by itself. */
+INLINE void store_release(u64 *word, u64 value)
+{
+	forget_memory();
+	*(volatile u64 *)word = value;
+}
+
+INLINE u64 thread_pointer(void)
+{
+	return bpf_get_current_task_btf()->thread.fsbase;
+}
+
+/* The address in a pointer of the traced process. */
+INLINE u64 untagged(u64 pointer)
+{
+	return pointer;
+}
+
+/* The address in a saved return address. `trampoline` is that of return probes, or 0. */
+INLINE u64 unsigned_return(u64 address, u64 trampoline __attribute__((unused)))
+{
+	return address;
+}
+
+/* Newer kernels make cs a union, which the verifier will not read as a word. */
+INLINE bool is_readable_register(int number)
+{
+	return number != 17;
+}
+
+/* Whether the thread is in a 32-bit system call: TS_COMPAT. */
+INLINE bool is_compat_call(void)
+{
+	return bpf_get_current_task_btf()->thread_info.status & 2;
+}
+
+/* orig_ax */
+INLINE u64 syscall_number(const volatile u64 *registers)
+{
+	return registers[15];
+}
+
+/* di, si, dx, r10, r8, r9; and bx, cx, dx, si, di, bp */
+#define SYSCALL_REGISTERS 14, 13, 12, 7, 9, 8
+#define COMPAT_SYSCALL_REGISTERS 5, 11, 12, 13, 14, 4
+#define HAS_COMPAT_SYSCALL_NAMES true
+
+#else
+
+INLINE void store_release(u64 *word, u64 value)
+{
+	__sync_lock_test_and_set(word, value);
+}
+
+INLINE u64 thread_pointer(void)
+{
+	return bpf_get_current_task_btf()->thread.uw.tp_value;
+}
+
+/* The processor ignores a user pointer's top byte, where allocators keep tags, but the kernel's helpers do not. */
+INLINE u64 untagged(u64 pointer)
+{
+	return pointer & (u64)((s64)(pointer << 8) >> 8);
+}
+
+/* Pointer authentication signs the bits above the address. Programs stay within 48 bits, but a kernel with 52-bit
+ * addresses puts its trampoline at the very top. */
+INLINE u64 unsigned_return(u64 address, u64 trampoline)
+{
+	return address & ((1ULL << (trampoline >> 48 ? 52 : 48)) - 1);
+}
+
+INLINE bool is_readable_register(int number __attribute__((unused)))
+{
+	return true;
+}
+
+/* TIF_32BIT */
+INLINE bool is_compat_call(void)
+{
+	return bpf_get_current_task_btf()->thread_info.flags >> 22 & 1;
+}
+
+/* syscallno */
+INLINE u64 syscall_number(const volatile u64 *registers)
+{
+	return *(const volatile u32 *)&registers[35];
+}
+
+#define SYSCALL_REGISTERS 0, 1, 2, 3, 4, 5
+#define COMPAT_SYSCALL_REGISTERS SYSCALL_REGISTERS
+#define HAS_COMPAT_SYSCALL_NAMES false
+
+#endif

@@ -1,0 +1,7 @@
+/* Where diagnostics and errors end: on stderr. */
+#pragma once
+
+#include "util/diagnostics.h"
+
+/* Writes each as "sdttrace: TEXT". Messages quote names from traced programs, so control bytes are escaped. */
+struct diagnostics messages_to_stderr(bool wants_debug);
