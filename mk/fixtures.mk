@@ -21,6 +21,13 @@ $(BUILD)/fixtures/%: tests/fixtures/%.c $(FIXTURE_HEADERS)
 
 $(BUILD)/fixtures/red_zone: include/sdttrace/probe.h
 
+# With no C library, clang needs no root of that architecture.
+$(BUILD)/fixtures/arm/getpid32: tests/fixtures/arm/getpid32.s
+	@mkdir -p $(@D)
+	$(CLANG) --target=armv7-linux-gnueabi -nostdlib -static -fuse-ld=lld -o $@ $<
+
+plain-fixtures: $(if $(filter arm64,$(ARCH)),$(BUILD)/fixtures/arm/getpid32)
+
 # Variants of tests/fixtures/lifecycle.c and its library. lld and mold let semaphores share a file page with RELRO.
 LIFECYCLE := $(BUILD)/fixtures/lifecycle-variants
 LIFECYCLE_lld := -fuse-ld=lld

@@ -1,5 +1,5 @@
 # The same tests on other kernels, on arm64, against a newer libbpf, and with each fallback forced. By default each
-# runs a fixed sample; FULL=1 runs all that can run there.
+# runs a fixed sample; FULL=1 runs much more.
 
 .PHONY: arm64 libbpf-1.5 test-kernels test-libbpf test-fallbacks soak
 
@@ -18,9 +18,9 @@ libbpf-1.5:
 		LDFLAGS="-Wl,--disable-new-dtags,-rpath=$$root/usr/lib/x86_64-linux-gnu \
 			-Wl,--dynamic-linker=$$root/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2" all
 
-KERNELS ?= 6.1 6.12 newest arm64 5.10 lockdown
+KERNELS ?= newest newest-full 6.1 6.12 arm64 $(if $(FULL),arm64-newest) 5.10 lockdown
 
-test-kernels: all fixtures runtimes $(filter arm64,$(KERNELS))
+test-kernels: all fixtures runtimes $(if $(filter arm64%,$(KERNELS)),arm64)
 	@tests/tools/run-matrix $(KERNELS)
 
 test-libbpf: libbpf-1.5 fixtures runtimes

@@ -19,8 +19,18 @@ PERL=$CACHE/perl/bin/perl
 PERL_UNTHREADED=$CACHE/perl-unthreaded/bin/perl
 # Seconds that any one wait may take. Only a failing test ever waits this long.
 PATIENCE=${SDTTRACE_PATIENCE:-60}
+# Seconds between two looks of a wait. Under emulation a look takes as long as the shorter pause.
+PAUSE=0.02
+[[ ! ${SDTTRACE_GUEST:-} ]] || PAUSE=0.15
+
+# bats notes the call stack before every command, which under emulation takes a third of a test's time.
+note_only_failures() {
+	trap - DEBUG
+	trap 'bats_debug_trap "$BASH_SOURCE"; BATS_DEBUG_LAST_STACK_TRACE_IS_VALID=1' ERR
+}
 
 common_setup() {
+	[[ ! ${SDTTRACE_GUEST:-} ]] || note_only_failures
 	started_pids=()
 	held_descriptors=()
 	declare -gA tracer_files=() target_input=() target_output=()
@@ -78,7 +88,7 @@ wait_until() {
 	local deadline=$((SECONDS + PATIENCE))
 	until "$@"; do
 		((SECONDS < deadline)) || fail "still false after $PATIENCE s: $*" || return
-		sleep 0.02
+		sleep "$PAUSE"
 	done
 }
 

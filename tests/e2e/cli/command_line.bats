@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # How programs, macro arguments and commands are given, and the options that need no target.
+# bats file_tags=host-only
 
 load ../helpers
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Bash completion, called as readline calls it.
+# bats file_tags=host-only
 
 load ../helpers
 

@@ -61,12 +61,17 @@ system_calls_see_the_running_process() {
 }
 
 @test "jit: 100,000 live processes each have their own count" { each_process_has_its_own_count jit; }
+# bats test_tags=host-only
 @test "interpreter: 100,000 live processes each have their own count" { each_process_has_its_own_count interpreter; }
 @test "jit: every lifetime is counted once" { every_lifetime_is_counted_once jit; }
+# bats test_tags=host-only
 @test "interpreter: every lifetime is counted once" { every_lifetime_is_counted_once interpreter; }
+# bats test_tags=host-only
 @test "jit: two million dead processes leave nothing behind" { the_dead_leave_nothing_behind jit; }
+# bats test_tags=host-only
 @test "interpreter: two million dead processes leave nothing behind" { the_dead_leave_nothing_behind interpreter; }
 @test "jit: two VMs with equal pids do not mix" { two_vms_do_not_mix jit; }
+# bats test_tags=host-only
 @test "interpreter: two VMs with equal pids do not mix" { two_vms_do_not_mix interpreter; }
 # bats test_tags=kernels
 @test "jit: a system call sees the running process, and no other" { system_calls_see_the_running_process jit; }

@@ -73,3 +73,11 @@ has_at_most() {
 	assert_status 0
 	assert_output $'1 1\n1 1'
 }
+
+@test "walltimestamp is the time of day in a time namespace too" {
+	local before=$EPOCHSECONDS
+	run unshare --time --monotonic 1000000 --boottime 2000000 --fork \
+		"$SDTTRACE" -qn 'BEGIN { printf("%d", walltimestamp / NANOSEC); exit(0); }'
+	assert_status 0
+	((before <= output && output <= EPOCHSECONDS)) || fail "$output is not between $before and $EPOCHSECONDS"
+}

@@ -71,6 +71,7 @@ assert_json() {
 	assert_stderr noise
 }
 
+# bats test_tags=host-only
 @test "prometheus: promtool accepts every kind of aggregation, with awkward names and keys" {
 	trace --format prometheus -qn 'echo_args:::word { @[copyinstr(arg0)] = count(); @byteSum = sum(arg1); @a_count = avg(arg1);
 		@calls = count(); @calls_total = count(); @size["k", 1] = quantize(arg1); }' \
@@ -101,6 +102,7 @@ exporter_serves() {
 	curl -sf --noproxy '*' "http://127.0.0.1:$port/metrics" >served && grep -qxF -- "$1" served
 }
 
+# bats test_tags=host-only
 @test "prometheus: node_exporter serves the growing totals of two tracers, and never a partial file" {
 	mkdir metrics
 	port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
@@ -158,6 +160,7 @@ exporter_serves() {
 	assert_matches "$output" '^[^ ]*;echo_args`main;echo_args`say[a-z.0-9]* 2$'
 }
 
+# bats test_tags=host-only
 @test "flamegraph: Chromium draws it; zoom, search and tooltips work; names stay text" {
 	trace --format flamegraph -o graph.html -qn "$BY_WORD /* </title><b> */" \
 		-- "$FIXTURES/echo_args" 'main;parse;lex' 'main;parse' 'main;</script><b>' 'main'

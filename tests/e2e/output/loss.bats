@@ -152,6 +152,7 @@ intervals_sum() {
 	assert_equal "$(awk '$2 == 1 && !seen[$1]++ { count++ } END { print count }' "$tracer_out")" 200000
 }
 
+# bats test_tags=host-only
 @test "1,000,000 distinct keys are all there, or counted as drops" {
 	trace -q -o out -n 'flood:::item { @[arg0, arg1] = count(); }' -- "$FIXTURES/flood" 'free 4 250000'
 	assert_status 0

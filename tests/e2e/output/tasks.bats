@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `sdttrace --tasks` on small recordings whose answers are known: the formats, and files that are damaged or wrong.
+# bats file_tags=host-only
 
 load ../helpers
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Providers of one's own: -h, -G, <sdttrace/probe.h>, and the declarations that travel in the binary.
+# bats file_tags=host-only
 
 load ../helpers
 
@@ -193,6 +194,7 @@ sys.stdout.buffer.write(header + contents + bytes(-len(contents) % 4))' < <(prin
 	assert_fields $'survived 1000\n499500'
 }
 
+# bats test_tags=kernels
 @test "the long nop is used exactly where --check says that it is safe" {
 	local expected=0 option
 	trace --check

@@ -84,6 +84,7 @@ check_all_values() {
 	assert_output "$(sed -E '$d; s/^[a-z_]+ / /' <<<"$PORTABLE_VALUES")"
 }
 
+# bats test_tags=host-only
 @test "a debug file gives back functions and static variables, but only its own program's" {
 	for build_id in sha1 none; do
 		gcc -O2 -Wl,--build-id="$build_id" -o program "$ROOT/tests/fixtures/operands.c"
@@ -97,6 +98,7 @@ check_all_values() {
 	done
 }
 
+# bats test_tags=host-only
 @test "a debug file is found by build id, under the process's own root" {
 	local folder=root/usr/lib/debug/.build-id/12
 	mkdir -p "$folder"
@@ -180,6 +182,7 @@ make_bad_files() {
 	gcc -c -o unlinked "$ROOT/tests/fixtures/ticker.c"
 }
 
+# bats test_tags=host-only
 @test "a bad file gets an error that says what it is" {
 	make_bad_files
 	while read -r file message; do

@@ -17,6 +17,7 @@ assert_all_named() {
 	assert_equal "$(fields '^args' | grep -Ev '^[^ ]+ [^ ]+ \*?[a-z][a-z0-9_]* ')" ''
 }
 
+# bats test_tags=host-only
 @test "each profile names every argument that its runtime passes" {
 	local erlang=("$CACHE"/otp/lib/erlang/erts-*/bin/beam.emu) ruby=(/usr/lib/*/libruby-*.so.*)
 	local postgresql=(/usr/lib/postgresql/*/bin/postgres) java

@@ -3,13 +3,14 @@
 load ../helpers
 load ../lifecycle
 
-@test "signals at 200 seeded moments leave no target stopped, changed or patched" {
-	local allowed=()
+@test "signals at seeded moments leave no target stopped, changed or patched" {
+	local allowed=() count=200
+	[[ ! ${SDTTRACE_GUEST:-} ]] || count=30
 	trace --check
 	[[ ! $output =~ fallback\ (uprobe_multi|sleepable) ]] || allowed=(--commands-stop)
-	run "$ROOT/tests/tools/kill-tracers" --count 200 --seed 1 "${allowed[@]}" "$SDTTRACE" ./lifecycle ./liblifecycle.so
+	run "$ROOT/tests/tools/kill-tracers" --count "$count" --seed 1 "${allowed[@]}" "$SDTTRACE" ./lifecycle ./liblifecycle.so
 	assert_status 0
-	assert_output '200 tracers ended, and no target was harmed'
+	assert_output "$count tracers ended, and no target was harmed"
 }
 
 is_stopped() {

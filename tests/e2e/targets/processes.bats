@@ -266,3 +266,21 @@ list_without_map_files() {
 	wait_tracer
 	assert_fields 'hit 2'
 }
+
+# The ring for such reports holds 2,730.
+# bats test_tags=host-only
+@test "execs that overflow a suspended tracer's ring are a gap, and the last program is traced" {
+	local chain
+	mapfile -t chain < <(yes /usr/bin/env | head -n 3000)
+	start_target sh -c 'echo ready && read -r _ && exec "$@"' - "${chain[@]}" ./lifecycle
+	start_tracer --strict -qZp "$target" -n "$COUNT_HITS"
+	kill -STOP "$tracer"
+	step
+	kill -CONT "$tracer"
+	await_enabled
+	step 'fire 4'
+	stop_tracer
+	assert_status 3
+	assert_fields 4
+	assert_matches "$stderr" '[0-9]+ reports of execs and library loads were lost'
+}
