@@ -86,6 +86,7 @@ system_calls_see_the_running_process() {
 }
 
 # The tracer sweeps them out, and may fall behind on a busy machine. This table holds 65,536.
+# bats test_tags=host-only
 @test "the elements of dead processes make room for new ones" {
 	start_erlang jit
 	trace_step 'churn 100000' -x dynvarsize=4m -qn '

@@ -28,7 +28,7 @@ assert_json() {
 	assert_json "((.[0].time_origin | tonumber) + (.[1].time | tonumber)) / 1e9 | . >= $before and . <= now" true
 	assert_json '.[3] | [.probe.name, .line, .kind]' '["END",2,"divide_by_zero"]'
 	assert_json '.[4] | del(.time)' '{"type":"aggregation","final":true,"name":"n","function":"sum","keys":["k",2],"value":3}'
-	assert_json '.[5] | del(.time)' '{"type":"summary","records":2,"drops":0,"faults":1,"cut_strings":0}'
+	assert_json '.[5] | del(.time)' '{"type":"summary","records":2,"drops":0,"faults":1,"cut_strings":0,"gaps":0}'
 }
 
 @test "json: any bytes are valid and can be recovered" {

@@ -54,6 +54,7 @@ record_shop() {
 	assert_status 0
 }
 
+# bats test_tags=host-only
 @test "1,000 requests across two Erlang nodes have exactly their edges, and the planted delay is the critical path" {
 	record_shop "requests 1000"
 	merge front.jsonl back.jsonl

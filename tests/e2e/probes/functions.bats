@@ -111,6 +111,7 @@ CALLS=$FIXTURES/calls
 	assert_contains "$stderr" 'Go moves its stacks'
 }
 
+# bats test_tags=host-only
 @test "a function that cannot be had is explained" {
 	trace -c "$CALLS" -n 'pid$target:a.out:factorail:entry'
 	assert_contains "$stderr" 'nearest: pid::factorial:entry'
