@@ -5,7 +5,7 @@ GENERATED += $(BUILD)/generated/scripts.inc $(BUILD)/generated/probe_header.inc
 
 as_c_string = od -An -v -to1 $(1) | sed 's/ /\\/g; s/.*/"&"/'
 
-# Rows of the table in src/cli/scripts.c. The folders are prerequisites too, so that removing a script is noticed.
+# Rows of the table in src/session/scripts.c. The folders are prerequisites too, so that removing a script is noticed.
 $(BUILD)/generated/scripts.inc: $(SCRIPTS) $(wildcard scripts/*/) mk/scripts.mk
 	@mkdir -p $(@D)
 	@for script in $(SCRIPTS:scripts/%.d=%); do \

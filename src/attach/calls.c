@@ -1,9 +1,9 @@
 /* Decides which files get function and lock probes, and keeps out those that could crash a process. */
 #include "attach/calls.h"
 
-#include "probe/functions.h"
-#include "probe/locks.h"
-#include "probe/symbols.h"
+#include "elf/symbols.h"
+#include "provider/functions.h"
+#include "provider/plockstat.h"
 
 static bool is_wanted(const struct demands *demands, const char *provider, const struct object *object)
 {

@@ -2,8 +2,8 @@
  * by naming the provider, since there are so many and they cost so much more. */
 #pragma once
 
-#include "attach/demand.h"
-#include "probe/catalog.h"
+#include "elf/catalog.h"
+#include "match/requests.h"
 
 /* Whether any description names one of them; or plockstat, whose sites the kernel must look at before any clause. */
 bool calls_are_wanted(const struct demands *demands);

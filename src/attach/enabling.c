@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "attach/calls.h"
-#include "attach/explain.h"
-#include "attach/follower.h"
-#include "attach/listing.h"
+#include "follow/tracker.h"
+#include "session/explain.h"
+#include "session/listing.h"
 #include "util/clock.h"
 
 struct enabling {

@@ -11,9 +11,9 @@
 
 #include <stdio.h>
 
-#include "attach/targets.h"
 #include "lang/tree.h"
 #include "load/engine.h"
+#include "target/targets.h"
 
 struct enabling;
 

@@ -2,8 +2,8 @@
  * descriptor in a file provider_NAME.c, and list it in fixed.c. */
 #pragma once
 
-#include "attach/demand.h"
-#include "attach/sampler.h"
+#include "match/requests.h"
+#include "provider/sampler.h"
 
 struct fixed_probe {
 	const struct fixed_provider *provider;

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "attach/calls.h"
-#include "attach/lineage.h"
-#include "attach/rewrite.h"
-#include "probe/machine.h"
+#include "process/proc_status.h"
+#include "process/scan_machine.h"
+#include "uprobe/overwrite_guard.h"
 
 struct attachment_key {
 	const struct object *object;
@@ -233,7 +233,7 @@ static int add_machine(struct roster *roster, struct error *error)
 {
 	struct object_list list = {0};
 
-	machine_find_objects(&roster->targets->catalog, &list);
+	scan_machine(&roster->targets->catalog, &list);
 	int result = add_objects(roster, &list, (struct sighting){0}, error);
 	roster->unreadable_count += list.unreadable_count;
 	vector_free(&list.objects);

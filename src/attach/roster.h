@@ -5,8 +5,8 @@
  * leaves out those beyond the scope. */
 #pragma once
 
-#include "attach/attachment.h"
 #include "attach/target_set.h"
+#include "uprobe/attachment.h"
 
 struct roster {
 	struct targets *targets;

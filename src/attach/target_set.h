@@ -1,10 +1,10 @@
 /* The inside of struct targets, for the rest of this folder. */
 #pragma once
 
-#include "attach/cgroup.h"
-#include "attach/command.h"
-#include "attach/targets.h"
-#include "attach/watch.h"
+#include "follow/process_events.h"
+#include "process/cgroup.h"
+#include "target/command.h"
+#include "target/targets.h"
 
 /* A process of -p or -c. */
 struct target {

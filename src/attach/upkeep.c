@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "attach/lineage.h"
+#include "process/proc_status.h"
 #include "util/clock.h"
 
 static struct object *find_rewritten(const struct roster *roster)

@@ -5,8 +5,8 @@
 #include <errno.h>
 
 #include "cli/flags.h"
-#include "cli/scripts.h"
 #include "cli/version.h"
+#include "session/scripts.h"
 
 static void describe_tunables(void)
 {

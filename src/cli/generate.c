@@ -3,10 +3,10 @@
 
 #include <errno.h>
 
-#include "cli/sources.h"
 #include "header/empty_object.h"
 #include "header/header.h"
 #include "header/note.h"
+#include "session/sources.h"
 #include "util/replace.h"
 
 static int write_header(const struct sources *sources, const struct program *program, const char *name,

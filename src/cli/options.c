@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "cli/flags.h"
-#include "cli/scripts.h"
 #include "cli/words.h"
+#include "session/scripts.h"
 
 static bool is_regular_file(const char *path)
 {

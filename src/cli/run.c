@@ -6,9 +6,9 @@
 
 #include "cli/messages.h"
 #include "cli/ready.h"
-#include "cli/sources.h"
 #include "cli/trace.h"
 #include "cli/version.h"
+#include "session/sources.h"
 
 /* What the stages have made so far. */
 struct run {

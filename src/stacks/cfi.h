@@ -2,7 +2,7 @@
 #pragma once
 
 #include "abi/unwind.h"
-#include "probe/elf_file.h"
+#include "elf/elf_file.h"
 
 /* The unwind rule from this address on. Addresses are the file's own (ELF virtual addresses), before the load bias. */
 struct cfi_row {

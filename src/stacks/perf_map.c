@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "probe/process.h"
+#include "process/process.h"
 #include "util/file.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "probe/symbols.h"
+#include "elf/symbols.h"
 
 struct perf_map;
 

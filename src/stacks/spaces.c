@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "abi/unwind.h"
-#include "probe/process.h"
+#include "process/process.h"
 #include "stacks/perf_map.h"
 #include "util/clock.h"
 

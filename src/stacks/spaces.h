@@ -2,8 +2,8 @@
  * spaces are empty. */
 #pragma once
 
+#include "elf/catalog.h"
 #include "output/names.h"
-#include "probe/catalog.h"
 #include "stacks/demangle.h"
 
 struct region {

@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "probe/functions.h"
-#include "probe/locks.h"
+#include "provider/functions.h"
+#include "provider/plockstat.h"
 #include "stacks/cfi.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (data[site->offset] != (object->machine == EM_AARCH64 ? 0x1f : 0x90))
 			abort();
 	}
-	if (object_carrier(object, 4) >= size)
+	if (object_spare_instruction(object, 4) >= size)
 		abort();
 	object_find_symbol(object, "m*n", &(struct object_symbol){0});
 	functions_read_sites(object);

@@ -1,5 +1,5 @@
 /* Any text as the arguments of a note, in each machine's grammar. */
-#include "probe/operand.h"
+#include "elf/operand.h"
 
 static void check(const struct site_argument *argument)
 {

@@ -5,7 +5,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "probe/object.h"
+#include "elf/object.h"
 #include "stacks/cfi.h"
 
 #ifdef __aarch64__

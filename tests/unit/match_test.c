@@ -3,8 +3,8 @@
 
 #include <sys/syscall.h>
 
-#include "probe/match.h"
-#include "probe/syscalls.h"
+#include "match/pattern.h"
+#include "provider/syscall_names.h"
 
 #define QUERY(...) (&(struct probe_query){__VA_ARGS__})
 #define PAIR(first, second) QUERY(.function = (first), .name = (second), .has_two_fields = true)

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "probe/machine.h"
-#include "probe/process.h"
+#include "process/process.h"
+#include "process/scan_machine.h"
 #include "util/file.h"
 
 static const char *fixture_path(const char *name)
@@ -85,11 +85,11 @@ static void test_carriers(void **state)
 	struct object *object = open_fixture("toolchains/gcc-O2");
 
 	(void)state;
-	assert_int_equal(object_carrier(object, 0), symbol_offset(object, "_start"));
-	assert_int_equal(object_carrier(object, 1), symbol_offset(object, "_init"));
-	assert_int_equal(object_carrier(object, 2), symbol_offset(object, "_fini"));
-	assert_int_not_equal(object_carrier(object, 3), 0);
-	assert_int_equal(object_carrier(object, 1000), 0);
+	assert_int_equal(object_spare_instruction(object, 0), symbol_offset(object, "_start"));
+	assert_int_equal(object_spare_instruction(object, 1), symbol_offset(object, "_init"));
+	assert_int_equal(object_spare_instruction(object, 2), symbol_offset(object, "_fini"));
+	assert_int_not_equal(object_spare_instruction(object, 3), 0);
+	assert_int_equal(object_spare_instruction(object, 1000), 0);
 	object_free(object);
 }
 
@@ -202,7 +202,7 @@ static void test_search_of_the_machine(void **state)
 
 	(void)state;
 	setenv("PATH", fixture_path("toolchains"), 1);
-	machine_find_objects(&catalog, &list);
+	scan_machine(&catalog, &list);
 	assert_true(lists_module(&list, "musl-static"));
 	vector_each (object, &list.objects)
 		has_library |= (*object)->soname && !strcmp((*object)->soname, "libstdc++.so.6");

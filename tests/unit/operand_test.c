@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "probe/operand.h"
+#include "elf/operand.h"
 
 enum {
 	SITE_ADDRESS = 0x1000

@@ -1,0 +1,230 @@
+/* Reads .note.stapsdt, and checks each address in it before calling it a site: a uprobe anywhere but on the probe's own
+ * nop, or a semaphore anywhere but in writable data, would damage the traced program. */
+#include "elf/notes.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "elf/operand.h"
+#include "match/pattern.h"
+#include "util/file.h"
+#include "util/table.h"
+
+#define NOTE_OWNER "stapsdt"
+
+enum {
+	NOTE_TYPE = 3,
+	MAX_SITES = 200000,
+	MAX_NAME = 1024,
+	SEMAPHORE_SIZE = 2,
+};
+
+/* Three addresses of the file's own width, then three strings. */
+struct probe_note {
+	uint64_t address, base, semaphore;
+	const char *provider, *name, *arguments;
+};
+
+static bool decode_note(const struct elf_note *raw, size_t address_size, struct probe_note *note)
+{
+	uint64_t *addresses[] = {&note->address, &note->base, &note->semaphore};
+	const char **strings[] = {&note->provider, &note->name, &note->arguments};
+	const char *at = raw->bytes, *end = raw->bytes + raw->size;
+
+	if (raw->size < ARRAY_SIZE(addresses) * address_size)
+		return false;
+	*note = (struct probe_note){.provider = "", .name = "", .arguments = ""};
+	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++, at += address_size)
+		memcpy(addresses[i], at, address_size);
+	for (size_t i = 0; i < ARRAY_SIZE(strings) && at < end; i++) {
+		const char *terminator = memchr(at, '\0', (size_t)(end - at));
+
+		if (!terminator)
+			return false;
+		*strings[i] = at;
+		at = terminator + 1;
+	}
+	return *note->provider && *note->name && strlen(note->provider) <= MAX_NAME && strlen(note->name) <= MAX_NAME;
+}
+
+/* prelink moves sections and leaves notes alone, and .stapsdt.base tells by how much. Linkers can discard that
+ * section, or leave 0 for it in the note; then nothing has moved. */
+static void undo_prelink(const struct elf_section *base, struct probe_note *note)
+{
+	if (!base || !base->header.sh_addr || !note->base)
+		return;
+	note->address += base->header.sh_addr - note->base;
+	if (note->semaphore)
+		note->semaphore += base->header.sh_addr - note->base;
+}
+
+static bool has_code(const struct elf_file *file, uint64_t address, const void *code, size_t size)
+{
+	unsigned char found[16];
+	uint64_t offset = elf_file_code_offset(file, address, size);
+
+	return offset && file_read_at(file->descriptor, offset, found, size) && !memcmp(found, code, size);
+}
+
+/* These two return what is wrong, or NULL. */
+static const char *locate_nop(const struct object *object, struct site *site)
+{
+	static const unsigned char arm64_nop[] = {0x1f, 0x20, 0x03, 0xd5};
+	static const unsigned char nop[] = {0x90};
+	static const unsigned char nop5[] = {0x0f, 0x1f, 0x44, 0, 0};
+	/* Assemblers pad with the 10-byte nop too, and other paths may jump to padding. Only <sdttrace/probe.h> puts this
+	 * two-byte nop after it. */
+	static const unsigned char nop10[] = {0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0, 0x40, 0x90};
+	static const char no_nop[] = "the instruction at its address is not a nop";
+	const struct elf_file *file = object->file;
+
+	if (!operand_knows_machine(object->machine))
+		return "it is for a machine other than x86 and arm64";
+	site->offset = elf_file_code_offset(file, site->address, 1);
+	if (!site->offset)
+		return "its address is not in executable code: the linker discarded its function";
+	if (object->machine == EM_AARCH64)
+		return site->offset % 4 == 0 && has_code(file, site->address, arm64_nop, sizeof(arm64_nop)) ? NULL : no_nop;
+	if (!has_code(file, site->address, nop, sizeof(nop)))
+		return has_code(file, site->address, nop5, sizeof(nop5))
+		           ? "it is on a 5-byte nop, which some kernels replace with a call that overwrites local variables"
+		           : no_nop;
+	if (object->machine == EM_X86_64 && has_code(file, site->address + 1, nop10, sizeof(nop10)))
+		site->wide_nop_offset = site->offset + 1;
+	return NULL;
+}
+
+static const char *locate_semaphore(const struct elf_file *file, uint64_t address, struct site *site)
+{
+	const GElf_Phdr *relro = elf_file_segment(file, PT_GNU_RELRO);
+	uint64_t offset = elf_file_offset(file, address, SEMAPHORE_SIZE, PF_W);
+
+	if (!offset || (relro && address - relro->p_vaddr < relro->p_memsz))
+		return "its semaphore is not in writable bytes of the file, so the kernel cannot raise it; "
+			   "put the semaphore in the section .probes";
+	if (offset % SEMAPHORE_SIZE)
+		return "its semaphore is at an odd address, so the kernel cannot raise it";
+	site->semaphore_address = address;
+	site->semaphore_offset = offset;
+	return NULL;
+}
+
+static bool is_in_shared_page(const struct elf_file *file, uint64_t offset)
+{
+	uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE), page = offset / page_size;
+	size_t count = 0;
+
+	vector_each (segment, &file->segments) {
+		count += segment->p_type == PT_LOAD && (segment->p_flags & PF_W) && segment->p_filesz &&
+		         segment->p_offset / page_size <= page &&
+		         page <= (segment->p_offset + segment->p_filesz - 1) / page_size;
+	}
+	return count > 1;
+}
+
+static uint64_t find_global_offset_table(struct object *object)
+{
+	const struct elf_section *section = elf_file_section(object->file, ".got.plt");
+	const struct symbol *symbol;
+
+	if (object->machine != EM_386)
+		return 0;
+	if (symbols_find(object_symbols(object), "_GLOBAL_OFFSET_TABLE_", &symbol) == SYMBOL_FOUND)
+		return symbol->address;
+	if (!section)
+		section = elf_file_section(object->file, ".got");
+	return section ? section->header.sh_addr : 0;
+}
+
+static struct operand_context describe_file(struct object *object)
+{
+	const GElf_Phdr *block = elf_file_segment(object->file, PT_TLS);
+	struct operand_context context = {
+		.machine = object->machine,
+		.is_fixed = object->file->header.e_type == ET_EXEC,
+		.is_program = object->is_program,
+		.global_offset_table = find_global_offset_table(object),
+		.symbols = object_symbols(object),
+		.arena = &object->arena,
+	};
+
+	/* The block ends at the thread pointer, padded so that its start keeps its alignment. */
+	if (block) {
+		uint64_t mask = block->p_align ? block->p_align - 1 : 0;
+
+		context.thread_block_size = block->p_memsz + (-(block->p_vaddr + block->p_memsz) & mask);
+	}
+	return context;
+}
+
+/* Folding identical functions leaves several notes for one site, which fires once. */
+static bool is_repeat(struct table *seen, const struct site *site)
+{
+	char *key = memory_format("%llx %s %s", (unsigned long long)site->offset, site->provider, site->name);
+	size_t count = seen->count;
+
+	table_put(seen, key, strlen(key));
+	free(key);
+	return seen->count == count;
+}
+
+static void add_site(struct object *object, const struct operand_context *context, const struct probe_note *note,
+                     struct table *seen)
+{
+	const struct symbol *function = symbols_function_at(context->symbols, note->address);
+	size_t name_size = strlen(note->name) + 1;
+	struct site site = {
+		.provider = note->provider,
+		.name = match_dashes(note->name, arena_new(&object->arena, name_size), name_size),
+		.function = function ? function->name : "",
+		.address = note->address,
+	};
+
+	operand_parse_all(context, note->arguments, &site);
+	site.problem = locate_nop(object, &site);
+	if (!site.problem && note->semaphore)
+		site.problem = locate_semaphore(object->file, note->semaphore, &site);
+	if (site.problem) {
+		vector_push(&object->dead_sites, site);
+	} else if (!is_repeat(seen, &site)) {
+		vector_push(&object->sites, site);
+		if (site.semaphore_offset && is_in_shared_page(object->file, site.semaphore_offset))
+			object->has_shared_semaphore_page = true;
+	}
+}
+
+bool notes_has_probes(const struct elf_file *file)
+{
+	return elf_file_note(file, NOTE_OWNER, NOTE_TYPE, 0);
+}
+
+int notes_read_sites(struct object *object, struct error *error)
+{
+	if (!notes_has_probes(object->file))
+		return 0;
+
+	const struct elf_section *base = elf_file_section(object->file, ".stapsdt.base");
+	struct operand_context context = describe_file(object);
+	struct table seen = {0};
+	size_t count = 0;
+	int result = 0;
+
+	vector_each (raw, &object->file->notes) {
+		struct probe_note note;
+
+		if (raw->type != NOTE_TYPE || strcmp(raw->owner, NOTE_OWNER) != 0)
+			continue;
+		if (++count > MAX_SITES) {
+			result = error_set(error, ENOEXEC, "%s has more than %d probe sites", object->path, MAX_SITES);
+			break;
+		}
+		if (!decode_note(raw, object->pointer_size, &note)) {
+			result = error_set(error, ENOEXEC, "%s is damaged: probe note %zu is malformed", object->path, count);
+			break;
+		}
+		undo_prelink(base, &note);
+		add_site(object, &context, &note, &seen);
+	}
+	table_free(&seen, NULL);
+	return result;
+}

@@ -1,0 +1,40 @@
+/* The symbols that an ELF file defines, from .symtab, .dynsym and a separate debug file. */
+#pragma once
+
+#include "elf/elf_file.h"
+
+struct symbol {
+	const char *name;
+	uint64_t address; /* for STT_TLS, the offset in the thread-local block */
+	uint64_t size;
+	uint8_t type; /* STT_ */
+	bool is_local;
+};
+
+struct symbols {
+	VECTOR(struct symbol) all;               /* by address; among aliases the best name first */
+	VECTOR(const struct symbol *) functions; /* one for each address, in order */
+	VECTOR(const struct symbol *) variables; /* likewise */
+	VECTOR(const struct symbol *) by_name;   /* sorted on first use */
+	VECTOR(const Elf_Data *) string_tables;
+	bool is_stripped; /* there are only the exported ones */
+	struct elf_file *debug;
+};
+
+enum symbol_lookup {
+	SYMBOL_FOUND,
+	SYMBOL_MISSING,
+	SYMBOL_AMBIGUOUS, /* several of that name, at different addresses */
+};
+
+/* Never fails: what cannot be read is left out. The file must outlive the result. */
+struct symbols *symbols_new(const struct elf_file *file, const char *path, const char *root);
+void symbols_free(struct symbols *symbols);
+
+enum symbol_lookup symbols_find(struct symbols *symbols, const char *name, const struct symbol **found);
+/* Whether the text is part of the name of a symbol that the file defines or uses. */
+bool symbols_mention(const struct symbols *symbols, const char *text);
+/* The function that covers the address, or NULL. The nearest one before it is not good enough. */
+const struct symbol *symbols_function_at(const struct symbols *symbols, uint64_t address);
+/* The same for a function or a variable. */
+const struct symbol *symbols_any_at(const struct symbols *symbols, uint64_t address);

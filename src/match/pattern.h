@@ -1,0 +1,60 @@
+/* Whether a probe description covers a probe, and what the user may have meant when it covers none. */
+#pragma once
+
+#include "elf/object.h"
+#include "util/buffer.h"
+
+/* Four globs. An empty or NULL one matches anything. */
+struct probe_query {
+	const char *provider, *module, *function, *name;
+	/* Written as "a:b", and stored in `function` and `name`. It then also matches as provider:name. */
+	bool has_two_fields;
+};
+
+struct probe_name {
+	const char *provider; /* with no pid */
+	const char *module, *function, *name;
+	pid_t pid;                   /* whose probe it is; MATCH_NO_PID or MATCH_ANY_PID */
+	const struct object *object; /* gives the module its other names; may be NULL */
+};
+
+enum {
+	MATCH_NO_PID = 0,   /* syscall, dtrace, profile */
+	MATCH_ANY_PID = -1, /* a file that any process may map: a pid at the end of the query's provider is ignored */
+};
+
+/* The provider matches with or without the pid, and `__` is `-` in providers and names. A module matches by its file
+ * name, by that name cut at any dot or before a version ("libc", "libc.so", "perl" for "perl5.36.0"), by its soname,
+ * and as "a.out" if it is a program. A function matches with or without a compiler's suffix (".part.0", ".cold"). */
+bool match_probe(const struct probe_query *query, const struct probe_name *probe);
+bool match_site(const struct probe_query *query, const struct object *object, const struct site *site, pid_t pid);
+/* Whether the query spells the provider out. Sites on functions match only such a query. */
+bool match_names_provider(const struct probe_query *query, const char *provider);
+struct probe_name match_site_name(const struct object *object, const struct site *site, pid_t pid);
+
+/* One field at a time. */
+bool match_provider(const char *glob, const struct probe_name *probe);
+bool match_module(const char *glob, const struct object *object);
+bool match_probe_module(const char *glob, const struct probe_name *probe);
+bool match_function(const char *glob, const char *function);
+bool match_name(const char *glob, const char *name);
+
+/* Writes the name to `out` with `-` for each `__`, cut to fit, and returns `out`. */
+const char *match_dashes(const char *name, char *out, size_t size);
+/* The length of the text without the digits at its end. */
+size_t match_stem_length(const char *text);
+/* The number that ends the query's provider ("erlang4242"), or 0. It may also be part of a name, as in "sqlite3". */
+pid_t match_query_pid(const struct probe_query *query);
+
+/* Collects the names that come nearest to a query. Zero it, set `query`, and offer it every probe there is. */
+struct suggestions {
+	const struct probe_query *query;
+	VECTOR(struct suggestion) offers;
+};
+
+/* The strings must outlive the suggestions. */
+void suggestions_offer(struct suggestions *suggestions, const struct probe_name *probe);
+void suggestions_offer_object(struct suggestions *suggestions, const struct object *object, pid_t pid);
+/* Appends one line, with no indent or newline, as "nearest: user_trace-n100; there are user_trace-n0 to
+ * user_trace-n950", or nothing if no probe was offered. Frees what was collected. */
+void suggestions_finish(struct suggestions *suggestions, struct buffer *out);

@@ -1,0 +1,16 @@
+/* The cgroup that --cgroup names, and the processes in it. */
+#pragma once
+
+#include "process/process.h"
+
+struct cgroup {
+	char *folder;
+	uint64_t id;
+	int level; /* 0 for the root; -1 if it cannot be told */
+};
+
+/* `name` is a folder of the cgroup2 file system, a path as /proc/PID/cgroup shows it, or a system unit's name. */
+int cgroup_find(struct cgroup *cgroup, const char *name, struct error *error);
+/* Appends the processes at or under it. */
+void cgroup_list(const struct cgroup *cgroup, struct pid_list *list);
+void cgroup_free(struct cgroup *cgroup);
