@@ -1,6 +1,6 @@
 # `make lint`, best with -j. `make tidy FILES='a.c b.c'` checks some C files alone.
 
-.PHONY: lint lint-format lint-shell lint-python tidy format
+.PHONY: lint lint-layers lint-format lint-shell lint-python tidy format
 
 TREE = $(shell find .ci bpf include mk src tests $(wildcard completion demo examples scripts) -type f -not -name '*.pyc' | sort)
 C_FILES = $(filter %.c %.h %.cc,$(TREE))
@@ -8,7 +8,10 @@ SHELL_FILES = $(sort $(filter %.sh %.bash %.bats,$(TREE)) $(shell grep -lE '^\#!
 PYTHON_FILES = $(sort $(filter %.py,$(TREE)) $(shell grep -lE '^\#!.*python3$$' $(TREE)))
 FILES ?= $(wildcard src/*.c src/*/*.c src/*/*/*.c bpf/*/*.c tests/unit/*.c tests/fuzz/*.c tests/bench/*.c tests/fixtures/*.c)
 
-lint: lint-format lint-shell lint-python tidy
+lint: lint-layers lint-format lint-shell lint-python tidy
+
+lint-layers:
+	@tests/tools/check-layers
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)

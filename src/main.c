@@ -46,10 +46,12 @@ static void fill_standard_descriptors(void)
 
 static void report(const struct error *error, const struct settings *settings)
 {
+	struct diagnostics diagnostics = messages_to_stderr(false);
+
 	if (settings->errtags && error->tag)
-		notice("[%s] %s", error->tag, error->text);
+		diagnostics_notice(&diagnostics, "[%s] %s", error->tag, error->text);
 	else
-		notice("%s", error->text);
+		diagnostics_notice(&diagnostics, "%s", error->text);
 }
 
 int main(int argc, char **argv)

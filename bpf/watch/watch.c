@@ -80,7 +80,7 @@ static int tracer_is_listening(void)
 	return !*(volatile __u32 *)&is_ending && !(BPF_CORE_READ((struct task_struct *)tracer, flags) & TASK_IS_EXITING);
 }
 
-/* Root's pipe (see command.c) can signal any process. Another user's may not, once the child has changed its
+/* Root's pipe (see src/target/command.c) can signal any process. Another user's may not, once the child has changed its
  * credentials, which also clears the parent-death signal. */
 static int will_be_continued(struct task_struct *task)
 {
@@ -215,9 +215,9 @@ int sdt_load_stop(__u64 *registers)
 struct wait {
 	__u64 deadline;
 	__u64 tracer_switches, tracer_moved_at;
-	const void *code;
+	__u64 code;
 	__u32 waiter;
-	__u32 is_over, is_deadlocked;
+	__u16 is_over, is_deadlocked; /* no padding, which Linux 6.1 would refuse as uninitialized */
 };
 
 /* Whoever closes a uprobe's perf event waits for this program to end, and holds a lock that opening one needs. */
@@ -233,9 +233,13 @@ static int tracer_is_stuck(struct wait *wait, __u64 now)
 	return now - wait->tracer_moved_at > DEADLOCK_NS;
 }
 
-static long wait_once(__u32 index __attribute__((unused)), struct wait *wait)
+/* Global, so that it is verified once. Inside the two loops, it took Linux 7.3.8 some 54,000 steps at every start. */
+__noinline int check_wait(struct wait *wait)
 {
+	if (!wait)
+		return 0;
 	__u64 now = bpf_ktime_get_ns();
+	__u32 waiter = wait->waiter;
 	char byte;
 
 	if (now > wait->deadline)
@@ -243,9 +247,15 @@ static long wait_once(__u32 index __attribute__((unused)), struct wait *wait)
 	wait->is_deadlocked = uses_perf_events && tracer_is_stuck(wait, now);
 	/* Walking the page tables gives up the CPU if the tracer needs it, even on a kernel that does not preempt. It
 	 * fails once the thread has been killed. */
-	wait->is_over = is_overdue || wait->is_deadlocked || !bpf_map_lookup_elem(&waiters, &wait->waiter) ||
+	wait->is_over = is_overdue || wait->is_deadlocked || !bpf_map_lookup_elem(&waiters, &waiter) ||
 	                !tracer_is_listening() ||
-	                bpf_copy_from_user_task(&byte, 1, wait->code, bpf_get_current_task_btf(), 0) < 0;
+	                bpf_copy_from_user_task(&byte, 1, (void *)wait->code, bpf_get_current_task_btf(), 0) < 0;
+	return 0;
+}
+
+static long wait_once(__u32 index __attribute__((unused)), struct wait *wait)
+{
+	check_wait(wait);
 	return wait->is_over ? 1 : 0;
 }
 
@@ -271,7 +281,7 @@ int sdt_load_wait(__u64 *registers)
 	}
 	struct wait wait = {
 		.deadline = bpf_ktime_get_ns() + WAIT_LIMIT_NS,
-		.code = (void *)registers[ABI_PC],
+		.code = registers[ABI_PC],
 		.waiter = change.waiter,
 	};
 	if (bpf_ringbuf_output(&changes, &change, sizeof(change), 0) == 0)

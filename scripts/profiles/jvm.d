@@ -1,6 +1,8 @@
 /* The HotSpot JVM. Its names have no terminating NUL: each comes as a pointer and a length. */
 
 provider hotspot {
+	launcher "java"; /* it loads libjvm.so by dlopen */
+
 	probe vm__init__begin();
 	probe vm__init__end();
 	probe vm__shutdown();

@@ -30,11 +30,15 @@ static int write_header(const struct sources *sources, const struct program *pro
 
 static int make_header(struct options *options, struct buffer *out, struct error *error)
 {
+	struct source_request names = options_sources(options);
 	struct sources sources = {0};
 	struct program *program = NULL;
 
-	if (!sources_read_declarations(&sources, options, error))
-		program = sources_compile(&sources, options, 0, error);
+	if (!sources_read_declarations(&sources, &names, error)) {
+		struct compile_request request = sources_compile_request(&sources, NULL);
+
+		program = program_compile(&request, &options->settings, error);
+	}
 	int result = program ? write_header(&sources, program, options->programs.items[0].text, out, error) : -error->code;
 	program_free(program);
 	sources_free(&sources);

@@ -119,6 +119,19 @@ enum status options_parse(struct options *options, int argc, char **argv, const 
 	return status ? status : check_combination(options, error);
 }
 
+struct source_request options_sources(const struct options *options)
+{
+	return (struct source_request){
+		.programs = options->programs.items,
+		.program_count = options->programs.count,
+		.invoked_as = options->invoked_as,
+		.macro_arguments = options->operands,
+		.library_folders = options->library_folders,
+		.preprocessor = options->preprocess ? options->preprocessor : NULL,
+		.preprocessor_arguments = options->preprocessor_arguments,
+	};
+}
+
 void options_free(struct options *options)
 {
 	vector_free(&options->programs);

@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "lang/tree.h"
 #include "output/formats.h"
+#include "session/sources.h"
 #include "util/settings.h"
 #include "util/vector.h"
 
@@ -29,18 +29,6 @@ enum mode {
 	MODE_VERSION,
 	MODE_HELP,
 	MODE_COUNT,
-};
-
-struct words {
-	const char **items;
-	size_t count, capacity; /* a VECTOR with a name, so that it can be passed */
-};
-
-/* One of -s, -P, -m, -f, -n and -i. */
-struct program_option {
-	const char *text; /* the D itself, or the script's name */
-	bool is_script;
-	enum description_field field;
 };
 
 struct options {
@@ -79,4 +67,6 @@ struct options {
 /* `presets` is SDTTRACE_OPTIONS, or NULL. Returns STATUS_OK, or the status to exit with and an error. Either way, the
  * options must be freed. */
 enum status options_parse(struct options *options, int argc, char **argv, const char *presets, struct error *error);
+/* It points into the options. */
+struct source_request options_sources(const struct options *options);
 void options_free(struct options *options);

@@ -1,20 +1,14 @@
-/* A run from BEGIN to its exit status, once everything is attached. */
+/* A run from BEGIN to its exit status, once everything is attached: signals, the status line and the verdict. */
 #pragma once
 
-#include "attach/enabling.h"
 #include "cli/options.h"
-#include "consume/consumer.h"
-#include "stacks/stacks.h"
+#include "session/session.h"
 
 /* All borrowed. */
 struct trace {
 	const struct options *options;
-	uint32_t first_program; /* the place among the sources of the first of the options' programs */
-	struct targets *targets;
-	struct enabling *enabling;
-	struct engine *engine;
-	struct stacks *stacks; /* or NULL */
-	struct consumer *consumer;
+	struct session *session;
+	const struct diagnostics *diagnostics;
 };
 
 /* Returns as run_trace() does, and says what should become of commands that are still running. */

@@ -16,7 +16,8 @@ struct assembly {
 	struct table *functions;
 	const struct image *image;
 	const char **function_of; /* by clause; NULL for one that this program leaves out */
-	bool has_error_clauses, has_lock_sites, is_classic;
+	const struct entry_code *entry;
+	bool has_error_clauses;
 	unsigned needs;
 };
 
@@ -101,7 +102,7 @@ static void skip_rest_after_exit(const struct assembly *assembly, struct code *c
 	struct jump goes_on = code_jump_if(code, BPF_JEQ, R1, 0);
 
 	call_with_frame(code, "firing_end");
-	code_return(code, assembly->is_classic);
+	code_return(code, assembly->entry->result);
 	code_land(code, goes_on);
 }
 
@@ -154,45 +155,24 @@ static void add_error_function(struct assembly *assembly, const bool *error_clau
 	code_return(code, 0);
 }
 
-static void begin_by_cookie(struct code *code)
+static void begin_firing(const struct entry_code *entry, struct code *code)
 {
-	code_call_helper(code, BPF_FUNC_get_attach_cookie);
-	code_move(code, R1, R0);
-	code_call(code, "firing_begin");
+	if (!entry->begin_count) {
+		code_call_helper(code, BPF_FUNC_get_attach_cookie);
+		code_move(code, R1, R0);
+	}
+	for (int i = 0; i < entry->begin_count; i++)
+		code_load(code, R1 + i, CONTEXT, entry->begin_offsets[i], 8);
+	code_call(code, entry->begin);
 }
 
-/* A raw tracepoint's context is an array of its arguments. */
-static void begin_syscall_entry(struct code *code)
+static void set_registers(const struct assembly *assembly, struct code *code)
 {
-	code_load(code, R1, CONTEXT, 8, 8);
-	code_call(code, "firing_begin_syscall_entry");
-}
-
-static void begin_syscall_return(struct code *code)
-{
-	code_load(code, R1, CONTEXT, 8, 8);
-	code_call(code, "firing_begin_syscall_return");
-}
-
-/* A classic one's is a header, the call's number, and then its result. */
-static void begin_classic_syscall_return(struct code *code)
-{
-	code_load(code, R1, CONTEXT, 16, 8);
-	code_call(code, "firing_begin_syscall_return");
-}
-
-static void begin_direct(struct code *code)
-{
-	code_load(code, R1, CONTEXT, 0, 8);
-	code_load(code, R2, CONTEXT, 8, 8);
-	code_call(code, "firing_begin_direct");
-}
-
-static void set_registers(const struct assembly *assembly, struct code *code, enum firing firing)
-{
+	const struct entry_code *entry = assembly->entry;
 	bool has_entities = assembly->image->needs & NEED_ENTITIES;
 
-	if (firing == FIRING_UPROBE && (has_entities || (assembly->needs & (NEED_ARGUMENTS | NEED_REGISTERS)))) {
+	if (entry->context == CONTEXT_USER_REGISTERS &&
+	    (has_entities || (assembly->needs & (NEED_ARGUMENTS | NEED_REGISTERS)))) {
 		for (uint32_t i = 0; i < ABI_CONTEXT_REGISTERS; i++) {
 			code_load(code, R1, CONTEXT, i * 8, 8);
 			code_store(code, FRAME_FIELD(registers) + i * sizeof(uint64_t), R1, 8);
@@ -200,12 +180,12 @@ static void set_registers(const struct assembly *assembly, struct code *code, en
 	} else if (assembly->needs & NEED_REGISTERS) {
 		call_with_frame(code, "registers_load");
 	}
-	if ((firing == FIRING_PROFILE || firing == FIRING_DIRECT) && (assembly->needs & NEED_ARGUMENTS)) {
-		if (firing == FIRING_PROFILE)
+	if (entry->set_arguments && (assembly->needs & NEED_ARGUMENTS)) {
+		if (entry->context == CONTEXT_INTERRUPTED_REGISTERS)
 			code_load(code, R2, CONTEXT, ABI_PC * 8, 8);
 		else
 			code_set(code, R2, 0);
-		call_with_frame(code, "timer_set_arguments");
+		call_with_frame(code, entry->set_arguments);
 	}
 }
 
@@ -227,41 +207,34 @@ static void clear_locals(const struct image *image, struct code *code)
 	}
 }
 
-static void leave_unless_lock_fires(struct code *code)
+static void leave_unless_filter_passes(const struct entry_code *entry, struct code *code)
 {
-	call_with_frame(code, "lock_filter");
+	call_with_frame(code, entry->filter);
 
 	struct jump fires = code_jump_if(code, BPF_JNE, R0, 0);
 
 	call_with_frame(code, "firing_end");
-	code_return(code, 0);
+	code_return(code, entry->result);
 	code_land(code, fires);
 }
 
-static void add_entry(struct assembly *assembly, enum firing firing, const bool *clauses)
+static void add_entry(struct assembly *assembly, const bool *clauses)
 {
-	static void (*const beginnings[FIRING_COUNT])(struct code *) = {
-		[FIRING_UPROBE] = begin_by_cookie,
-		[FIRING_SYSCALL_ENTRY] = begin_syscall_entry,
-		[FIRING_SYSCALL_RETURN] = begin_syscall_return,
-		[FIRING_PROFILE] = begin_by_cookie,
-		[FIRING_DIRECT] = begin_direct,
-	};
 	struct code *code = add_function(assembly, ENTRY_FUNCTION, NULL);
 	bool has_entities = assembly->image->needs & NEED_ENTITIES;
 
 	code_move(code, CONTEXT, R1);
-	(assembly->is_classic && firing == FIRING_SYSCALL_RETURN ? begin_classic_syscall_return : beginnings[firing])(code);
+	begin_firing(assembly->entry, code);
 
 	struct jump counts = code_jump_if(code, BPF_JNE, R0, 0);
 
-	code_return(code, assembly->is_classic);
+	code_return(code, assembly->entry->result);
 	code_land(code, counts);
 	code_move(code, FRAME_ADDRESS, R0);
 	code_point_at(code, FRAME, R0);
-	if (assembly->has_lock_sites)
-		leave_unless_lock_fires(code);
-	set_registers(assembly, code, firing);
+	if (assembly->entry->filter)
+		leave_unless_filter_passes(assembly->entry, code);
+	set_registers(assembly, code);
 	if (has_entities)
 		call_with_frame(code, "entity_begin");
 	clear_locals(assembly->image, code);
@@ -269,23 +242,22 @@ static void add_entry(struct assembly *assembly, enum firing firing, const bool 
 	if (has_entities)
 		call_with_frame(code, "entity_end");
 	call_with_frame(code, "firing_end");
-	code_return(code, assembly->is_classic);
+	code_return(code, assembly->entry->result);
 }
 
-void entry_generate(struct table *functions, const struct image *image, enum firing firing, const bool *clauses,
-                    const bool *error_clauses, bool has_lock_sites, bool is_classic)
+void entry_generate(struct table *functions, const struct image *image, const struct entry_code *entry,
+                    const bool *clauses, const bool *error_clauses)
 {
 	struct assembly assembly = {
 		.functions = functions,
 		.image = image,
-		.is_classic = is_classic,
-		.has_lock_sites = has_lock_sites && firing == FIRING_UPROBE,
+		.entry = entry,
 		.function_of = memory_new(image->plan.program->clause_count, sizeof(const char *)),
 	};
 
 	add_clauses(&assembly, clauses, error_clauses);
 	if (assembly.has_error_clauses)
 		add_error_function(&assembly, error_clauses);
-	add_entry(&assembly, firing, clauses);
+	add_entry(&assembly, clauses);
 	free(assembly.function_of);
 }

@@ -3,22 +3,28 @@
 
 #include "codegen/image.h"
 
-/* The kinds of firing. Each saves the user registers in the frame. The values after a colon below are saved too, as the
- * pseudo-registers from ABI_REGISTER_EXTRA on. */
-enum firing {
-	FIRING_UPROBE,         /* for a uprobe_multi link if the features have that, else for a perf event */
-	FIRING_SYSCALL_ENTRY,  /* for the raw tracepoint sys_enter: the call's six arguments */
-	FIRING_SYSCALL_RETURN, /* for sys_exit: the result as libc returns it, so -1 on failure; then errno */
-	FIRING_PROFILE,        /* for a sampling perf event: the kernel's PC or 0, the user's PC or 0 */
-	FIRING_DIRECT,         /* BEGIN, END and tick, by engine_fire(): 0, the tracer's PC */
-	FIRING_ERROR,          /* has no program of its own: ERROR's arg0 to arg5 */
-	FIRING_COUNT,
+/* How a program gets from the kernel's context to a firing. Functions are named as in bpf/runtime. */
+struct entry_code {
+	/* Returns the firing's frame, or 0 if it does not count. It takes the words of the context at these offsets; or,
+	 * if there are none, the attach cookie. */
+	const char *begin;
+	uint8_t begin_offsets[2], begin_count;
+	/* Takes the frame, and returns whether the clauses are to run; or NULL. */
+	const char *filter;
+	/* Takes the frame and the context's program counter, or 0, and sets the arguments; or NULL. */
+	const char *set_arguments;
+	enum {
+		CONTEXT_WORDS,
+		CONTEXT_USER_REGISTERS,        /* a uprobe's */
+		CONTEXT_INTERRUPTED_REGISTERS, /* a sample's, which may be the kernel's */
+	} context;
+	int result; /* what the program returns */
 };
 
 #define ENTRY_FUNCTION "entry"
 #define ERROR_FUNCTION "error_clauses"
 
 /* Adds the functions to a table of `struct code` by name, which then owns them. `clauses` and `error_clauses` have a
- * flag for each clause that can run in this kind of firing, and in ERROR; NULL means none. */
-void entry_generate(struct table *functions, const struct image *image, enum firing firing, const bool *clauses,
-                    const bool *error_clauses, bool has_lock_sites, bool is_classic);
+ * flag for each clause that can run in this program, and in ERROR; NULL means none. */
+void entry_generate(struct table *functions, const struct image *image, const struct entry_code *entry,
+                    const bool *clauses, const bool *error_clauses);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "elf/operand.h"
-#include "match/pattern.h"
+#include "util/dashes.h"
 #include "util/file.h"
 #include "util/table.h"
 
@@ -175,7 +175,7 @@ static void add_site(struct object *object, const struct operand_context *contex
 	size_t name_size = strlen(note->name) + 1;
 	struct site site = {
 		.provider = note->provider,
-		.name = match_dashes(note->name, arena_new(&object->arena, name_size), name_size),
+		.name = dashes_put(note->name, arena_new(&object->arena, name_size), name_size),
 		.function = function ? function->name : "",
 		.address = note->address,
 	};

@@ -8,17 +8,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "abi/machine.h"
 #include "elf/notes.h"
 #include "elf/symbols.h"
 #include "util/file.h"
 
 static bool runs_here(uint16_t machine)
 {
-#ifdef __aarch64__
-	return machine == EM_AARCH64;
-#else
-	return machine == EM_X86_64 || machine == EM_386;
-#endif
+	return ABI_MACHINE_ARM64 ? machine == EM_AARCH64 : machine == EM_X86_64 || machine == EM_386;
 }
 
 /* A colon cannot be written in a field of a description, and a memfd's name starts with "memfd:". */
@@ -128,8 +125,6 @@ void object_free(struct object *object)
 	close(object->descriptor);
 	vector_free(&object->sites);
 	vector_free(&object->dead_sites);
-	vector_free(&object->function_sites);
-	vector_free(&object->lock_sites);
 	arena_free(&object->arena);
 	free(object);
 }

@@ -30,12 +30,10 @@ struct object {
 	/* A semaphore lies in a file page that two writable segments map (lld, mold). Until RELRO has been made
 	 * read-only, the kernel raises the wrong copy. */
 	bool has_shared_semaphore_page;
-	uint64_t entry_offset;              /* in the file, of the entry point; 0 if it has none in executable code */
-	uint64_t init_offset;               /* likewise of .init, which runs once the file is relocated */
-	VECTOR(struct site) sites;          /* in the order of the notes; never changes once the object is open */
-	VECTOR(struct site) dead_sites;     /* discarded by the linker, or unsafe to attach to */
-	VECTOR(struct site) function_sites; /* empty until functions_read_sites() */
-	VECTOR(struct site) lock_sites;     /* empty until locks_read_sites() */
+	uint64_t entry_offset;          /* in the file, of the entry point; 0 if it has none in executable code */
+	uint64_t init_offset;           /* likewise of .init, which runs once the file is relocated */
+	VECTOR(struct site) sites;      /* in the order of the notes; never changes once the object is open */
+	VECTOR(struct site) dead_sites; /* discarded by the linker, or unsafe to attach to */
 	struct elf_file *file;
 	const char *root;
 	struct symbols *symbols; /* read on first use */
@@ -64,7 +62,7 @@ bool object_find_symbol(struct object *object, const char *glob, struct object_s
 /* The contents of the index'th note with this owner and type, valid as long as the object; NULL after the last. */
 const void *object_find_note(const struct object *object, const char *owner, uint32_t type, size_t index, size_t *size);
 
-/* The kernel raises a semaphore only for a uprobe, and an offset can raise only one. A carrier is an instruction that
- * can bear such a uprobe at no cost, since it runs once or never: the entry point, then start-up and clean-up code,
- * then padding between functions. Returns the file offset of the index'th, or 0 after the last. */
+/* The kernel raises a semaphore only as the ref_ctr_offset of a uprobe, and each address can have only one. A spare
+ * instruction can take such a uprobe at no cost, since it runs once or never: the entry point, then start-up and
+ * clean-up code, then padding between functions. Returns the file offset of the index'th, or 0 after the last. */
 uint64_t object_spare_instruction(struct object *object, size_t index);

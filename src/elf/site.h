@@ -1,6 +1,7 @@
-/* A place in a file where a probe fires, and where its arguments are at that moment. Its object owns all of it. */
+/* A place in a file where a probe fires, and where its arguments are at that moment. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "abi/site.h"
@@ -29,9 +30,10 @@ struct site {
 	uint64_t semaphore_address; /* as linked */
 	uint64_t wide_nop_offset;   /* of a 10-byte nop that follows the site and can take its place, or 0 */
 	const char *problem;        /* why it must not be attached to; never in an object's `sites` */
-	const char *hazard;         /* how a return probe here can crash the process, or NULL */
+	const char *hazard;         /* how a probe here can crash the process, or NULL */
+	bool keeps_state;           /* it must be attached whenever another site of its provider is, at this offset */
 	uint32_t flags;             /* for the engine: enum abi_site_flag and enum abi_lock_flag */
 	uint32_t argument_count;    /* at most ABI_MAX_ARGUMENTS */
 	struct site_argument *arguments;
-	const struct site *better_alias; /* the same site under another name of its function, or NULL */
+	uint32_t better_alias; /* how many places before it, in its list, the same site has a better name; or 0 */
 };

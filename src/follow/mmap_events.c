@@ -16,7 +16,7 @@ struct mmap_record {
 	struct perf_event_header header;
 	uint32_t pid, tid;
 	uint64_t address, length, offset;
-	struct feed_file file;
+	struct mapped_file file;
 	uint32_t protection, flags;
 	char path[];
 };
@@ -26,10 +26,10 @@ struct fork_record {
 	uint32_t pid, parent_pid;
 };
 
-struct feed {
-	int events; /* the map that libbpf wants to keep them in */
+struct mmap_events {
+	int map; /* the map that libbpf wants to keep them in */
 	struct perf_buffer *buffer;
-	feed_callback *callback;
+	mmap_event_callback *callback;
 	void *context;
 	bool has_lost;
 };
@@ -37,21 +37,21 @@ struct feed {
 /* A pid is 0 for a process outside our namespace. */
 static enum bpf_perf_event_ret read_record(void *context, int cpu, struct perf_event_header *header)
 {
-	struct feed *feed = context;
+	struct mmap_events *events = context;
 	const struct mmap_record *mapped = (const void *)header;
 	const struct fork_record *forked = (const void *)header;
 
 	(void)cpu;
 	if (header->type == PERF_RECORD_LOST)
-		feed->has_lost = true;
+		events->has_lost = true;
 	else if (header->type == PERF_RECORD_MMAP2 && mapped->pid && mapped->file.inode)
-		feed->callback(feed->context, &(struct feed_item){(pid_t)mapped->pid, mapped->path, mapped->file});
+		events->callback(events->context, &(struct mmap_event){(pid_t)mapped->pid, mapped->path, mapped->file});
 	else if (header->type == PERF_RECORD_FORK && forked->pid && forked->pid != forked->parent_pid)
-		feed->callback(feed->context, &(struct feed_item){.pid = (pid_t)forked->pid});
+		events->callback(events->context, &(struct mmap_event){.pid = (pid_t)forked->pid});
 	return LIBBPF_PERF_EVENT_CONT;
 }
 
-struct feed *feed_new(feed_callback *callback, void *context, struct error *error)
+struct mmap_events *mmap_events_new(struct error *error)
 {
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -61,35 +61,35 @@ struct feed *feed_new(feed_callback *callback, void *context, struct error *erro
 		.mmap2 = 1,
 		.task = 1,
 	};
-	struct feed *feed = memory_new(1, sizeof(*feed));
+	struct mmap_events *events = memory_new(1, sizeof(*events));
 
-	feed->callback = callback;
-	feed->context = context;
-	feed->events = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "sdt_feed", sizeof(int), sizeof(int),
-	                              libbpf_num_possible_cpus(), NULL);
-	if (feed->events >= 0)
-		feed->buffer = perf_buffer__new_raw(feed->events, PAGES_PER_CPU, &attributes, read_record, feed, NULL);
-	if (feed->buffer)
-		return feed;
+	events->map = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "sdt_mmaps", sizeof(int), sizeof(int),
+	                             libbpf_num_possible_cpus(), NULL);
+	if (events->map >= 0)
+		events->buffer = perf_buffer__new_raw(events->map, PAGES_PER_CPU, &attributes, read_record, events, NULL);
+	if (events->buffer)
+		return events;
 	error_from_errno(error, "cannot watch for new files");
 	link_explain_perf_refusal(error);
-	feed_free(feed);
+	mmap_events_free(events);
 	return NULL;
 }
 
-void feed_free(struct feed *feed)
+void mmap_events_free(struct mmap_events *events)
 {
-	if (!feed)
+	if (!events)
 		return;
-	perf_buffer__free(feed->buffer);
-	if (feed->events >= 0)
-		close(feed->events);
-	free(feed);
+	perf_buffer__free(events->buffer);
+	if (events->map >= 0)
+		close(events->map);
+	free(events);
 }
 
-bool feed_read(struct feed *feed)
+bool mmap_events_read(struct mmap_events *events, mmap_event_callback *callback, void *context)
 {
-	feed->has_lost = false;
-	perf_buffer__consume(feed->buffer);
-	return !feed->has_lost;
+	events->callback = callback;
+	events->context = context;
+	events->has_lost = false;
+	perf_buffer__consume(events->buffer);
+	return !events->has_lost;
 }

@@ -1,5 +1,5 @@
-/* The kernel's news of code being mapped, and of forks, anywhere on the machine. It slows nobody down, and comes late.
- */
+/* The kernel's PERF_RECORD_MMAP2 and PERF_RECORD_FORK for the whole machine: which process has mapped which file as
+ * code, and which has been forked. They slow nobody down, and come late. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,23 +8,23 @@
 
 #include "util/error.h"
 
-struct feed_file {
+struct mapped_file {
 	uint32_t device_major, device_minor;
 	uint64_t inode, generation;
 };
 
-struct feed_item {
+struct mmap_event {
 	pid_t pid;
-	const char *path; /* in that process's root; NULL when the news is that it has been forked */
-	struct feed_file file;
+	const char *path; /* in that process's root; NULL if it has been forked */
+	struct mapped_file file;
 };
 
-typedef void feed_callback(void *context, const struct feed_item *item);
+typedef void mmap_event_callback(void *context, const struct mmap_event *event);
 
-struct feed;
+struct mmap_events;
 
-struct feed *feed_new(feed_callback *callback, void *context, struct error *error);
+struct mmap_events *mmap_events_new(struct error *error);
 /* Takes NULL. */
-void feed_free(struct feed *feed);
+void mmap_events_free(struct mmap_events *events);
 /* Hands over what has come. Returns false if some was lost. */
-bool feed_read(struct feed *feed);
+bool mmap_events_read(struct mmap_events *events, mmap_event_callback *callback, void *context);

@@ -19,10 +19,9 @@ void destroy_skeleton(struct bpf_object_skeleton *skeleton);
 #endif
 #include "watch.skel.h"
 
-struct watch {
+struct process_events {
 	struct watch_bpf *bpf;
 	struct bpf_program *hook; /* NULL without commands */
-	bool is_multi;
 	struct links links;
 	struct ring_buffer *ring;
 	VECTOR(struct abi_change) changes;
@@ -34,14 +33,48 @@ struct watch {
 
 static int collect_change(void *context, void *data, size_t size)
 {
-	struct watch *watch = context;
+	struct process_events *events = context;
 
 	if (size >= sizeof(struct abi_change))
-		vector_push(&watch->changes, *(struct abi_change *)data);
+		vector_push(&events->changes, *(struct abi_change *)data);
 	return 0;
 }
 
-static struct watch *open_watch(bool follows_children, const struct diagnostics *diagnostics, struct error *error)
+static int attach(struct process_events *events, struct tracepoint *tracepoint, const struct bpf_program *program,
+                  struct error *error)
+{
+	int link = tracepoint_attach(tracepoint, bpf_program__fd(program), error);
+
+	if (link >= 0)
+		vector_push(&events->links.descriptors, link);
+	return link < 0 ? link : 0;
+}
+
+static int load(struct process_events *events, struct error *error)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+	struct watch_bpf *bpf = events->bpf;
+
+	if (watch_bpf__load(bpf) < 0 || bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.sdt_introduce), &run) < 0)
+		return error_from_errno(error, "cannot load the programs that follow processes");
+	events->ring = ring_buffer__new(bpf_map__fd(bpf->maps.changes), collect_change, events, NULL);
+	if (!events->ring)
+		return error_from_errno(error, "cannot map the ring of process changes");
+
+	struct tracepoint exits = tracepoint_open("sched/sched_process_exit", false, events->diagnostics);
+	struct tracepoint forks = tracepoint_open("sched/sched_wakeup_new", false, events->diagnostics);
+
+	if (attach(events, &exits, bpf->progs.sdt_exit, error) < 0 ||
+	    attach(events, &forks, bpf->progs.sdt_fork, error) < 0)
+		return -error->code;
+	events->execs = tracepoint_open("sched/sched_process_exec",
+	                                bpf->bss->may_preempt_tracepoints && events->may_use_tracefs, events->diagnostics);
+	return attach(events, &events->execs, events->execs.is_classic ? bpf->progs.sdt_exec : bpf->progs.sdt_exec_raw,
+	              error);
+}
+
+struct process_events *process_events_new(const struct features *features, bool has_commands, bool follows_children,
+                                          const struct diagnostics *diagnostics, struct error *error)
 {
 	prog_register_sections();
 
@@ -51,156 +84,95 @@ static struct watch *open_watch(bool follows_children, const struct diagnostics 
 		error_from_errno(error, "cannot open the programs that follow processes");
 		return NULL;
 	}
+
+	struct process_events *events = memory_new(1, sizeof(*events));
+
+	*events = (struct process_events){.bpf = bpf, .may_use_tracefs = features->tracefs, .diagnostics = diagnostics};
 	bpf->bss->follows_children = follows_children;
+	bpf->bss->uses_perf_events = !features->uprobe_multi;
 	bpf_program__set_autoload(bpf->progs.sdt_load_stop, false);
 	bpf_program__set_autoload(bpf->progs.sdt_load_wait, false);
-	struct watch *watch = memory_new(1, sizeof(*watch));
-	watch->bpf = bpf;
-	watch->diagnostics = diagnostics;
-	return watch;
-}
-
-static int attach(struct watch *watch, struct tracepoint *tracepoint, const struct bpf_program *program,
-                  struct error *error)
-{
-	int link = tracepoint_attach(tracepoint, bpf_program__fd(program), error);
-
-	if (link >= 0)
-		vector_push(&watch->links.descriptors, link);
-	return link < 0 ? link : 0;
-}
-
-static int load(struct watch *watch, struct error *error)
-{
-	LIBBPF_OPTS(bpf_test_run_opts, run);
-	struct watch_bpf *bpf = watch->bpf;
-
-	if (watch_bpf__load(bpf) < 0 || bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.sdt_introduce), &run) < 0)
-		return error_from_errno(error, "cannot load the programs that follow processes");
-	watch->ring = ring_buffer__new(bpf_map__fd(bpf->maps.changes), collect_change, watch, NULL);
-	if (!watch->ring)
-		return error_from_errno(error, "cannot map the ring of process changes");
-
-	struct tracepoint exits = tracepoint_open("sched/sched_process_exit", false, watch->diagnostics);
-	struct tracepoint forks = tracepoint_open("sched/sched_wakeup_new", false, watch->diagnostics);
-
-	if (attach(watch, &exits, bpf->progs.sdt_exit, error) < 0 || attach(watch, &forks, bpf->progs.sdt_fork, error) < 0)
-		return -error->code;
-	if (!bpf_program__autoload(bpf->progs.sdt_exec))
-		return 0;
-	watch->execs = tracepoint_open("sched/sched_process_exec",
-	                               bpf->bss->may_preempt_tracepoints && watch->may_use_tracefs, watch->diagnostics);
-	return attach(watch, &watch->execs, watch->execs.is_classic ? bpf->progs.sdt_exec : bpf->progs.sdt_exec_raw, error);
-}
-
-struct watch *watch_new(const struct features *features, bool has_commands, bool follows_children,
-                        const struct diagnostics *diagnostics, struct error *error)
-{
-	struct watch *watch = open_watch(follows_children, diagnostics, error);
-
-	if (!watch)
-		return NULL;
-	watch->may_use_tracefs = features->tracefs;
 	if (has_commands) {
-		watch->hook = features->sleepable ? watch->bpf->progs.sdt_load_wait : watch->bpf->progs.sdt_load_stop;
-		watch->is_multi = features->uprobe_multi;
-		watch->bpf->bss->uses_perf_events = !watch->is_multi;
-		bpf_program__set_autoload(watch->hook, true);
-		bpf_program__set_flags(watch->hook, features->sleepable ? BPF_F_SLEEPABLE : 0);
-		if (watch->is_multi)
-			bpf_program__set_expected_attach_type(watch->hook, (enum bpf_attach_type)KERNEL_TRACE_UPROBE_MULTI);
+		events->hook = features->sleepable ? bpf->progs.sdt_load_wait : bpf->progs.sdt_load_stop;
+		bpf_program__set_autoload(events->hook, true);
+		bpf_program__set_flags(events->hook, features->sleepable ? BPF_F_SLEEPABLE : 0);
+		if (features->uprobe_multi)
+			bpf_program__set_expected_attach_type(events->hook, (enum bpf_attach_type)KERNEL_TRACE_UPROBE_MULTI);
 	}
-	if (load(watch, error) == 0)
-		return watch;
-	watch_free(watch);
+	if (load(events, error) == 0)
+		return events;
+	process_events_free(events);
 	return NULL;
 }
 
-struct watch *watch_new_family(int scope_map, const struct diagnostics *diagnostics, struct error *error)
+void process_events_detach(struct process_events *events, struct links *links)
 {
-	struct watch *watch = open_watch(true, diagnostics, error);
-
-	if (!watch)
-		return NULL;
-	bpf_program__set_autoload(watch->bpf->progs.sdt_exec, false);
-	bpf_program__set_autoload(watch->bpf->progs.sdt_exec_raw, false);
-	if (bpf_map__reuse_fd(watch->bpf->maps.roles, scope_map) < 0)
-		error_from_errno(error, "cannot share the set of traced processes");
-	else if (load(watch, error) == 0)
-		return watch;
-	watch_free(watch);
-	return NULL;
+	process_events_stop_holding(events);
+	links_move(links, &events->links);
 }
 
-void watch_detach(struct watch *watch, struct links *links)
+void process_events_free(struct process_events *events)
 {
-	if (!watch)
+	if (!events)
 		return;
-	watch_stop_holding(watch);
-	links_move(links, &watch->links);
+	process_events_stop_holding(events);
+	links_close(&events->links);
+	ring_buffer__free(events->ring);
+	watch_bpf__destroy(events->bpf);
+	vector_free(&events->changes);
+	free(events);
 }
 
-void watch_free(struct watch *watch)
+int process_events_roles(const struct process_events *events)
 {
-	if (!watch)
-		return;
-	watch_stop_holding(watch);
-	links_close(&watch->links);
-	ring_buffer__free(watch->ring);
-	watch_bpf__destroy(watch->bpf);
-	vector_free(&watch->changes);
-	free(watch);
+	return bpf_map__fd(events->bpf->maps.roles);
 }
 
-int watch_set_role(struct watch *watch, pid_t pid, enum abi_role role, struct error *error)
+int process_events_set_role(struct process_events *events, pid_t pid, enum abi_role role, struct error *error)
 {
 	uint32_t value = role;
 
-	if (map_update(bpf_map__fd(watch->bpf->maps.roles), &pid, &value) < 0)
+	if (map_update(process_events_roles(events), &pid, &value) < 0)
 		return error_from_errno(error, "cannot follow pid %d", pid);
 	return 0;
 }
 
-unsigned watch_role(const struct watch *watch, pid_t pid)
+unsigned process_events_role(const struct process_events *events, pid_t pid)
 {
 	uint32_t role;
 
-	return map_lookup(bpf_map__fd(watch->bpf->maps.roles), &pid, &role) == 0 ? role : 0;
+	return map_lookup(process_events_roles(events), &pid, &role) == 0 ? role : 0;
 }
 
-void watch_forget(struct watch *watch, pid_t pid)
+void process_events_forget(struct process_events *events, pid_t pid)
 {
-	map_delete(bpf_map__fd(watch->bpf->maps.roles), &pid);
+	map_delete(process_events_roles(events), &pid);
 }
 
-void watch_list(const struct watch *watch, struct pid_list *list)
+void process_events_list(const struct process_events *events, struct pid_list *list)
 {
 	/* The walk starts over when its key is deleted, so it needs a bound. */
-	size_t limit = 2 * (size_t)bpf_map__max_entries(watch->bpf->maps.roles);
-	int map = bpf_map__fd(watch->bpf->maps.roles);
+	size_t limit = 2 * (size_t)bpf_map__max_entries(events->bpf->maps.roles);
+	int map = process_events_roles(events);
 	pid_t pid;
 
 	for (size_t i = 0; i < limit && bpf_map_get_next_key(map, i ? &pid : NULL, &pid) == 0; i++)
 		vector_push(&list->pids, pid);
 }
 
-uint32_t watch_fork_count(const struct watch *watch)
+uint32_t process_events_fork_count(const struct process_events *events)
 {
-	return watch->bpf->bss->fork_count;
+	return events->bpf->bss->fork_count;
 }
 
-int watch_add_hook(struct watch *watch, struct links *links, const struct object *object, pid_t pid, uint64_t offset,
-                   int64_t state_distance, struct error *error)
+int process_events_hold_program(const struct process_events *events)
 {
-	if (!watch->hook)
-		return error_set(error, EINVAL, "only commands can be held");
-	struct link_request request = {bpf_program__fd(watch->hook), watch->is_multi, object, pid, false};
-	return links_add_uprobes(links, &request, &(struct uprobe){.offset = offset, .cookie = state_distance}, 1, error);
+	return events->hook ? bpf_program__fd(events->hook) : -1;
 }
 
-int watch_descriptor(const struct watch *watch)
+int process_events_descriptor(const struct process_events *events)
 {
-	return bpf_map__fd(watch->bpf->maps.changes);
+	return bpf_map__fd(events->bpf->maps.changes);
 }
 
 static uint32_t take_count(uint32_t *count)
@@ -208,63 +180,60 @@ static uint32_t take_count(uint32_t *count)
 	return __atomic_exchange_n(count, 0, __ATOMIC_RELAXED);
 }
 
-static void report_overdue(struct watch *watch)
+static void report_overdue(struct process_events *events)
 {
-	if (take_count(&watch->bpf->bss->is_overdue))
+	if (take_count(&events->bpf->bss->is_overdue))
 		diagnostics_gap(
-			watch->diagnostics, (struct gap){.kind = "late_attach"},
+			events->diagnostics, (struct gap){.kind = "late_attach"},
 			"a command loaded code and went on before that was attached to; its first firings may be missed");
 }
 
-void watch_report_gaps(struct watch *watch)
+void process_events_report_gaps(struct process_events *events)
 {
-	if (!watch)
-		return;
-
-	uint32_t children = take_count(&watch->bpf->bss->lost_children),
-			 changes = take_count(&watch->bpf->bss->lost_changes);
+	uint32_t children = take_count(&events->bpf->bss->lost_children),
+			 changes = take_count(&events->bpf->bss->lost_changes);
 
 	if (children)
-		diagnostics_gap(watch->diagnostics, (struct gap){.kind = "children"},
+		diagnostics_gap(events->diagnostics, (struct gap){.kind = "children"},
 		                "%u child processes are not traced: too many are alive at once", children);
 	if (changes)
-		diagnostics_gap(watch->diagnostics, (struct gap){.kind = "late_attach"},
+		diagnostics_gap(events->diagnostics, (struct gap){.kind = "late_attach"},
 		                "%u reports of execs and library loads were lost, as sdttrace fell behind; firings in that "
 		                "code may be missed",
 		                changes);
-	report_overdue(watch);
-	tracepoint_report_skips(&watch->execs, watch->diagnostics);
+	report_overdue(events);
+	tracepoint_report_skips(&events->execs, events->diagnostics);
 }
 
-bool watch_next(struct watch *watch, struct abi_change *change)
+bool process_events_next(struct process_events *events, struct abi_change *change)
 {
-	if (watch->next_change == watch->changes.count) {
-		watch->next_change = watch->changes.count = 0;
-		ring_buffer__consume(watch->ring);
-		report_overdue(watch);
+	if (events->next_change == events->changes.count) {
+		events->next_change = events->changes.count = 0;
+		ring_buffer__consume(events->ring);
+		report_overdue(events);
 	}
-	if (watch->next_change == watch->changes.count)
+	if (events->next_change == events->changes.count)
 		return false;
-	*change = watch->changes.items[watch->next_change++];
+	*change = events->changes.items[events->next_change++];
 	return true;
 }
 
 /* Only a child of ours is ever stopped, so its pid cannot have been reused. */
-void watch_release(struct watch *watch, const struct abi_change *change)
+void process_events_release(struct process_events *events, const struct abi_change *change)
 {
 	if (change->waiter)
-		map_delete(bpf_map__fd(watch->bpf->maps.waiters), &change->waiter);
+		map_delete(bpf_map__fd(events->bpf->maps.waiters), &change->waiter);
 	if (change->flags & ABI_CHANGE_STOPPED)
 		kill((pid_t)change->pid, SIGCONT);
 }
 
-void watch_stop_holding(struct watch *watch)
+void process_events_stop_holding(struct process_events *events)
 {
 	struct abi_change change;
 
-	if (!watch || !watch->ring)
+	if (!events->ring)
 		return;
-	__atomic_store_n(&watch->bpf->bss->is_ending, 1, __ATOMIC_SEQ_CST);
-	while (watch_next(watch, &change))
-		watch_release(watch, &change);
+	__atomic_store_n(&events->bpf->bss->is_ending, 1, __ATOMIC_SEQ_CST);
+	while (process_events_next(events, &change))
+		process_events_release(events, &change);
 }

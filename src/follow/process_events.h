@@ -5,40 +5,38 @@
 #include "load/features.h"
 #include "process/process.h"
 #include "uprobe/link.h"
-#include "util/diagnostics.h"
 
-struct watch;
+struct process_events;
 
 /* Reports the execs of the processes that are given a role, and holds them as that says. */
-struct watch *watch_new(const struct features *features, bool has_commands, bool follows_children,
-                        const struct diagnostics *diagnostics, struct error *error);
-/* Only keeps a map like the engine's scope up to date, as its processes fork and exit. */
-struct watch *watch_new_family(int scope_map, const struct diagnostics *diagnostics, struct error *error);
-/* Takes NULL. Hands the links over, to be closed with others. Holds nothing after that. */
-void watch_detach(struct watch *watch, struct links *links);
+struct process_events *process_events_new(const struct features *features, bool has_commands, bool follows_children,
+                                          const struct diagnostics *diagnostics, struct error *error);
+/* Hands the links over, to be closed with others. Holds nothing after that. */
+void process_events_detach(struct process_events *events, struct links *links);
 /* Takes NULL. */
-void watch_free(struct watch *watch);
+void process_events_free(struct process_events *events);
 
-int watch_set_role(struct watch *watch, pid_t pid, enum abi_role role, struct error *error);
+/* The BPF hash from pids to their roles, which is also the engine's scope. The kernel adds and removes descendants. */
+int process_events_roles(const struct process_events *events);
+int process_events_set_role(struct process_events *events, pid_t pid, enum abi_role role, struct error *error);
 /* 0 if the process is not followed. */
-unsigned watch_role(const struct watch *watch, pid_t pid);
-void watch_forget(struct watch *watch, pid_t pid);
-void watch_list(const struct watch *watch, struct pid_list *list);
+unsigned process_events_role(const struct process_events *events, pid_t pid);
+void process_events_forget(struct process_events *events, pid_t pid);
+void process_events_list(const struct process_events *events, struct pid_list *list);
 /* How many children the followed processes have had. */
-uint32_t watch_fork_count(const struct watch *watch);
+uint32_t process_events_fork_count(const struct process_events *events);
 
-/* Has a process (or with pid 0, each that has a role) held when it comes to that offset. `state_distance` is 0, or how
- * far from there the loader's r_state lies. */
-int watch_add_hook(struct watch *watch, struct links *links, const struct object *object, pid_t pid, uint64_t offset,
-                   int64_t state_distance, struct error *error);
+/* The uprobe program that reports and holds a command that runs it; -1 without commands. Its cookie is 0, or how far
+ * from the uprobe the loader's r_state lies. */
+int process_events_hold_program(const struct process_events *events);
 
-/* Reports what the programs have lost since the last call. Takes NULL. */
-void watch_report_gaps(struct watch *watch);
+/* Reports what the programs have lost since the last call. */
+void process_events_report_gaps(struct process_events *events);
 
 /* Readable when there is a change. */
-int watch_descriptor(const struct watch *watch);
+int process_events_descriptor(const struct process_events *events);
 /* Each change must be released. */
-bool watch_next(struct watch *watch, struct abi_change *change);
-void watch_release(struct watch *watch, const struct abi_change *change);
-/* Releases all that is held or about to be, for good. Takes NULL. */
-void watch_stop_holding(struct watch *watch);
+bool process_events_next(struct process_events *events, struct abi_change *change);
+void process_events_release(struct process_events *events, const struct abi_change *change);
+/* Releases all that is held or about to be, for good. */
+void process_events_stop_holding(struct process_events *events);

@@ -1,332 +1,310 @@
-/* Turns reports, news and polls into examinations of processes. */
-#include "follow/tracker.h"
-
-#include <errno.h>
+/* Makes events of the kernel's reports, of mmap records and of polls. */
+#include <poll.h>
 #include <unistd.h>
 
-#include "attach/upkeep.h"
-#include "load/map_access.h"
+#include "follow/tracker_state.h"
 #include "process/proc_status.h"
-#include "util/clock.h"
-#include "util/file.h"
-
-#define SWEEP_NS (1000 * NANOSECONDS_PER_MILLISECOND)
 
 enum {
-	MINOR_FAULTS_FIELD = 10, /* of /proc/PID/stat */
-	SIZE_FIELD = 23,
-	REST_FACTOR = 50, /* times as long as a look took */
+	MAX_CHANGES_AT_ONCE = 64
 };
 
-/* What changes when a process maps code. Reading it takes none of the process's locks, as reading its maps would. */
-struct code_signs {
-	struct lineage_memory memory;
-	uint64_t faults, size;
-	uint64_t next_look; /* the earliest that faults alone are a reason for */
-	bool has_lost_leader;
-};
-
-static void collect_news(void *context, const struct feed_item *item)
+static int follow_targets(struct tracker *tracker, const struct features *features, struct error *error)
 {
-	struct follower *follower = context;
-	struct feed_item copy = *item;
+	const struct target_request *request = targets_request(tracker->targets);
 
-	/* Late semaphores have to be raised in each process, however well its files are known. */
-	if (!roster_has_late_semaphores(follower->roster) &&
-	    (!item->path || table_find(&follower->seen, &item->file, sizeof(item->file))))
-		return;
-	copy.path = item->path ? memory_string(item->path) : NULL;
-	vector_push(&follower->news, copy);
-}
-
-static void announce(const struct follower *follower, pid_t pid)
-{
-	if (follower->observer)
-		follower->observer(follower->observer_context, pid);
-}
-
-static int enter_descendant(struct follower *follower, pid_t pid, struct error *error)
-{
-	struct watch *watches[] = {follower->roster->targets->watch, follower->family};
-
-	for (size_t i = 0; i < ARRAY_SIZE(watches); i++) {
-		if (!watches[i] || watch_role(watches[i], pid))
-			continue;
-		if (watch_set_role(watches[i], pid, ABI_ROLE_OBSERVED, error) < 0)
+	tracker->events =
+		process_events_new(features, request->command_count > 0, request->children, tracker->diagnostics, error);
+	if (!tracker->events)
+		return -error->code;
+	tracker->hooks = (struct loader_hooks){
+		.program = process_events_hold_program(tracker->events),
+		.is_multi = features->uprobe_multi,
+		.hooks_all_pids = request->children,
+		.diagnostics = tracker->diagnostics,
+	};
+	tracker->holds_descendants = features->sleepable;
+	tracker->has_descendants = request->children;
+	targets_each (target, tracker->targets)
+		if (process_events_set_role(tracker->events, target->pid,
+		                            target->command ? ABI_ROLE_STARTING : ABI_ROLE_OBSERVED, error) < 0)
 			return -error->code;
-		if (!lineage_is_alive(pid))
-			watch_forget(watches[i], pid);
-	}
-	announce(follower, pid);
 	return 0;
 }
 
-/* The kernel adds the children of a process once it is entered. A second round finds those born in between. */
-static int enter_descendants(struct follower *follower, struct error *error)
+struct tracker *tracker_new(const struct targets *targets, struct catalog *catalog, const struct features *features,
+                            const struct diagnostics *diagnostics, struct error *error)
+{
+	struct tracker *tracker = memory_new(1, sizeof(*tracker));
+
+	*tracker =
+		(struct tracker){.targets = targets, .catalog = catalog, .diagnostics = diagnostics, .hooks.program = -1};
+	if (!features || !targets_first_pid(targets) || follow_targets(tracker, features, error) == 0)
+		return tracker;
+	tracker_free(tracker);
+	return NULL;
+}
+
+void tracker_free(struct tracker *tracker)
+{
+	if (!tracker)
+		return;
+	tracker_stop_holding(tracker);
+	for (size_t i = tracker->next_event; i < tracker->queue.count; i++)
+		free(tracker->queue.items[i].path);
+	loader_hooks_free(&tracker->hooks);
+	process_events_free(tracker->events);
+	mmap_events_free(tracker->mmaps);
+	code_poll_free(&tracker->poll);
+	table_free(&tracker->seen_files, NULL);
+	table_free(&tracker->execs, NULL);
+	vector_free(&tracker->starting);
+	vector_free(&tracker->queue);
+	free(tracker);
+}
+
+static int follow_descendant(struct tracker *tracker, pid_t pid, struct error *error)
+{
+	if (pid == getpid() || process_events_role(tracker->events, pid))
+		return 0;
+	if (process_events_set_role(tracker->events, pid, ABI_ROLE_OBSERVED, error) < 0)
+		return -error->code;
+	if (!process_is_alive(pid))
+		process_events_forget(tracker->events, pid);
+	return 0;
+}
+
+/* The kernel adds the children of a process once it is followed. A second round finds those born in between. */
+static int follow_descendants(struct tracker *tracker, struct error *error)
 {
 	int result = 0;
 
-	for (int round = 0; round < 2 && follower->roster->targets->request.pid_count; round++) {
+	for (int round = 0; round < 2; round++) {
 		struct pid_list family = {0};
 
-		vector_each (target, &follower->roster->targets->processes)
+		targets_each (target, tracker->targets)
 			vector_push(&family.pids, target->pid);
-		lineage_add_descendants(&family);
+		process_add_descendants(&family);
 		vector_each (pid, &family.pids)
-			if (result == 0 && *pid != getpid())
-				result = enter_descendant(follower, *pid, error);
+			if (result == 0)
+				result = follow_descendant(tracker, *pid, error);
 		vector_free(&family.pids);
 	}
 	return result;
 }
 
-int follower_start(struct follower *follower, struct roster *roster, struct engine *engine, struct error *error)
+int tracker_start(struct tracker *tracker, enum target_scope scope, bool finds_files, struct error *error)
 {
-	const struct targets *targets = roster->targets;
 	struct error failure;
 
-	follower->roster = roster;
-	if (targets->has_descendants && !roster->covers_machine) {
-		follower->family = watch_new_family(engine_scope_map(engine), targets->request.diagnostics, error);
-		if (!follower->family)
-			return -error->code;
+	tracker->scope = scope;
+	tracker->finds_files = finds_files;
+	tracker->mmaps = finds_files ? mmap_events_new(&failure) : NULL;
+	if (finds_files && !tracker->mmaps)
+		diagnostics_gap(tracker->diagnostics, (struct gap){.kind = "late_attach"},
+		                "new files are only looked for once a second: %s", failure.text);
+	return tracker->has_descendants && targets_request(tracker->targets)->pid_count ? follow_descendants(tracker, error)
+	                                                                                : 0;
+}
+
+static void enqueue(struct tracker *tracker, enum process_event_kind kind, pid_t pid)
+{
+	vector_push(&tracker->queue, (struct process_event){.kind = kind, .pid = pid});
+}
+
+/* Once the targets have ended, finds out whether their descendants have too. */
+static void check_descendants(struct tracker *tracker)
+{
+	struct pid_list descendants = {0};
+
+	process_events_list(tracker->events, &descendants);
+	tracker->has_descendants = descendants.pids.count > 0;
+	vector_each (pid, &descendants.pids) {
+		if (process_is_alive(*pid))
+			break;
+		process_events_forget(tracker->events, *pid);
 	}
-	vector_each (target, &targets->processes) {
-		if (engine_scope_add(engine, target->pid, error) < 0)
-			return -error->code;
-		announce(follower, target->pid);
-	}
-	if (roster->is_searching) {
-		follower->feed = feed_new(collect_news, follower, &failure);
-		if (!follower->feed)
-			notice("new files are only looked for once a second: %s", failure.text);
-	}
-	return targets->has_descendants ? enter_descendants(follower, error) : 0;
+	vector_free(&descendants.pids);
 }
 
-bool follower_wants_code(const struct follower *follower)
+void tracker_read(struct tracker *tracker)
 {
-	return follower->observer || demands_are_open(follower->roster->attacher.demands);
-}
-
-static int handle_change(struct follower *follower, const struct abi_change *change, struct error *error)
-{
-	struct roster *roster = follower->roster;
-	pid_t pid = (pid_t)change->pid;
-	bool is_held = change->waiter || (change->flags & ABI_CHANGE_STOPPED);
-	int result = 0;
-
-	announce(follower, pid);
-	if (change->flags & ABI_CHANGE_NEW_LEADER)
-		result = roster_rebind(roster, pid, false, error);
-	if (result == 0 && (roster->is_searching || roster_is_named(roster, pid)))
-		result = roster_examine(roster, pid, is_held, error);
-	/* Only now: a descendant runs on meanwhile, and may get past a hook that is new. */
-	targets_note_change(roster->targets, change);
-	table_put(&follower->execs, &pid, sizeof(pid));
-	return result;
-}
-
-static int examine_members(struct follower *follower, struct error *error)
-{
-	struct pid_list members = {0};
-	int result = 0;
-
-	roster_list_members(follower->roster, &members);
-	vector_each (pid, &members.pids)
-		if (result == 0)
-			result = roster_examine(follower->roster, *pid, false, error);
-	vector_free(&members.pids);
-	return result;
-}
-
-/* This comes before any examination, which would take a file's new contents for a second file. */
-static int drop_rewritten(struct follower *follower, struct error *error)
-{
-	if (!upkeep_drop_rewritten(follower->roster))
-		return 0;
-	table_free(&follower->seen, NULL);
-	return examine_members(follower, error);
-}
-
-static void reap_targets(struct follower *follower)
-{
-	struct roster *roster = follower->roster;
-
-	vector_each (target, &roster->targets->processes) {
-		if (target->pidfd < 0 || !targets_reap(roster->targets, target))
-			continue;
-		map_delete(engine_scope_map(roster->attacher.engine), &target->pid);
-		/* After the last one, all is detached at once. */
-		if (!targets_are_gone(roster->targets))
-			roster_forget(roster, target->pid);
-	}
-}
-
-int follower_handle(struct follower *follower, struct error *error)
-{
-	enum {
-		MAX_CHANGES_AT_ONCE = 64
-	};
-	struct watch *watch = follower->roster->targets->watch;
 	struct abi_change change;
-	int result = 0;
+	bool is_any_alive = false;
 
-	for (int count = 0; watch && count < MAX_CHANGES_AT_ONCE && result == 0 && watch_next(watch, &change); count++) {
-		if (follower_wants_code(follower))
-			result = drop_rewritten(follower, error) < 0 ? -error->code : handle_change(follower, &change, error);
-		watch_release(watch, &change);
+	if (!tracker->events)
+		return;
+	for (int count = 0; count < MAX_CHANGES_AT_ONCE && process_events_next(tracker->events, &change); count++) {
+		struct process_event event = {
+			.kind = PROCESS_MAPPED_CODE,
+			.pid = (pid_t)change.pid,
+			.is_held = change.waiter || (change.flags & ABI_CHANGE_STOPPED),
+			.has_new_leader = change.flags & ABI_CHANGE_NEW_LEADER,
+			.change = change,
+		};
+
+		vector_push(&tracker->queue, event);
+		if (tracker->finds_files)
+			table_put(&tracker->execs, &event.pid, sizeof(event.pid));
 	}
-	reap_targets(follower);
-	targets_check_descendants(follower->roster->targets);
-	return result;
-}
-
-/* A library that takes the place of one of its own size shows only in page faults. Those have many other causes, so
- * they get only a small share of our time. */
-static int poll_named(struct follower *follower, pid_t pid, bool is_sweep, struct error *error)
-{
-	struct table_entry *entry = table_put(&follower->signs, &pid, sizeof(pid));
-
-	if (!entry->value)
-		entry->value = memory_new(1, sizeof(struct code_signs));
-	struct code_signs *signs = entry->value;
-	uint64_t fields[SIZE_FIELD - MINOR_FAULTS_FIELD + 1];
-	process_read_stat(pid, MINOR_FAULTS_FIELD, fields, ARRAY_SIZE(fields));
-	uint64_t faults = fields[0], size = fields[SIZE_FIELD - MINOR_FAULTS_FIELD];
-	if (faults == signs->faults && size == signs->size && !is_sweep)
-		return 0;
-	signs->size = size;
-	struct lineage_memory memory = lineage_read_memory(pid);
-	/* A uprobe_multi link outlives the thread that it is bound to. A perf event does not. */
-	if (!memory.total && !signs->has_lost_leader && lineage_has_lost_leader(pid)) {
-		signs->has_lost_leader = true;
-		if (!follower->roster->attacher.is_multi && roster_rebind(follower->roster, pid, true, error) < 0)
-			return -error->code;
-	}
-	uint64_t started = clock_read(CLOCK_THREAD_CPUTIME_ID);
-	bool may_have_changed =
-		memory.code != signs->memory.code || (faults != signs->faults && (is_sweep || clock_now() >= signs->next_look));
-	if (!may_have_changed && !is_sweep)
-		return 0;
-	if (may_have_changed)
-		announce(follower, pid);
-	signs->memory = memory;
-	signs->faults = faults;
-	int result = roster_examine(follower->roster, pid, false, error);
-	signs->next_look = clock_now() + REST_FACTOR * (clock_read(CLOCK_THREAD_CPUTIME_ID) - started);
-	return result;
-}
-
-static bool is_member(const struct follower *follower, pid_t pid, struct pid_list *members)
-{
-	const struct roster *roster = follower->roster;
-
-	if (roster->covers_machine)
-		return true;
-	if (!roster->targets->cgroup.folder)
-		return table_find(&follower->execs, &pid, sizeof(pid)) || watch_role(roster->targets->watch, pid);
-	if (!members->pids.count)
-		roster_list_members(roster, members);
-	vector_each (member, &members->pids)
-		if (*member == pid)
-			return true;
-	return !lineage_is_alive(pid); /* it may have been one */
-}
-
-/* The process may have gone by now, and its file is wanted all the same, for the next one to run it. */
-static int add_by_path(struct follower *follower, const struct feed_item *item, struct error *error)
-{
-	struct roster *roster = follower->roster;
-	int descriptor = file_open("%s", item->path);
-
-	if (descriptor < 0)
-		return 0;
-	struct object *object = catalog_adopt_if_probed(&roster->targets->catalog, descriptor, item->path, NULL);
-	if (!object || (uint32_t)object->identity.inode != (uint32_t)item->file.inode)
-		return 0;
-	return roster_add_file(roster, object, item->pid, error);
-}
-
-static int handle_news(struct follower *follower, struct error *error)
-{
-	struct pid_list members = {0};
-	struct table examined = {0};
-	int result = 0;
-
-	vector_each (item, &follower->news) {
-		if (result < 0 || !is_member(follower, item->pid, &members))
+	targets_each (target, tracker->targets) {
+		if (target->pidfd < 0)
 			continue;
-		if (!table_find(&examined, &item->pid, sizeof(item->pid)))
-			result = roster_examine(follower->roster, item->pid, false, error);
-		table_put(&examined, &item->pid, sizeof(item->pid));
-		if (result == 0 && item->path && !table_find(&follower->seen, &item->file, sizeof(item->file)))
-			result = add_by_path(follower, item, error);
-		table_put(&follower->seen, &item->file, sizeof(item->file));
+		if (poll(&(struct pollfd){target->pidfd, POLLIN, 0}, 1, 0) > 0)
+			enqueue(tracker, PROCESS_ENDED, target->pid);
+		else
+			is_any_alive = true;
 	}
-	vector_each (item, &follower->news)
-		free((char *)item->path);
-	follower->news.count = 0;
-	table_free(&follower->execs, NULL);
-	table_free(&examined, NULL);
-	vector_free(&members.pids);
-	return result;
+	if (tracker->has_descendants && !is_any_alive)
+		check_descendants(tracker);
 }
 
-static int examine_unsettled(struct follower *follower, struct error *error)
-{
-	struct pid_list unsettled = follower->roster->unsettled;
-	struct table examined = {0};
-	int result = 0;
+/* One reading of the mmap records. */
+struct mmap_batch {
+	struct tracker *tracker;
+	bool wants_every_process;
+	struct pid_list cgroup_members; /* read on first use */
+	struct table queued;            /* pids */
+};
 
-	follower->roster->unsettled = (struct pid_list){0};
-	vector_each (pid, &unsettled.pids) {
-		if (result == 0 && !table_find(&examined, pid, sizeof(*pid)))
-			result = roster_examine(follower->roster, *pid, false, error);
-		table_put(&examined, pid, sizeof(*pid));
-	}
-	table_free(&examined, NULL);
-	vector_free(&unsettled.pids);
-	return result;
+static bool is_in_scope(struct mmap_batch *batch, pid_t pid)
+{
+	const struct tracker *tracker = batch->tracker;
+
+	if (tracker->scope == TARGET_MACHINE)
+		return true;
+	if (tracker->scope != TARGET_CGROUP)
+		return table_find(&tracker->execs, &pid, sizeof(pid)) || process_events_role(tracker->events, pid);
+	if (!batch->cgroup_members.pids.count)
+		cgroup_list(targets_cgroup(tracker->targets), &batch->cgroup_members);
+	return pid_list_has(&batch->cgroup_members, pid) || !process_is_alive(pid); /* it may have been a member */
 }
 
-static int poll_files(struct follower *follower, bool is_sweep, struct error *error)
+static void queue_mapping(void *context, const struct mmap_event *mapped)
 {
-	struct roster *roster = follower->roster;
-	bool is_complete = follower->feed ? feed_read(follower->feed) : !is_sweep;
+	struct mmap_batch *batch = context;
+	struct tracker *tracker = batch->tracker;
+	bool is_new_file = mapped->path && !table_find(&tracker->seen_files, &mapped->file, sizeof(mapped->file));
 
-	if (drop_rewritten(follower, error) < 0 || examine_unsettled(follower, error) < 0 ||
-	    handle_news(follower, error) < 0)
-		return -error->code;
-	vector_each (pid, &roster->named.pids)
-		if (poll_named(follower, *pid, is_sweep, error) < 0)
-			return -error->code;
+	if ((!is_new_file && !batch->wants_every_process) || !is_in_scope(batch, mapped->pid))
+		return;
+	if (!table_find(&batch->queued, &mapped->pid, sizeof(mapped->pid)))
+		enqueue(tracker, PROCESS_NEEDS_LOOK, mapped->pid);
+	table_put(&batch->queued, &mapped->pid, sizeof(mapped->pid));
+	if (!is_new_file)
+		return;
+	table_put(&tracker->seen_files, &mapped->file, sizeof(mapped->file));
+	vector_push(&tracker->queue, (struct process_event){.kind = PROCESS_MAPPED_FILE,
+	                                                    .pid = mapped->pid,
+	                                                    .path = memory_string(mapped->path),
+	                                                    .inode = mapped->file.inode});
+}
+
+/* Returns whether it is known that no mapping was missed. */
+static bool read_mmaps(struct tracker *tracker, const struct tracker_interest *interest)
+{
+	struct mmap_batch batch = {.tracker = tracker, .wants_every_process = interest->wants_every_process};
+
+	if (interest->is_sweep)
+		table_free(&tracker->seen_files, NULL); /* inode numbers get reused */
+
+	bool is_complete = tracker->mmaps ? mmap_events_read(tracker->mmaps, queue_mapping, &batch) : !interest->is_sweep;
+
+	table_free(&tracker->execs, NULL);
+	table_free(&batch.queued, NULL);
+	vector_free(&batch.cgroup_members.pids);
+	return is_complete;
+}
+
+void tracker_poll(struct tracker *tracker, const struct tracker_interest *interest)
+{
+	bool is_complete = !tracker->finds_files || read_mmaps(tracker, interest);
+
+	vector_each (pid, &interest->polled->pids) {
+		struct code_change change = code_poll_look(&tracker->poll, *pid, interest->is_sweep);
+		enum process_event_kind kind = change.may_have_mapped ? PROCESS_MAPPED_CODE : PROCESS_NEEDS_LOOK;
+
+		if (change.has_lost_leader)
+			enqueue(tracker, PROCESS_LOST_LEADER, *pid);
+		if (change.may_have_mapped || interest->is_sweep)
+			vector_push(&tracker->queue, (struct process_event){.kind = kind, .pid = *pid, .is_polled = true});
+	}
 	/* A process can be moved into a cgroup with its files mapped. */
-	bool needs_all = !is_complete || (is_sweep && roster->targets->cgroup.folder);
-	return roster->is_searching && needs_all ? examine_members(follower, error) : 0;
+	if (!is_complete || (tracker->finds_files && interest->is_sweep && targets_cgroup(tracker->targets)))
+		enqueue(tracker, PROCESSES_NEED_LOOK, 0);
 }
 
-int follower_poll(struct follower *follower, uint64_t now, struct error *error)
+bool tracker_next(struct tracker *tracker, struct process_event *event)
 {
-	bool is_sweep = now >= follower->next_sweep;
-
-	if (!follower_wants_code(follower))
-		return 0;
-	if (is_sweep) {
-		follower->next_sweep = now + SWEEP_NS;
-		table_free(&follower->seen, NULL); /* inode numbers get reused */
-		upkeep_drop_unused(follower->roster);
+	if (tracker->next_event == tracker->queue.count) {
+		tracker->next_event = tracker->queue.count = 0;
+		return false;
 	}
-	upkeep_unpatch_children(follower->roster, now);
-	return poll_files(follower, is_sweep, error);
+	*event = tracker->queue.items[tracker->next_event++];
+	if (event->is_polled)
+		event->cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	return true;
 }
 
-void follower_free(struct follower *follower)
+void tracker_release(struct tracker *tracker, struct process_event *event)
 {
-	watch_free(follower->family);
-	feed_free(follower->feed);
-	table_free(&follower->seen, NULL);
-	table_free(&follower->execs, NULL);
-	table_free(&follower->signs, free);
-	vector_free(&follower->news);
+	/* Hooking comes after the session has attached, since a descendant runs on meanwhile, and may get past a new hook.
+	 */
+	if ((event->change.flags & ABI_CHANGE_EXEC) &&
+	    process_events_role(tracker->events, event->pid) >= ABI_ROLE_DESCENDANT)
+		tracker_hook_loader(tracker, event->pid, event->has_new_leader);
+	if (event->is_held)
+		process_events_release(tracker->events, &event->change);
+	if (event->is_polled)
+		code_poll_note_cost(&tracker->poll, event->pid, clock_read(CLOCK_THREAD_CPUTIME_ID) - event->cpu_time);
+	/* With --children, a descendant may have the pid by now. */
+	if (event->kind == PROCESS_ENDED && !targets_request(tracker->targets)->children)
+		process_events_forget(tracker->events, event->pid);
+	free(event->path);
+}
+
+void tracker_report_gaps(struct tracker *tracker)
+{
+	if (tracker->events)
+		process_events_report_gaps(tracker->events);
+}
+
+void tracker_detach(struct tracker *tracker, struct links *uprobes, struct links *tracepoints)
+{
+	links_move(uprobes, &tracker->hooks.links);
+	if (tracker->events)
+		process_events_detach(tracker->events, tracepoints);
+}
+
+int tracker_descriptor(const struct tracker *tracker)
+{
+	return tracker->events ? process_events_descriptor(tracker->events) : -1;
+}
+
+int tracker_scope_map(const struct tracker *tracker)
+{
+	return tracker->events ? process_events_roles(tracker->events) : 0;
+}
+
+void tracker_list_followed(const struct tracker *tracker, struct pid_list *list)
+{
+	if (tracker->events)
+		process_events_list(tracker->events, list);
+}
+
+bool tracker_has_descendants(const struct tracker *tracker)
+{
+	return tracker->has_descendants;
+}
+
+uint32_t tracker_fork_count(const struct tracker *tracker)
+{
+	return tracker->events ? process_events_fork_count(tracker->events) : 0;
+}
+
+void tracker_forget_file(struct tracker *tracker, const struct object *object)
+{
+	if (tracker->last_program == object)
+		tracker->last_program = NULL;
+	table_free(&tracker->seen_files, NULL); /* the next file may have the same inode */
 }

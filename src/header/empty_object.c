@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "abi/machine.h"
 #include "util/file.h"
 
 /* An object without the second would make the stack executable, and one without the third would turn off the
@@ -28,11 +29,10 @@ static GElf_Ehdr native_header(bool is_32_bit)
 {
 	GElf_Ehdr header = {.e_ident = {[EI_CLASS] = ELFCLASS64, [EI_DATA] = ELFDATA2LSB}, .e_machine = EM_AARCH64};
 
-#ifdef __x86_64__
-	header.e_ident[EI_CLASS] = is_32_bit ? ELFCLASS32 : ELFCLASS64;
-	header.e_machine = is_32_bit ? EM_386 : EM_X86_64;
-#endif
-	(void)is_32_bit;
+	if (ABI_MACHINE_X86) {
+		header.e_ident[EI_CLASS] = is_32_bit ? ELFCLASS32 : ELFCLASS64;
+		header.e_machine = is_32_bit ? EM_386 : EM_X86_64;
+	}
 	return header;
 }
 

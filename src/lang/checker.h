@@ -3,6 +3,7 @@
 
 #include "lang/compile.h"
 #include "lang/failure.h"
+#include "lang/notes.h"
 #include "lang/symbols.h"
 #include "util/vector.h"
 
@@ -20,6 +21,8 @@ struct checker {
 	struct program *program;
 	const struct settings *settings;
 	builtin_lookup *find_builtin;
+	const struct matcher *matcher;
+	struct notes *notes;
 	const struct type *string;
 	struct symbols symbols;
 	struct translator *translators;

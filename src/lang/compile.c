@@ -2,7 +2,6 @@
 #include "lang/compile.h"
 
 #include "lang/parser.h"
-#include "util/buffer.h"
 
 struct compilation {
 	const struct compile_request *request;
@@ -11,7 +10,7 @@ struct compilation {
 	jmp_buf escape;
 	struct checker checker;
 	struct parser parser;
-	struct buffer notices; /* each ends with a NUL */
+	struct notes notes;
 };
 
 static void start(struct compilation *compilation)
@@ -28,69 +27,26 @@ static void start(struct compilation *compilation)
 		.program = program,
 		.settings = compilation->settings,
 		.find_builtin = compilation->request->find_builtin,
+		.matcher = &compilation->request->matcher,
+		.notes = &compilation->notes,
 		.string = arena_copy(arena, &string, sizeof(string)),
 		.symbols.arena = arena,
 		.variables_end = &program->variables,
 		.aggregations_end = &program->aggregations,
 	};
-	compilation->parser = (struct parser){
-		.failure = failure,
-		.arena = arena,
-		.checker = &compilation->checker,
-		.lexer = {.failure = failure,
-	              .arena = arena,
-	              .settings = compilation->settings,
-	              .request = compilation->request},
-		.clauses_end = &compilation->parser.clauses,
-	};
-	compilation->notices.size = 0;
-}
-
-/* Parses the declarations in a binary's .note.sdttrace. An error there only skips the rest of that note. */
-static void parse_untrusted(struct compilation *compilation, const struct source *source)
-{
-	struct failure outer = compilation->failure;
-	size_t node_count = compilation->parser.node_count, work = compilation->checker.work;
-	struct error error;
-	jmp_buf escape;
-
-	compilation->failure = (struct failure){&error, &escape};
-	compilation->checker.is_in_note = true;
-	if (setjmp(escape) == 0)
-		parse_source(&compilation->parser, source);
-	else
-		buffer_add(&compilation->notices, error.text, strlen(error.text) + 1);
-	compilation->failure = outer;
-	compilation->parser.node_count = node_count;
-	compilation->checker.work = work;
-	compilation->checker.depth = 0;
-	compilation->checker.is_in_note = false;
+	compilation->notes = (struct notes){compilation->request, &compilation->checker, 0};
+	parser_init(&compilation->parser, &compilation->checker, compilation->settings, compilation->request);
 }
 
 static void parse_sources(struct compilation *compilation)
 {
-	for (size_t i = 0; i < compilation->request->source_count; i++) {
-		const struct source *source = &compilation->request->sources[i];
-
-		if (source->kind == SOURCE_UNTRUSTED)
-			parse_untrusted(compilation, source);
-		else
-			parse_source(&compilation->parser, source);
-	}
-}
-
-/* A pragma may stand before its provider or after it. */
-static void assign_stabilities(struct compilation *compilation)
-{
-	for (struct stability *stability = compilation->parser.lexer.stabilities, *next; stability; stability = next) {
-		next = stability->next;
-		list_each (provider, compilation->checker.program->providers) {
-			if (strcmp(provider->name, stability->provider) == 0) {
-				stability->next = provider->stabilities;
-				provider->stabilities = stability;
-			}
-		}
-	}
+	notes_read(&compilation->notes, NULL, false);
+	for (size_t i = 0; i < compilation->request->source_count; i++)
+		parse_source(&compilation->parser, &compilation->request->sources[i]);
+	/* A later pragma may have widened the scope. */
+	list_each (syntax, compilation->parser.clauses)
+		list_each (description, syntax->clause->descriptions)
+			notes_read(&compilation->notes, description, false);
 }
 
 static void refuse_unknown_mentions(struct compilation *compilation)
@@ -145,7 +101,7 @@ static bool run(struct compilation *compilation)
 		start(compilation);
 		parse_sources(compilation);
 	}
-	assign_stabilities(compilation);
+	parser_assign_stabilities(&compilation->parser);
 	refuse_empty_script(compilation);
 	check_clauses(&compilation->checker, compilation->parser.clauses);
 	refuse_unknown_mentions(compilation);
@@ -156,15 +112,10 @@ static bool run(struct compilation *compilation)
 struct program *program_compile(const struct compile_request *request, struct settings *settings, struct error *error)
 {
 	struct compilation compilation = {.request = request, .settings = settings, .failure.error = error};
-	const struct buffer *notices = &compilation.notices;
 
 	start(&compilation);
 	bool is_valid = run(&compilation);
 
-	for (size_t at = 0; at < notices->size; at += strlen(notices->bytes + at) + 1)
-		diagnostics_notice_once(request->diagnostics, "ignoring the rest of a binary's own declarations: %s",
-		                        notices->bytes + at);
-	buffer_free(&compilation.notices);
 	symbols_clear(&compilation.checker.symbols);
 	if (is_valid)
 		return compilation.checker.program;

@@ -7,12 +7,13 @@
 #include "lang/tree.h"
 #include "util/diagnostics.h"
 #include "util/settings.h"
+#include "util/vector.h"
 
 enum source_kind {
 	SOURCE_SCRIPT,  /* -s, a -L library, or a built-in script */
 	SOURCE_OPERAND, /* -n and its kin, where a description may stand without a body */
 	SOURCE_PROFILE, /* a built-in runtime profile */
-	/* From a binary's note: types, probes and entity rules only. A bad one is skipped with a notice. */
+	/* A binary's note, as the note finder gives it: types, probes and entity rules only. */
 	SOURCE_UNTRUSTED,
 	SOURCE_DECLARATIONS, /* what is to become such a note, by -h: the same rules, but a mistake is an error */
 };
@@ -23,6 +24,35 @@ struct source {
 	enum description_field field;
 };
 
+enum provider_overlap {
+	OVERLAP_NONE,
+	OVERLAP_BY_FUNCTION, /* only if the first of the description's two fields is a function */
+	OVERLAP_BY_NAME,
+};
+
+/* The front end has no matcher of its own. It asks this one what a description could match, before any file is. */
+struct matcher {
+	const void *context;
+	enum description_kind (*classify)(const void *context, const struct description *description);
+	/* Whether sdttrace itself has a provider of that name. */
+	bool (*supplies)(const void *context, const char *provider);
+	enum provider_overlap (*provider)(const struct description *description, const char *provider);
+	/* Whether it could match a probe of that provider whose name matches the glob. */
+	bool (*probe)(const struct description *description, const struct provider *provider, const char *glob);
+};
+
+struct source_list {
+	VECTOR(struct source) items;
+};
+
+/* Finds the declarations that binaries carry, as the compiler comes to need them. `find` looks in the files that the
+ * description could match in, and with `needs_types` in any that might be run later; with no description, in the
+ * targets' own. It returns all that it has found so far, each as a SOURCE_UNTRUSTED, and the newest last. */
+struct note_finder {
+	void *context;
+	const struct source_list *(*find)(void *context, const struct description *description, bool needs_types);
+};
+
 struct compile_request {
 	const struct source *sources; /* compiled in this order, as one program */
 	size_t source_count;
@@ -30,9 +60,13 @@ struct compile_request {
 	size_t macro_argument_count;
 	pid_t target;
 	builtin_lookup *find_builtin;
+	struct matcher matcher;
+	struct note_finder notes; /* zeroed if there are no binaries to ask */
 	const struct diagnostics *diagnostics;
 };
 
 /* `#pragma D option` changes `settings`. Returns NULL and a located error on the first mistake. */
 struct program *program_compile(const struct compile_request *request, struct settings *settings, struct error *error);
+/* Whether the text has `#pragma D depends_on library NAME`. A mistake before that is left for program_compile(). */
+bool source_depends_on(const struct source_file *file, const char *library);
 void program_free(struct program *program);

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "abi/machine.h"
 #include "lang/symbols.h"
 
 #define SYSTEM(name) \
@@ -111,21 +112,7 @@ static const struct constant constants[] = {
 };
 
 /* Indexes of uregs[], which follow R_ or REG_: places, in words, in the kernel's struct pt_regs. */
-static const struct constant registers[] = {
-#if defined(__aarch64__)
-	{"X0", 0},   {"X1", 1},   {"X2", 2},   {"X3", 3},   {"X4", 4},   {"X5", 5},   {"X6", 6},   {"X7", 7},
-	{"X8", 8},   {"X9", 9},   {"X10", 10}, {"X11", 11}, {"X12", 12}, {"X13", 13}, {"X14", 14}, {"X15", 15},
-	{"X16", 16}, {"X17", 17}, {"X18", 18}, {"X19", 19}, {"X20", 20}, {"X21", 21}, {"X22", 22}, {"X23", 23},
-	{"X24", 24}, {"X25", 25}, {"X26", 26}, {"X27", 27}, {"X28", 28}, {"X29", 29}, {"X30", 30}, {"FP", 29},
-	{"LR", 30},  {"SP", 31},  {"PC", 32},  {"PS", 33},  {"R0", 0},   {"R1", 1},
-#else
-	{"R15", 0},  {"R14", 1},  {"R13", 2},  {"R12", 3},  {"RBP", 4},  {"RBX", 5},  {"R11", 6},  {"R10", 7},
-	{"R9", 8},   {"R8", 9},   {"RAX", 10}, {"RCX", 11}, {"RDX", 12}, {"RSI", 13}, {"RDI", 14}, {"ORIG_RAX", 15},
-	{"RIP", 16}, {"CS", 17},  {"RFL", 18}, {"RSP", 19}, {"SS", 20},  {"EBP", 4},  {"EBX", 5},  {"EAX", 10},
-	{"ECX", 11}, {"EDX", 12}, {"ESI", 13}, {"EDI", 14}, {"EIP", 16}, {"EFL", 18}, {"ESP", 19}, {"FP", 4},
-	{"SP", 19},  {"PC", 16},  {"PS", 18},  {"R0", 10},  {"R1", 12},
-#endif
-};
+static const struct constant registers[] = {ABI_REGISTER_NAMES};
 
 static bool find_in(const struct constant *table, size_t count, const char *name, int64_t *value)
 {

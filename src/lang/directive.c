@@ -24,9 +24,8 @@ static const char *const dependency_classes[] = {"Unknown", "CPU", "Platform", "
 static const char *const components[] = {"provider", "module", "function", "name", "args", NULL};
 static const char *const preprocessor_words[] = {"define", "undef", "include", "if",    "ifdef",
                                                  "ifndef", "elif",  "else",    "endif", NULL};
-/* Names that `#pragma D depends_on` accepts without a file: DTrace's libraries and providers that are built in here. */
+/* Names that `#pragma D depends_on` accepts without a file: DTrace's libraries that are built in here. */
 static const char *const libraries[] = {"errno.d", "signal.d", "regs.d", "unistd.d", "procfs.d", NULL};
-static const char *const providers[] = {"dtrace", "profile", "syscall", "pid", NULL};
 
 static bool is_among(const char *word, size_t length, const char *const *words)
 {
@@ -121,12 +120,13 @@ static void read_dependency(struct lexer *lexer, const struct directive *directi
 {
 	expect_form(lexer, directive, directive->count == 2, "#pragma D depends_on provider|module|library NAME");
 	const char *class = directive->words[0], *name = directive->words[1];
+	const struct matcher *matcher = &lexer->request->matcher;
 	bool is_library = strcmp(class, "library") == 0, is_provider = strcmp(class, "provider") == 0;
 
 	if (!is_library && !is_provider && strcmp(class, "module") != 0)
 		FAIL(lexer, directive->position, "D_PRAGMA_INVAL",
 		     "a script can depend on a provider, a module or a library, but not on a %s", class);
-	if (is_provider && !is_among(name, strlen(name), providers))
+	if (is_provider && !matcher->supplies(matcher->context, name))
 		mention(lexer, directive, true);
 	if (is_library ? is_among(name, strlen(name), libraries) || is_compiled(lexer->request, name)
 	               : is_provider || strcmp(name, "vmlinux") == 0)
@@ -240,5 +240,37 @@ void directive_read(struct lexer *lexer)
 	for (char *word; directive.count < MAX_WORDS && (word = strsep(&rest, " \t\f\v"));)
 		if (*word)
 			words[directive.count++] = word;
-	dispatch(lexer, &directive);
+	if (!lexer->sought_library)
+		dispatch(lexer, &directive);
+	else if (accept_word(&directive, "pragma") && accept_word(&directive, "D") &&
+	         accept_word(&directive, "depends_on") && accept_word(&directive, "library") &&
+	         accept_word(&directive, lexer->sought_library))
+		lexer->has_found_library = true;
+}
+
+static void pass_whole_text(struct lexer *lexer, const struct source_file *file)
+{
+	struct token string;
+
+	if (setjmp(*lexer->failure->escape) != 0)
+		return;
+	lexer_start(lexer, file);
+	for (const char *text; *(text = lexer_skip_blanks(lexer));) {
+		if (*text == '"')
+			literal_read_string(lexer, &string);
+		else
+			lexer_advance(lexer, strncmp(text, "'\"", 2) == 0 || strncmp(text, "\\\"", 2) == 0 ? 2 : 1);
+	}
+}
+
+bool source_depends_on(const struct source_file *file, const char *library)
+{
+	struct arena arena = {0};
+	struct error error;
+	jmp_buf escape;
+	struct lexer lexer = {.failure = &(struct failure){&error, &escape}, .arena = &arena, .sought_library = library};
+
+	pass_whole_text(&lexer, file);
+	arena_free(&arena);
+	return lexer.has_found_library;
 }

@@ -60,6 +60,11 @@ static struct description *parse_description(struct parser *parser)
 		read_id(parser, description);
 	else
 		split_fields(parser, description, field);
+
+	const struct matcher *matcher = parser->checker->matcher;
+
+	description->kind = matcher->classify(matcher->context, description);
+	notes_read(parser->checker->notes, description, false); /* the clause may name their types */
 	return description;
 }
 

@@ -33,8 +33,10 @@ struct block {
 	}
 
 static const char *const condition_words[] = {
-	[CONDITION_SYMBOL] = "symbol",           [CONDITION_PROBE] = "probe",       [CONDITION_OBJECT] = "object",
-	[CONDITION_ENVIRONMENT] = "environment", [CONDITION_ARGUMENT] = "argument", NULL,
+	[CONDITION_SYMBOL] = "symbol",     [CONDITION_PROBE] = "probe",
+	[CONDITION_OBJECT] = "object",     [CONDITION_ENVIRONMENT] = "environment",
+	[CONDITION_ARGUMENT] = "argument", [CONDITION_SONAME] = "soname",
+	[CONDITION_MENTIONS] = "mentions", NULL,
 };
 static const char *const remark_words[] = {
 	[REMARK_HAZARD] = "hazard",
@@ -230,7 +232,7 @@ static struct condition *parse_conditions(struct parser *parser)
 		int kind = accept_one_of(parser, condition_words);
 
 		if (kind < 0)
-			parser_refuse(parser, "symbol, probe, object, environment or argument");
+			parser_refuse(parser, "symbol, mentions, probe, object, soname, environment or argument");
 		condition.kind = (enum condition_kind)kind;
 		parser_expect(parser, "(");
 		condition.glob = kind == CONDITION_PROBE ? parse_probe_name(parser) : parse_strings(parser);
@@ -274,6 +276,16 @@ static void parse_entity(struct parser *parser, struct block *block)
 	PUSH(parser, block->entities, entity);
 }
 
+/* launcher: "launcher" string ("," string)* */
+static void parse_launchers(struct parser *parser, struct block *block)
+{
+	do {
+		struct probe_pattern launcher = {.glob = parse_strings(parser)};
+
+		PUSH(parser, block->provider.launchers, launcher);
+	} while (parser_accept(parser, ","));
+}
+
 static void parse_entry(struct parser *parser, struct block *block)
 {
 	int remark;
@@ -288,10 +300,12 @@ static void parse_entry(struct parser *parser, struct block *block)
 		parse_alias(parser, block);
 	else if (parser_accept(parser, "gate"))
 		parse_gate(parser, block);
+	else if (parser_accept(parser, "launcher"))
+		parse_launchers(parser, block);
 	else if ((remark = accept_one_of(parser, remark_words)) >= 0)
 		parse_remark(parser, block, (enum remark_kind)remark);
 	else
-		parser_refuse(parser, "probe, alias, gate, entity, hazard, warning, hint, missing or '}'");
+		parser_refuse(parser, "probe, alias, gate, entity, launcher, hazard, warning, hint, missing or '}'");
 	parser_expect(parser, ";");
 }
 
@@ -357,12 +371,18 @@ void parse_provider(struct parser *parser)
 		parse_entry(parser, &block);
 	if (*lexer_skip_blanks(&parser->lexer) == ';')
 		parser_take(parser);
+	/* An entity rule depends on how its probes are declared, which a binary may tell. */
+	if (block.entities && parser->checker->symbols.scope == SCOPE_SCRIPT)
+		notes_read(parser->checker->notes,
+		           &(struct description){.text = name, .provider = name, .module = "", .function = "", .name = ""},
+		           false);
 	struct provider *provider = find_or_add(parser, name);
 
 	MOVE_ALL(block.provider.probes, provider->probes);
 	MOVE_ALL(block.provider.aliases, provider->aliases);
 	MOVE_ALL(block.provider.gates, provider->gates);
 	MOVE_ALL(block.provider.remarks, provider->remarks);
+	MOVE_ALL(block.provider.launchers, provider->launchers);
 	list_each (entity, block.entities)
 		add_rules(parser, provider, entity);
 }

@@ -3,6 +3,31 @@
 
 #include <string.h>
 
+void parser_init(struct parser *parser, struct checker *checker, struct settings *settings,
+                 const struct compile_request *request)
+{
+	*parser = (struct parser){
+		.failure = checker->failure,
+		.arena = checker->arena,
+		.checker = checker,
+		.lexer = {.failure = checker->failure, .arena = checker->arena, .settings = settings, .request = request},
+		.clauses_end = &parser->clauses,
+	};
+}
+
+void parser_assign_stabilities(struct parser *parser)
+{
+	for (struct stability *stability = parser->lexer.stabilities, *next; stability; stability = next) {
+		next = stability->next;
+		list_each (provider, parser->checker->program->providers) {
+			if (strcmp(provider->name, stability->provider) == 0) {
+				stability->next = provider->stabilities;
+				provider->stabilities = stability;
+			}
+		}
+	}
+}
+
 const struct token *parser_peek(struct parser *parser)
 {
 	if (!parser->has_token)

@@ -45,6 +45,10 @@ struct declarator {
 };
 
 /* parser.c */
+void parser_init(struct parser *parser, struct checker *checker, struct settings *settings,
+                 const struct compile_request *request);
+/* Gives each provider the `#pragma D attributes` that name it, which may stand before it or after it. */
+void parser_assign_stabilities(struct parser *parser);
 void parse_source(struct parser *parser, const struct source *source);
 const struct token *parser_peek(struct parser *parser);
 struct token parser_take(struct parser *parser);

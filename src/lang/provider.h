@@ -49,6 +49,8 @@ enum condition_kind {
 	CONDITION_OBJECT,      /* the object's file name */
 	CONDITION_ENVIRONMENT, /* a NAME=value of the process */
 	CONDITION_ARGUMENT,    /* a word of its command line */
+	CONDITION_SONAME,
+	CONDITION_MENTIONS, /* this text, which is no glob, is in the name of a symbol that the object defines or uses */
 };
 
 /* A list of these holds when each one does. */
@@ -107,6 +109,7 @@ struct provider {
 	struct remark *remarks;
 	struct entity_rule *entity_rules;
 	struct stability *stabilities;
+	struct probe_pattern *launchers; /* file names of programs that only start or load the one with the probes */
 };
 
 /* These return NULL when nothing applies; all but the first also take NULL. */

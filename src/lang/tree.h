@@ -122,6 +122,12 @@ enum description_field {
 	FIELD_ID,
 };
 
+enum description_kind {
+	DESCRIPTION_OPEN,    /* it may match probes in files */
+	DESCRIPTION_BUILTIN, /* it is about probes that sdttrace itself supplies, such as syscall's, and about no others */
+	DESCRIPTION_BUILTIN_WITHOUT_ARGS, /* and none of them has args[] */
+};
+
 struct description {
 	struct description *next;
 	struct position position;
@@ -129,7 +135,8 @@ struct description {
 	const char *provider, *module, *function, *name; /* globs; "" matches anything */
 	bool is_pair;                                    /* `a:b`, where `function` may name a provider instead */
 	uint32_t id;                                     /* from -i; else 0 */
-	uint32_t statement;                              /* from 0, over the whole program */
+	enum description_kind kind;
+	uint32_t statement; /* from 0, over the whole program */
 };
 
 struct clause {

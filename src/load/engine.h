@@ -8,17 +8,25 @@
 
 #include "abi/record.h"
 #include "abi/site.h"
-#include "codegen/entry.h"
 #include "load/features.h"
+#include "load/program_kind.h"
 #include "util/diagnostics.h"
+
+/* A program that the run may need. */
+struct engine_program {
+	const struct program_kind *kind;
+	bool *clauses;      /* a flag for each clause that could ever run in it */
+	const char *filter; /* takes the place of its entry's; or NULL */
+};
 
 struct engine_options {
 	struct features features;
-	/* For each kind, a flag for each clause that could ever run in it. NULL if there is none. */
-	const bool *clauses[FIRING_COUNT];
-	bool has_lock_sites;   /* some may have the flags of abi/lock.h */
+	const struct engine_program *programs; /* copied */
+	size_t program_count;
 	size_t expected_sites; /* room for some thousands more is added */
-	/* Firings count in: every process; else those of engine_scope_add(), or else those at or under a cgroup. */
+	/* Firings count in every process; or else in those at or under a cgroup, and in those of `scope_map`. That is a
+	 * BPF hash of 32-bit process ids, as the tracer's namespace has them, with 32-bit values; or 0 for none. */
+	int scope_map;
 	bool all_processes;
 	uint64_t cgroup_id;
 	uint32_t cgroup_level;
@@ -33,7 +41,8 @@ struct engine_site {
 	uint32_t entity_argument;
 	const struct abi_operand *operands;
 	uint32_t operand_count;
-	/* For each clause, the description by which it matches, or NULL. With none, the site only keeps entity books. */
+	/* For each clause, the description by which it matches, or NULL. With none, the site only tracks entities or locks.
+	 */
 	const struct description *const *clauses;
 };
 
@@ -44,11 +53,12 @@ struct engine *engine_new(const struct image *image, const struct settings *sett
                           const struct engine_options *options, struct error *error);
 void engine_free(struct engine *engine);
 
-/* The descriptor of a kind's program, which is loaded on first use and stays the engine's. */
-int engine_program(struct engine *engine, enum firing firing, struct error *error);
+/* The descriptor of a kind's program, which is loaded on first use and stays the engine's. The kind must be among the
+ * options'. */
+int engine_program(struct engine *engine, const struct program_kind *kind, struct error *error);
 
-/* Loads a kind's program for a tracepoint, as load/tracepoint.h says, and returns the descriptor of its link. */
-int engine_attach_tracepoint(struct engine *engine, enum firing firing, const char *name, struct error *error);
+/* Loads a kind's program for its tracepoint, as load/tracepoint.h says, and returns the descriptor of its link. */
+int engine_attach_tracepoint(struct engine *engine, const struct program_kind *kind, struct error *error);
 
 /* Returns the site's cookie, which is positive; or -ENOSPC. */
 int64_t engine_add_site(struct engine *engine, const struct engine_site *site, struct error *error);
@@ -56,15 +66,10 @@ int64_t engine_add_site(struct engine *engine, const struct engine_site *site, s
 void engine_remove_site(struct engine *engine, uint64_t cookie);
 bool engine_site_fired(const struct engine *engine, uint64_t cookie);
 /* Numbers are below 1024. `is_compat` selects the table of 32-bit x86 processes. */
-void engine_set_syscall_site(struct engine *engine, enum firing firing, bool is_compat, uint32_t number,
-                             uint64_t cookie);
+void engine_set_syscall_site(struct engine *engine, bool is_return, bool is_compat, uint32_t number, uint64_t cookie);
 void engine_set_error_site(struct engine *engine, uint64_t cookie);
 
-/* The scope is a BPF hash of 32-bit process ids, as the tracer's namespace has them, with 32-bit values. */
-int engine_scope_add(struct engine *engine, pid_t pid, struct error *error);
-int engine_scope_map(const struct engine *engine);
-
-/* Runs a FIRING_DIRECT site. After exit() or engine_stop(), only one with `is_end` runs. */
+/* Runs a site in program_direct. After exit() or engine_stop(), only one with `is_end` runs. */
 int engine_fire(struct engine *engine, uint64_t cookie, bool is_end, struct error *error);
 void engine_start(struct engine *engine);
 /* No firing starts after this, and those under way have finished, unless they sleep on a page for over a second. */

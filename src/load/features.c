@@ -205,8 +205,6 @@ int features_detect(struct features *features, const struct settings *settings, 
 {
 	struct code empty = {0};
 
-	libbpf_set_print(NULL);
-
 	int result = try_program(&empty, BPF_PROG_TYPE_KPROBE, 0);
 
 	if (result == -EPERM || result == -EACCES)
@@ -234,4 +232,21 @@ int features_detect(struct features *features, const struct settings *settings, 
 	features->wide_nop = settings->wide_nop && has_wide_nop();
 	features->tracefs = settings->tracefs;
 	return 0;
+}
+
+struct features features_allowed(struct features features, const struct settings *settings,
+                                 const struct diagnostics *diagnostics)
+{
+	features.uprobe_multi &= settings->uprobe_multi;
+	features.sleepable &= settings->sleepable;
+	features.wide_nop &= settings->wide_nop;
+	if (!features.uprobe_multi)
+		diagnostics_debug(diagnostics, "fallback: a perf event for each site, in place of uprobe_multi");
+	if (!features.sleepable)
+		diagnostics_debug(diagnostics, "fallback: programs that cannot sleep");
+	if (!features.wide_nop)
+		diagnostics_debug(diagnostics, "fallback: a trap at every site, also where it has a wide nop");
+	if (!features.tracefs)
+		diagnostics_debug(diagnostics, "fallback: raw tracepoints only");
+	return features;
 }

@@ -10,6 +10,8 @@
 enum {
 	LOG_SIZE = 16 << 20,
 	LOG_TAIL = 1200,
+	LOG_INSTRUCTIONS = 1, /* bits of log_level */
+	LOG_STATISTICS = 4,
 	INLINED_INSTRUCTIONS = 4000, /* generated jumps leave room for this much */
 };
 
@@ -20,7 +22,7 @@ struct linked_function {
 
 struct linking {
 	const struct runtime *runtime;
-	const struct link_request *request;
+	const struct linker_request *request;
 	struct maps *maps;
 	VECTOR(struct linked_function) functions;
 	VECTOR(struct bpf_func_info) starts; /* one for each function */
@@ -115,38 +117,52 @@ static int append_function(struct linking *linking, const struct code *code, str
 
 static int load(const struct linking *linking, char *log)
 {
-	const struct link_request *request = linking->request;
+	const struct linker_request *request = linking->request;
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = request->attach_type,
 	            .attach_btf_id = request->attach_btf_id, .prog_flags = request->is_sleepable ? BPF_F_SLEEPABLE : 0,
 	            .prog_btf_fd = runtime_btf_descriptor(linking->runtime), .func_info = linking->starts.items,
 	            .func_info_cnt = linking->starts.count, .func_info_rec_size = sizeof(struct bpf_func_info),
-	            .log_buf = log, .log_size = log ? LOG_SIZE : 0, .log_level = log != NULL);
+	            .log_buf = log, .log_size = log ? LOG_SIZE : 0,
+	            .log_level = log ? LOG_INSTRUCTIONS | LOG_STATISTICS : 0);
 
 	return prog_load(request->type, request->name, linking->instructions.items, linking->instructions.count, &options);
 }
 
-/* A log slows the verifier, so it is asked for only after a failure. */
-static int explain_refusal(const struct linking *linking, int code, struct error *error)
+static int explain_refusal(const char *log, int code, struct error *error)
 {
-	char *log = memory_new(LOG_SIZE, 1);
-	int descriptor = load(linking, log);
 	size_t length = strlen(log);
 
-	if (descriptor >= 0) {
-		/* A signal had cut the first attempt short. */
-	} else if (strstr(log, "too large") || strstr(log, "too complex")) {
-		descriptor = error_set(error, E2BIG,
-		                       "the script has more branches than this kernel will verify; split its longest clause");
-	} else if (code == EPERM || code == ENOMEM) {
-		descriptor = error_set(error, code, "cannot load the script: %s", strerror(code));
-	} else {
-		descriptor = error_set(error, code,
-		                       "the kernel refused the compiled script (%s); this is a bug in sdttrace, please report "
-		                       "it with these lines:\n%s",
-		                       strerror(code), log + (length > LOG_TAIL ? length - LOG_TAIL : 0));
-	}
+	if (strstr(log, "too large") || strstr(log, "too complex"))
+		return error_set(error, E2BIG,
+		                 "the script has more branches than this kernel will verify; split its longest clause");
+	if (code == EPERM || code == ENOMEM)
+		return error_set(error, code, "cannot load the script: %s", strerror(code));
+	return error_set(error, code,
+	                 "the kernel refused the compiled script (%s); this is a bug in sdttrace, please report "
+	                 "it with what -x debug prints:\n%s",
+	                 strerror(code), log + (length > LOG_TAIL ? length - LOG_TAIL : 0));
+}
+
+/* A log slows the verifier, so it is asked for only under -x debug, or after a failure that will be shown. That second
+ * attempt succeeds if a signal had cut the first short. */
+static int load_and_explain(const struct linking *linking, bool is_last_try, struct error *error)
+{
+	const struct linker_request *request = linking->request;
+	bool wants_log = request->diagnostics && request->diagnostics->wants_debug;
+	int program = wants_log ? -1 : load(linking, NULL);
+
+	if (program >= 0 || (!wants_log && !is_last_try))
+		return program;
+
+	char *log = memory_new(LOG_SIZE, 1);
+
+	program = load(linking, log);
+	diagnostics_debug(request->diagnostics, "the verifier's log for %s, %s, of %zu instructions:\n%s", request->name,
+	                  linking->entry.instructions.count ? "inlined" : "not inlined", linking->instructions.count, log);
+	if (program < 0)
+		program = explain_refusal(log, -program, error);
 	free(log);
-	return descriptor;
+	return program;
 }
 
 static int link_program(struct linking *linking, struct error *error)
@@ -167,11 +183,8 @@ static int link_and_load(struct linking linking, bool inlines, struct error *err
 
 	int result = link_program(&linking, error);
 
-	if (result == 0) {
-		result = load(&linking, NULL);
-		if (result < 0 && !inlines)
-			result = explain_refusal(&linking, -result, error);
-	}
+	if (result == 0)
+		result = load_and_explain(&linking, !inlines || linking.request->inlining == INLINING_ON, error);
 	code_free(&linking.entry);
 	vector_free(&linking.functions);
 	vector_free(&linking.starts);
@@ -179,13 +192,15 @@ static int link_and_load(struct linking linking, bool inlines, struct error *err
 	return result;
 }
 
-int linker_load(const struct runtime *runtime, struct maps *maps, const struct link_request *request,
+int linker_load(const struct runtime *runtime, struct maps *maps, const struct linker_request *request,
                 struct error *error)
 {
 	const struct linking linking = {.runtime = runtime, .request = request, .maps = maps};
-	struct error ignored;
-	int program = request->is_hot ? link_and_load(linking, true, &ignored) : -1;
+	int program = link_and_load(linking, request->inlining != INLINING_OFF, error);
 
+	if (program >= 0 || request->inlining != INLINING_AUTO)
+		return program;
 	/* Inlining can take a program over one of the verifier's limits, which the plain one stays within. */
-	return program >= 0 ? program : link_and_load(linking, false, error);
+	diagnostics_debug(request->diagnostics, "fallback: %s is loaded without inlining", request->name);
+	return link_and_load(linking, false, error);
 }

@@ -5,16 +5,17 @@
 #include "load/runtime.h"
 #include "util/table.h"
 
-struct link_request {
+struct linker_request {
 	const char *name;              /* as the kernel lists it */
 	const char *entry;             /* the first function */
 	const struct table *generated; /* `struct code` by name; or NULL */
 	enum bpf_prog_type type;
 	uint32_t attach_type, attach_btf_id;
 	bool is_sleepable;
-	bool is_hot; /* it runs in traced processes, so time spent on making it fast is well spent */
+	enum inlining inlining;
+	const struct diagnostics *diagnostics;
 };
 
 /* Takes only the functions that the entry reaches, and makes the maps they name. Returns the program's descriptor. */
-int linker_load(const struct runtime *runtime, struct maps *maps, const struct link_request *request,
+int linker_load(const struct runtime *runtime, struct maps *maps, const struct linker_request *request,
                 struct error *error);

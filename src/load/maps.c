@@ -5,6 +5,7 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -18,7 +19,6 @@ enum {
 	CACHE_LINE = 64,
 	HASH_OVERHEAD = 56, /* what dynvarsize counts for an element beside its value */
 	ENDED_ENTITIES = 32768,
-	SCOPE_PROCESSES = 65536,
 	FEWEST_THREADS = 32768,
 	SPARE_SITES = 4096,
 	SITE_NAMES = 64, /* a site's usual share of names and tables */
@@ -79,9 +79,10 @@ static uint64_t reserve(uint64_t *end, uint64_t size)
 /* Whether some clause with that need runs in a traced process, and so at a rate that the script does not set. */
 static bool is_needed_at_speed(const struct image *image, const struct engine_options *options, unsigned need)
 {
-	for (int firing = 0; firing < FIRING_DIRECT; firing++) {
-		for (uint32_t i = 0; options->clauses[firing] && i < image->plan.program->clause_count; i++) {
-			if (options->clauses[firing][i] && (image->clauses[i].needs & need))
+	for (const struct engine_program *program = options->programs; program < options->programs + options->program_count;
+	     program++) {
+		for (uint32_t i = 0; program->kind->runs_in_targets && i < image->plan.program->clause_count; i++) {
+			if (program->clauses[i] && (image->clauses[i].needs & need))
 				return true;
 		}
 	}
@@ -184,7 +185,7 @@ static void shape_maps(struct maps *maps, const struct image *image, const struc
 	uint32_t owned = (uint32_t)larger(layout->owned_size, sizeof(struct abi_owner));
 
 	shapes[ABI_MAP_DOORBELL] = (struct map_shape){.type = BPF_MAP_TYPE_RINGBUF, .capacity = (uint32_t)page_size()};
-	shapes[ABI_MAP_SCOPE] = hash_shape(sizeof(uint32_t), sizeof(uint32_t), SCOPE_PROCESSES);
+	shapes[ABI_MAP_SCOPE] = hash_shape(sizeof(uint32_t), sizeof(uint32_t), 0); /* unless one is given */
 	shapes[ABI_MAP_THREADS] = (struct map_shape){BPF_MAP_TYPE_TASK_STORAGE, sizeof(int),
 	                                             offsetof(struct abi_thread, owner) + owned, 0, BPF_F_NO_PREALLOC};
 	shapes[ABI_MAP_ENTITIES] =
@@ -300,7 +301,12 @@ int maps_init(struct maps *maps, const struct image *image, const struct setting
 	shape_maps(maps, image, settings);
 	maps->unwind_size = size_unwind(image, settings, options);
 
-	int descriptor = make_memory(maps, image, options, error);
+	int descriptor = options->scope_map ? fcntl(options->scope_map, F_DUPFD_CLOEXEC, 0) : 0;
+
+	if (descriptor < 0)
+		return error_from_errno(error, "cannot share the set of traced processes");
+	maps->descriptors[ABI_MAP_SCOPE] = descriptor;
+	descriptor = make_memory(maps, image, options, error);
 
 	if (descriptor < 0 || make_ring(maps, image, settings, options, error) < 0)
 		return -error->code;

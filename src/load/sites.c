@@ -112,13 +112,12 @@ bool engine_site_fired(const struct engine *engine, uint64_t cookie)
 	return __atomic_load_n(&((const struct abi_site *)(engine->maps.memory + cookie))->has_fired, __ATOMIC_RELAXED);
 }
 
-void engine_set_syscall_site(struct engine *engine, enum firing firing, bool is_compat, uint32_t number,
-                             uint64_t cookie)
+void engine_set_syscall_site(struct engine *engine, bool is_return, bool is_compat, uint32_t number, uint64_t cookie)
 {
 	uint32_t *tables = (uint32_t *)(engine->maps.memory + engine->maps.constants[ABI_SYSCALLS]);
 
 	if (number < ABI_SYSCALL_COUNT)
-		tables[((firing == FIRING_SYSCALL_RETURN) * 2 + is_compat) * ABI_SYSCALL_COUNT + number] = (uint32_t)cookie;
+		tables[(is_return * 2 + is_compat) * ABI_SYSCALL_COUNT + number] = (uint32_t)cookie;
 }
 
 void engine_set_error_site(struct engine *engine, uint64_t cookie)

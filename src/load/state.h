@@ -36,23 +36,35 @@ struct sweep_marks {
 };
 void sweep_if_due(struct engine *engine, uint64_t now);
 
+/* programs.c */
+struct program_slot {
+	struct engine_program plan;
+	int descriptor; /* 0 until loaded */
+	struct tracepoint tracepoint;
+};
+struct programs {
+	VECTOR(struct program_slot) slots;
+	int clock_link, thread_link; /* of those that serve vtimestamp and thread_storage.c; 0 if not attached */
+	bool wants_classic_tracepoints;
+	enum inlining inlining;
+};
+int programs_open(struct engine *engine, const struct settings *settings, const struct engine_options *options,
+                  struct error *error);
+void programs_close(struct programs *programs);
+void programs_report_skips(struct programs *programs, const struct diagnostics *diagnostics);
+
 struct engine {
 	const struct image *image;
 	struct features features;
-	bool *clauses[FIRING_COUNT];
 	struct runtime *runtime;
 	struct maps maps;
-	int programs[FIRING_COUNT]; /* 0 until loaded */
-	int clock_link, thread_link;
-	bool wants_classic_tracepoints;
-	VECTOR(struct tracepoint) tracepoints;
+	struct programs programs;
 	uint64_t next_check; /* for gaps; 0 before the start */
 	const struct diagnostics *diagnostics;
 	struct ring ring;
 	struct site_heap sites;
 	struct aggregation_view aggregations[2];
 	struct sweep_marks swept;
-	bool has_lock_sites;
 	bool is_stopped;
 };
 

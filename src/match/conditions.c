@@ -3,8 +3,8 @@
 
 #include <fnmatch.h>
 
+#include "elf/symbols.h"
 #include "match/pattern.h"
-#include "process/process.h"
 
 static bool has_symbol(const char *glob, struct object *object)
 {
@@ -24,43 +24,54 @@ static bool has_name(const char *glob, struct object *object)
 	return fnmatch(glob, object->name, 0) == 0;
 }
 
-/* Each has one of the two: a test of the file, or the list of words in /proc to look through. */
-static const struct {
-	bool (*test)(const char *glob, struct object *object);
-	const char *words;
-} kinds[] = {
-	[CONDITION_SYMBOL] = {.test = has_symbol},   [CONDITION_PROBE] = {.test = has_probe},
-	[CONDITION_OBJECT] = {.test = has_name},     [CONDITION_ENVIRONMENT] = {.words = "environ"},
-	[CONDITION_ARGUMENT] = {.words = "cmdline"},
+static bool has_soname(const char *glob, struct object *object)
+{
+	return object->soname && fnmatch(glob, object->soname, 0) == 0;
+}
+
+static bool mentions(const char *text, struct object *object)
+{
+	return symbols_mention(object_symbols(object), text);
+}
+
+/* NULL for the conditions that are about the process. */
+static bool (*const file_tests[])(const char *glob, struct object *object) = {
+	[CONDITION_SYMBOL] = has_symbol, [CONDITION_PROBE] = has_probe,   [CONDITION_OBJECT] = has_name,
+	[CONDITION_SONAME] = has_soname, [CONDITION_MENTIONS] = mentions,
 };
 
-static bool has_word(const char *glob, struct buffer *words)
+static bool has_word(const char *glob, const struct buffer *words)
 {
-	const char *text = buffer_text(words);
+	bool is_found = false;
 
-	for (size_t at = 0; at < words->size; at += strlen(text + at) + 1)
-		if (fnmatch(glob, text + at, 0) == 0)
-			return true;
-	return false;
+	for (size_t at = 0, length; at < words->size && !is_found; at += length + 1) {
+		length = strnlen(words->bytes + at, words->size - at);
+
+		char *word = memory_format("%.*s", (int)length, words->bytes + at);
+
+		is_found = fnmatch(glob, word, 0) == 0;
+		free(word);
+	}
+	return is_found;
 }
 
-static bool condition_holds(const struct condition *condition, struct object *object, pid_t pid, bool if_unknown)
+static bool condition_holds(const struct condition *condition, struct object *object, const struct process_words *words,
+                            bool if_unknown)
 {
-	struct buffer words = {0};
-	bool holds = if_unknown;
+	if (file_tests[condition->kind])
+		return file_tests[condition->kind](condition->glob, object) != condition->is_negated;
+	if (!words)
+		return if_unknown;
 
-	if (kinds[condition->kind].test)
-		return kinds[condition->kind].test(condition->glob, object) != condition->is_negated;
-	if (pid && process_read_file(pid, kinds[condition->kind].words, &words) == 0 && words.size)
-		holds = has_word(condition->glob, &words) != condition->is_negated;
-	buffer_free(&words);
-	return holds;
+	const struct buffer *list = condition->kind == CONDITION_ENVIRONMENT ? &words->environment : &words->arguments;
+
+	return list->size ? has_word(condition->glob, list) != condition->is_negated : if_unknown;
 }
 
-bool conditions_hold(const struct remark *remark, struct object *object, pid_t pid)
+bool conditions_hold(const struct remark *remark, struct object *object, const struct process_words *words)
 {
 	list_each (condition, remark->conditions)
-		if (!condition_holds(condition, object, pid, remark->kind != REMARK_WARNING))
+		if (!condition_holds(condition, object, words, remark->kind != REMARK_WARNING))
 			return false;
 	return true;
 }

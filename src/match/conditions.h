@@ -3,7 +3,12 @@
 
 #include "elf/object.h"
 #include "lang/provider.h"
+#include "util/buffer.h"
 
-/* With pid 0, conditions on the environment and the command line cannot be told: a warning then does not hold, and any
- * other remark does. */
-bool conditions_hold(const struct remark *remark, struct object *object, pid_t pid);
+/* Each as /proc has it, with a NUL after every word; empty if it is not known. */
+struct process_words {
+	struct buffer environment, arguments;
+};
+
+/* `words` may be NULL. Where they are not known, a warning that depends on them does not hold, and any other does. */
+bool conditions_hold(const struct remark *remark, struct object *object, const struct process_words *words);

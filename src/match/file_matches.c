@@ -1,66 +1,45 @@
-/* Puts each description to each site of a file, and applies what the provider's declarations say. */
+/* Puts each request to each site of a file, and applies what the site's provider declares. */
 #include "match/file_matches.h"
 
-#include <errno.h>
+#include "match/declared.h"
 
-#include "attach/calls.h"
-#include "match/conditions.h"
-#include "provider/plockstat.h"
-
-struct ends_key {
-	const struct provider *provider;
-	int64_t pid;
+/* The state of one call. */
+struct matching {
+	const struct probe_requests *requests;
+	const struct probe_ids *ids;
+	struct file_matches *result;
+	struct table judged; /* remark -> itself if it holds, else NULL */
+	struct table found;  /* the findings so far */
 };
 
-/* The state of one selection_choose(). */
-struct chooser {
-	struct selection *selection;
-	struct demands *demands;
-	struct table counted; /* pairs of description and probe */
-	struct table judged;  /* remark -> itself if it holds, else NULL */
-};
-
-static const struct provider *provider_of(const struct demands *demands, const struct site *site)
+static const struct provider *provider_of(const struct matching *matching, const struct site *site)
 {
-	return provider_find(demands->program->providers, site->provider);
+	return provider_find(matching->requests->program->providers, site->provider);
 }
 
-static const struct enabled_probe *name_site(const struct selection *selection, struct demands *demands,
-                                             const struct site *site)
+static void find(struct matching *matching, enum finding_kind kind, const struct probe_request *request, char *text)
 {
-	const struct object *object = selection->object;
+	char *key = memory_format("%d %zu %s", kind, kind == FINDING_NOTICE ? 0 : request->index, text);
+	struct finding finding = {kind, request, NULL};
 
-	return demands_name_probe(demands, &(struct probe_name){site->provider, object->name, site->function, site->name,
-	                                                        selection->pid, object});
-}
-
-static bool covers(const struct demand *demand, const struct provider *provider, const struct object *object,
-                   const struct site *site, pid_t pid)
-{
-	bool is_covered = match_site(&demand->query, object, site, pid);
-
-	list_each (alias, provider && !is_covered ? provider->aliases : NULL) {
-		struct probe_query query = demand->query;
-		char *name = probe_alias_expand(alias, query.name);
-
-		query.name = name;
-		is_covered |= name && match_site(&query, object, site, pid);
-		free(name);
+	if (!table_find(&matching->found, key, strlen(key))) {
+		table_put(&matching->found, key, strlen(key));
+		finding.text = arena_string(&matching->result->arena, text);
+		vector_push(&matching->result->findings, finding);
 	}
-	return is_covered;
+	free(key);
+	free(text);
 }
 
-static bool wants(const struct chooser *chooser, const struct demand *demand, const struct chosen_site *chosen)
+static bool holds(struct matching *matching, const struct remark *remark)
 {
-	const struct selection *selection = chooser->selection;
-	const struct provider *provider = provider_of(chooser->demands, chosen->site);
+	const struct match_subject *subject = &matching->result->subject;
+	uintptr_t key = (uintptr_t)remark;
 
-	if (demand->is_closed)
-		return false;
-	if (demand->description->id)
-		return demand->description->id == chosen->names->id;
-	return covers(demand, provider, selection->object, chosen->site, selection->pid) &&
-	       !(selection->is_addition && covers(demand, provider, selection->object, chosen->site, MATCH_NO_PID));
+	if (!table_find(&matching->judged, &key, sizeof(key)))
+		table_put(&matching->judged, &key, sizeof(key))->value =
+			conditions_hold(remark, subject->object, subject->words) ? (void *)remark : NULL;
+	return table_get(&matching->judged, &key, sizeof(key)) != NULL;
 }
 
 /* Whether the remark is about that probe, or about a gate that is raised for it. */
@@ -72,265 +51,355 @@ static bool is_about(const struct remark *remark, const struct provider *provide
 	return probe_patterns_match(remark->probes, probe);
 }
 
-const struct remark *selection_find_hazard(const struct selection *selection, const struct demands *demands,
-                                           const struct site *site)
+static const char *declared_hazard(struct matching *matching, const struct site *site)
 {
-	const struct provider *provider = provider_of(demands, site);
+	const struct provider *provider = provider_of(matching, site);
 
 	list_each (remark, provider ? provider->remarks : NULL)
-		if (remark->kind == REMARK_HAZARD && is_about(remark, provider, site->name) &&
-		    conditions_hold(remark, selection->object, selection->pid))
-			return remark;
+		if (remark->kind == REMARK_HAZARD && is_about(remark, provider, site->name) && holds(matching, remark))
+			return remark->text;
 	return NULL;
 }
 
-static bool may_enable(struct chooser *chooser, struct demand *demand, const struct site *site)
+static bool covers(const struct matching *matching, const struct probe_request *request, const struct site *site)
 {
-	struct demands *demands = chooser->demands;
-	const struct remark *hazard = demands->is_listing ? NULL : selection_find_hazard(chooser->selection, demands, site);
-	bool is_outright = demand_is_outright(demand);
+	const struct match_subject *subject = &matching->result->subject;
+	const struct provider *provider = provider_of(matching, site);
 
-	if (!hazard || (is_outright && demands->settings->destructive))
+	if (!request_is_open(request))
+		return false;
+	if (request->description->id) {
+		struct probe_name name = match_site_name(subject->object, site, subject->pid);
+		const struct named_probe *probe = site->kind == SITE_STATIC ? probe_ids_find(matching->ids, &name) : NULL;
+
+		return probe && probe->id == request->description->id;
+	}
+	return match_site_or_alias(&request->query, provider, subject->object, site, subject->pid) &&
+	       !(subject->is_addition &&
+	         match_site_or_alias(&request->query, provider, subject->object, site, MATCH_NO_PID));
+}
+
+/* A hazard is enabled only by its exact name, and with -w. */
+static bool admits_static(struct matching *matching, const struct probe_request *request,
+                          const struct matched_site *matched)
+{
+	const struct match_subject *subject = &matching->result->subject;
+	const struct site *site = &matched->site;
+	const char *reason = site->problem ? site->problem : matched->declared_hazard;
+	bool is_literal = request_has_literal_name(request);
+
+	if (!site->problem && (!reason || matching->requests->purpose == MATCH_TO_LIST ||
+	                       (is_literal && matching->requests->settings->destructive)))
 		return true;
-	char *text =
-		memory_format("%s:::%s in %s: %s", site->provider, site->name, chooser->selection->object->path, hazard->text);
-	if (!demand->skipped)
-		demand->skipped = arena_string(&demands->arena, text);
-	if (is_outright && chooser->selection->pid)
-		demand->names_hazard = true;
-	else
-		demands_say_once(demands, "skipping %s\n  to enable it anyway, name it outright and give -w", text);
-	free(text);
+
+	char *text = memory_format("%s:::%s in %s: %s", site->provider, site->name, subject->object->path, reason);
+	bool is_refused = is_literal && subject->pid;
+
+	if (site->problem) {
+		if (!subject->is_addition)
+			find(matching, FINDING_NOTICE, request, memory_format("skipping a site of %s", text));
+		free(text);
+		return false;
+	}
+	if (!is_refused)
+		find(matching, FINDING_NOTICE, request,
+		     memory_format("skipping %s\n  to enable it anyway, name it outright and give -w", text));
+	find(matching, is_refused ? FINDING_HAZARD : FINDING_SKIPPED, request, text);
 	return false;
 }
 
-static bool judge(struct chooser *chooser, const struct remark *remark)
+/* Functions are mostly named by globs, so -w alone takes their hazards. */
+static bool admits_function(struct matching *matching, const struct probe_request *request,
+                            const struct matched_site *matched)
 {
-	uintptr_t key = (uintptr_t)remark;
+	const struct site *site = &matched->site;
+	const char *module = matching->result->subject.object->name;
+	const char *reason = site->problem              ? site->problem
+	                     : matched->declared_hazard ? matched->declared_hazard
+	                                                : site->hazard;
+	const char *remedy = site->problem ? "" : "; to take that risk, give -w";
 
-	if (!table_find(&chooser->judged, &key, sizeof(key)))
-		table_put(&chooser->judged, &key, sizeof(key))->value =
-			conditions_hold(remark, chooser->selection->object, chooser->selection->pid) ? (void *)remark : NULL;
-	return table_get(&chooser->judged, &key, sizeof(key)) != NULL;
+	if (!site->problem &&
+	    (!reason || matching->requests->purpose == MATCH_TO_LIST || matching->requests->settings->destructive))
+		return true;
+
+	char *text = memory_format("%s:%s:%s: %s%s", module, site->function, site->name, reason, remedy);
+	bool names_function = !request->query.has_two_fields && match_is_literal(request->query.function);
+
+	find(matching, FINDING_NOTICE, request,
+	     names_function ? memory_format("skipping %s", text)
+	                    : memory_format("skipping some %s probes in %s: %s%s", site->name, module, reason, remedy));
+	find(matching, FINDING_SKIPPED, request, text);
+	return false;
 }
 
-static void add_hint(struct demand *demand, const char *text)
+/* Hints are judged now, since the process may be gone when they are wanted. */
+static void apply_remarks(struct matching *matching, const struct probe_request *request, const struct site *site)
 {
-	vector_each (hint, &demand->hints)
-		if (*hint == text)
-			return;
-	vector_push(&demand->hints, text);
-}
-
-/* Conditions are judged now, since the process may be gone when the hints are wanted. */
-static void apply_remarks(struct chooser *chooser, struct demand *demand, const struct chosen_site *chosen)
-{
-	const struct provider *provider = provider_of(chooser->demands, chosen->site);
+	const struct provider *provider = provider_of(matching, site);
+	pid_t pid = matching->result->subject.pid;
 
 	list_each (remark, provider ? provider->remarks : NULL) {
 		if ((remark->kind != REMARK_WARNING && remark->kind != REMARK_HINT) ||
-		    !probe_patterns_match(remark->probes, chosen->site->name) || !judge(chooser, remark))
+		    !probe_patterns_match(remark->probes, site->name) || !holds(matching, remark))
 			continue;
 		if (remark->kind == REMARK_HINT)
-			add_hint(demand, remark->text);
-		else
-			demands_say_once(chooser->demands, "warning: %s: %s", chosen->names->provider, remark->text);
+			find(matching, FINDING_HINT, request, memory_string(remark->text));
+		else /* with a precision of 0, pid 0 prints as nothing */
+			find(matching, FINDING_NOTICE, request,
+			     memory_format("warning: %s%.0d: %s", site->provider, pid, remark->text));
 	}
 }
 
-static void note_entities(const struct chooser *chooser, const struct demand *demand, const struct chosen_site *chosen)
+static void describe_entity(const struct matching *matching, struct matched_site *matched)
 {
-	struct ends_key key = {provider_of(chooser->demands, chosen->site), chooser->selection->pid};
-
-	if (demand->clause->uses_self && chosen->rule)
-		table_put(&chooser->demands->needs_ends, &key, sizeof(key));
-	else if (demand->clause->uses_self)
-		chooser->demands->needs_leaves = true;
-}
-
-static void add_demand(struct chooser *chooser, struct demand *demand, struct chosen_site *chosen)
-{
-	uintptr_t pair[] = {(uintptr_t)demand, chosen->names->id};
-
-	vector_push(&chosen->demands.items, demand);
-	demand->is_for_pid = chooser->selection->is_addition && (demand->is_for_pid || !demand->has_site);
-	demand->has_site = true;
-	if (table_find(&chooser->counted, pair, sizeof(pair)))
-		return;
-	table_put(&chooser->counted, pair, sizeof(pair));
-	demand->match_count++;
-	apply_remarks(chooser, demand, chosen);
-	note_entities(chooser, demand, chosen);
-}
-
-static void add_gate(struct selection *selection, uint64_t semaphore_offset)
-{
-	vector_each (gate, &selection->gates)
-		if (*gate == semaphore_offset)
-			return;
-	vector_push(&selection->gates, semaphore_offset);
-}
-
-static void add_site(struct selection *selection, const struct provider *provider, struct chosen_site chosen)
-{
-	vector_push(&selection->sites, chosen);
-	list_each (gate, provider ? provider->gates : NULL) {
-		if (!probe_patterns_match(gate->probes, chosen.site->name))
-			continue;
-		vector_each (site, &selection->object->sites)
-			if (site->semaphore_offset && strcmp(site->provider, chosen.site->provider) == 0 &&
-			    match_name(gate->gate, site->name))
-				add_gate(selection, site->semaphore_offset);
-	}
-}
-
-static struct chosen_site describe_site(const struct selection *selection, struct demands *demands,
-                                        const struct site *site)
-{
-	const struct provider *provider = demands->program->may_meet_entities ? provider_of(demands, site) : NULL;
-	struct chosen_site chosen = {
-		.site = site,
-		.names = name_site(selection, demands, site),
-		.rule = provider_find_entity_rule(provider, site->name),
+	static const uint32_t by_role[] = {
+		[ENTITY_ABOUT] = 0,
+		[ENTITY_RUNS] = ABI_SITE_ENTITY_RUNS,
+		[ENTITY_LEAVES] = ABI_SITE_ENTITY_LEAVES,
+		[ENTITY_ENDS] = ABI_SITE_ENTITY_ENDS,
 	};
+	bool has_entities = matching->requests->program->may_meet_entities && matched->site.kind == SITE_STATIC;
+	const struct provider *provider = has_entities ? provider_of(matching, &matched->site) : NULL;
+	const struct entity_rule *rule = provider_find_entity_rule(provider, matched->site.name);
 
-	list_each (rule, provider ? provider->entity_rules : NULL)
-		chosen.lingers |= rule->role == ENTITY_ENDS && rule->lingers;
-	return chosen;
+	if (!rule)
+		return;
+	matched->entity_argument = rule->argument;
+	matched->entity_flags = ABI_SITE_ENTITY | by_role[rule->role] | (rule->is_text ? ABI_SITE_ENTITY_TEXT : 0);
+	list_each (other, provider->entity_rules)
+		if (other->role == ENTITY_ENDS && other->lingers)
+			matched->entity_flags |= ABI_SITE_ENTITY_LINGERS;
 }
 
-static int check_arguments(const struct selection *selection, const struct chosen_site *chosen, struct error *error)
+static bool needs_ends_of(const struct entity_needs *needs, const struct provider *provider)
 {
-	const struct site *site = chosen->site;
-
-	vector_each (demand, &chosen->demands.items) {
-		for (uint32_t i = 0; i < site->argument_count; i++)
-			if (site->arguments[i].problem && ((*demand)->clause->arguments_read >> i & 1))
-				return source_error(error, (*demand)->description->position, "D_ARGS_UNREADABLE",
-				                    "this clause reads arg%u, which cannot be read at %s:%s:%s:%s (%s): %s", i,
-				                    chosen->names->provider, selection->object->name, site->function, site->name,
-				                    site->arguments[i].text, site->arguments[i].problem);
-	}
-	return 0;
-}
-
-static void report_dead_sites(const struct selection *selection, struct demands *demands)
-{
-	vector_each (site, &selection->object->dead_sites) {
-		vector_each (demand, &demands->items)
-			if (!demand->is_closed && !demand->description->id && !selection->is_addition &&
-			    match_site(&demand->query, selection->object, site, selection->pid))
-				demands_say_once(demands, "skipping a site of %s:::%s in %s: %s", site->provider, site->name,
-				                 selection->object->path, site->problem);
-	}
-}
-
-static bool wants_call(const struct chooser *chooser, const struct demand *demand, const struct site *site)
-{
-	return !demand->description->id && wants(chooser, demand, &(struct chosen_site){.site = site});
-}
-
-/* There are very many, so only those that are chosen get an id. */
-static void choose_call(struct chooser *chooser, const struct site *site, bool keeps_books)
-{
-	struct chosen_site chosen = {.site = site};
-
-	vector_each (demand, &chooser->demands->items) {
-		if (!wants_call(chooser, demand, site) ||
-		    !calls_admit(chooser->demands, demand, chooser->selection->object, site))
-			continue;
-		chosen.names = name_site(chooser->selection, chooser->demands, site);
-		add_demand(chooser, demand, &chosen);
-	}
-	if (keeps_books && !chosen.names)
-		chosen.names = name_site(chooser->selection, chooser->demands, site);
-	if (chosen.names)
-		vector_push(&chooser->selection->sites, chosen);
-}
-
-static bool wants_lock_function(const struct chooser *chooser, uint64_t offset)
-{
-	vector_each (site, &chooser->selection->object->lock_sites)
-		vector_each (demand, &chooser->demands->items)
-			if (site->offset == offset && wants_call(chooser, demand, site))
-				return true;
-	return false;
-}
-
-static void choose_calls(struct chooser *chooser)
-{
-	struct object *object = chooser->selection->object;
-
-	calls_prepare(chooser->demands, object);
-	vector_each (site, &object->function_sites)
-		choose_call(chooser, site, false);
-	vector_each (site, &object->lock_sites)
-		if (wants_lock_function(chooser, site->offset))
-			choose_call(chooser, site, !chooser->demands->is_listing && locks_site_keeps_books(site));
-}
-
-int selection_choose(struct selection *selection, struct demands *demands, struct error *error)
-{
-	struct chooser chooser = {.selection = selection, .demands = demands};
-
-	vector_each (site, &selection->object->sites) {
-		struct chosen_site chosen = describe_site(selection, demands, site);
-
-		vector_each (demand, &demands->items)
-			if (wants(&chooser, demand, &chosen) && may_enable(&chooser, demand, site))
-				add_demand(&chooser, demand, &chosen);
-		if (chosen.demands.items.count)
-			add_site(selection, provider_of(demands, site), chosen);
-	}
-	if (selection->takes_calls)
-		choose_calls(&chooser);
-	table_free(&chooser.counted, NULL);
-	table_free(&chooser.judged, NULL);
-	report_dead_sites(selection, demands);
-	vector_each (chosen, &selection->sites)
-		if (!demands->is_listing && check_arguments(selection, chosen, error) < 0)
-			return -error->code;
-	return 0;
-}
-
-static bool is_chosen(const struct selection *selection, const struct site *site)
-{
-	vector_each (chosen, &selection->sites)
-		if (chosen->site == site)
+	vector_each (known, &needs->ends)
+		if (*known == provider)
 			return true;
 	return false;
 }
 
-/* A description that has matched nothing yet may still meet a probe that names no entity. */
-static bool needs_leaves(const struct demands *demands)
+bool entity_needs_add(struct entity_needs *needs, const struct entity_needs *more)
 {
-	vector_each (demand, &demands->items)
-		if (demand->clause->uses_self && !demand->match_count)
-			return true;
-	return demands->needs_leaves;
+	size_t before = needs->ends.count + needs->leaves;
+
+	vector_each (provider, &more->ends)
+		if (!needs_ends_of(needs, *provider))
+			vector_push(&needs->ends, *provider);
+	needs->leaves |= more->leaves;
+	return needs->ends.count + needs->leaves > before;
 }
 
-void selection_add_bookkeeping(struct selection *selection, struct demands *demands)
+static void note_self(struct matching *matching, const struct matched_site *matched)
 {
-	bool wants_leaves = needs_leaves(demands);
+	struct entity_needs *needs = &matching->result->needs;
+	const struct provider *provider = provider_of(matching, &matched->site);
 
-	vector_each (site, &selection->object->sites) {
-		struct ends_key key = {provider_of(demands, site), selection->pid};
+	if (!matched->entity_flags)
+		needs->leaves = true;
+	else if (!needs_ends_of(needs, provider))
+		vector_push(&needs->ends, provider);
+}
 
-		if (!table_find(&demands->needs_ends, &key, sizeof(key)))
+static void check_arguments(struct matching *matching, const struct probe_request *request, const struct site *site)
+{
+	struct file_matches *result = matching->result;
+
+	for (uint32_t i = 0; i < site->argument_count && !result->refusal; i++) {
+		if (!site->arguments[i].problem || !(request->clause->arguments_read >> i & 1))
 			continue;
-		struct chosen_site chosen = describe_site(selection, demands, site);
-		bool is_needed =
-			chosen.rule && (chosen.rule->role == ENTITY_ENDS || (chosen.rule->role == ENTITY_LEAVES && wants_leaves));
-		if (is_needed && !is_chosen(selection, site) && !selection_find_hazard(selection, demands, site))
-			add_site(selection, key.provider, chosen);
+		result->refusal = arena_new(&result->arena, sizeof(*result->refusal));
+		source_error(result->refusal, request->description->position, "D_ARGS_UNREADABLE",
+		             "this clause reads arg%u, which cannot be read at %s%.0d:%s:%s:%s (%s): %s", i, site->provider,
+		             result->subject.pid, result->subject.object->name, site->function, site->name,
+		             site->arguments[i].text, site->arguments[i].problem);
 	}
 }
 
-void selection_free(struct selection *selection)
+static void add_gates(struct matching *matching, const struct site *gated)
 {
-	vector_each (chosen, &selection->sites)
-		vector_free(&chosen->demands.items);
-	vector_free(&selection->sites);
-	vector_free(&selection->gates);
+	const struct provider *provider = provider_of(matching, gated);
+	struct file_matches *result = matching->result;
+
+	list_each (gate, provider ? provider->gates : NULL) {
+		if (!probe_patterns_match(gate->probes, gated->name))
+			continue;
+		vector_each (site, &result->subject.object->sites) {
+			bool is_new = site->semaphore_offset && strcmp(site->provider, gated->provider) == 0 &&
+			              match_name(gate->gate, site->name);
+
+			vector_each (known, &result->gates)
+				is_new = is_new && *known != site->semaphore_offset;
+			if (is_new)
+				vector_push(&result->gates, site->semaphore_offset);
+		}
+	}
+}
+
+static struct matched_site describe_site(struct matching *matching, const struct site *site)
+{
+	struct matched_site matched = {.site = *site, .declared_hazard = declared_hazard(matching, site)};
+
+	describe_entity(matching, &matched);
+	return matched;
+}
+
+/* Now, or later for the sake of entities. */
+static bool may_be_enabled(struct matching *matching, const struct site *site)
+{
+	vector_each (matched, &matching->result->sites)
+		if (matched->site.kind == SITE_STATIC && matched->site.offset == site->offset)
+			return true;
+
+	struct matched_site described = describe_site(matching, site);
+
+	return (described.entity_flags & (ABI_SITE_ENTITY_ENDS | ABI_SITE_ENTITY_LEAVES)) && !described.declared_hazard;
+}
+
+/* A function can start with a static probe, and the kernel wants one semaphore for all uprobes at an address. */
+static void share_semaphore(struct matching *matching, struct site *function)
+{
+	vector_each (site, &matching->result->subject.object->sites)
+		if (site->offset == function->offset && may_be_enabled(matching, site))
+			function->semaphore_offset = site->semaphore_offset;
+}
+
+static void add_site(struct matching *matching, struct matched_site matched)
+{
+	matched.site.better_alias = 0;
+	if (matched.site.kind == SITE_STATIC)
+		add_gates(matching, &matched.site);
+	else
+		share_semaphore(matching, &matched.site);
+	vector_push(&matching->result->sites, matched);
+}
+
+/* Gives the site no requests if none wants it. */
+static struct matched_site put_requests(struct matching *matching, const struct site *site)
+{
+	struct matched_site matched = {0};
+
+	vector_each (request, &matching->requests->items) {
+		if (!covers(matching, request, site))
+			continue;
+		if (!matched.site.name)
+			matched = describe_site(matching, site);
+		if (!(site->kind == SITE_STATIC ? admits_static : admits_function)(matching, request, &matched))
+			continue;
+		vector_push(&matched.requests.items, request);
+		apply_remarks(matching, request, site);
+		if (request->clause->uses_self)
+			note_self(matching, &matched);
+		if (matching->requests->purpose == MATCH_TO_ENABLE)
+			check_arguments(matching, request, site);
+	}
+	return matched;
+}
+
+static bool are_siblings(const struct site *left, const struct site *right)
+{
+	return left->offset == right->offset && strcmp(left->provider, right->provider) == 0;
+}
+
+/* Sites keep their order, which at one offset is the order in which the kernel gets them. */
+static void match_siblings(struct matching *matching, const struct site *sites, size_t count)
+{
+	struct matched_site *matched = memory_new(count, sizeof(*matched));
+	bool is_wanted = false;
+
+	for (size_t i = 0; i < count; i++) {
+		matched[i] = put_requests(matching, &sites[i]);
+		is_wanted |= matched[i].requests.items.count > 0;
+	}
+	for (size_t i = 0; i < count && is_wanted; i++) {
+		if (matched[i].requests.items.count)
+			add_site(matching, matched[i]);
+		else if (sites[i].keeps_state && matching->requests->purpose == MATCH_TO_ENABLE)
+			add_site(matching, describe_site(matching, &sites[i]));
+	}
+	free(matched);
+}
+
+void match_list_sites(const struct probe_requests *requests, const struct match_subject *subject,
+                      struct site_list *list)
+{
+	for (size_t i = 0; i < requests->sources->count; i++) {
+		const struct probe_source *source = requests->sources->items[i];
+
+		if ((!source->name || subject->takes_functions) && requests_want_source(requests, source, subject->object))
+			source->list_sites(subject->object, list);
+	}
+}
+
+static struct matching start_matching(const struct probe_requests *requests, struct match_subject subject)
+{
+	struct matching matching = {.requests = requests, .result = memory_new(1, sizeof(*matching.result))};
+
+	matching.result->subject = subject;
+	return matching;
+}
+
+static struct file_matches *finish_matching(struct matching *matching)
+{
+	table_free(&matching->judged, NULL);
+	table_free(&matching->found, NULL);
+	matching->result->subject.words = NULL;
+	return matching->result;
+}
+
+struct file_matches *match_file(const struct probe_requests *requests, const struct probe_ids *ids,
+                                struct match_subject subject)
+{
+	struct matching matching = start_matching(requests, subject);
+	struct site_list list = {0};
+
+	matching.ids = ids;
+	match_list_sites(requests, &subject, &list);
+	matching.result->arena = list.arena;
+	for (size_t first = 0, end = 0; first < list.sites.count; first = end) {
+		while (end < list.sites.count && are_siblings(&list.sites.items[first], &list.sites.items[end]))
+			end++;
+		match_siblings(&matching, &list.sites.items[first], end - first);
+	}
+	vector_free(&list.sites);
+	return finish_matching(&matching);
+}
+
+struct file_matches *match_entity_sites(const struct probe_requests *requests, struct match_subject subject,
+                                        const struct entity_needs *needs, const struct table *enabled)
+{
+	struct matching matching = start_matching(requests, subject);
+	uint32_t roles = ABI_SITE_ENTITY_ENDS | (needs->leaves ? ABI_SITE_ENTITY_LEAVES : 0);
+
+	vector_each (site, &subject.object->sites) {
+		if (!needs_ends_of(needs, provider_of(&matching, site)) ||
+		    table_find(enabled, &site->offset, sizeof(site->offset)))
+			continue;
+
+		struct matched_site matched = describe_site(&matching, site);
+
+		if ((matched.entity_flags & roles) && !matched.declared_hazard)
+			add_site(&matching, matched);
+	}
+	return finish_matching(&matching);
+}
+
+void file_matches_free(struct file_matches *matches)
+{
+	if (!matches)
+		return;
+	vector_each (matched, &matches->sites)
+		vector_free(&matched->requests.items);
+	vector_free(&matches->sites);
+	vector_free(&matches->gates);
+	vector_free(&matches->findings);
+	vector_free(&matches->needs.ends);
+	arena_free(&matches->arena);
+	free(matches);
+}
+
+struct probe_name matched_site_name(const struct file_matches *matches, const struct matched_site *matched)
+{
+	return match_site_name(matches->subject.object, &matched->site, matches->subject.pid);
 }

@@ -5,8 +5,9 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "util/dashes.h"
+
 enum {
-	FIELD_SIZE = 2048,
 	MAX_PID_DIGITS = 7,
 };
 
@@ -17,32 +18,30 @@ static bool is_open(const char *glob)
 
 static bool match_start(const char *glob, const char *text, size_t length)
 {
-	char start[FIELD_SIZE];
+	char start[MATCH_FIELD_SIZE];
 
 	snprintf(start, sizeof(start), "%.*s", (int)length, text);
 	return !fnmatch(glob, start, 0);
 }
 
-const char *match_dashes(const char *name, char *out, size_t size)
-{
-	size_t length = 0;
-
-	for (; *name && length + 1 < size; name++) {
-		bool is_pair = name[0] == '_' && name[1] == '_';
-
-		out[length++] = (char)(is_pair ? '-' : *name);
-		name += is_pair;
-	}
-	out[length] = '\0';
-	return out;
-}
-
 bool match_name(const char *glob, const char *name)
 {
-	char plain_glob[FIELD_SIZE], plain_name[FIELD_SIZE];
+	char plain_glob[MATCH_FIELD_SIZE], plain_name[MATCH_FIELD_SIZE];
 
-	return is_open(glob) || !fnmatch(match_dashes(glob, plain_glob, sizeof(plain_glob)),
-	                                 match_dashes(name, plain_name, sizeof(plain_name)), 0);
+	return is_open(glob) || !fnmatch(dashes_put(glob, plain_glob, sizeof(plain_glob)),
+	                                 dashes_put(name, plain_name, sizeof(plain_name)), 0);
+}
+
+bool match_is_literal(const char *glob)
+{
+	return !is_open(glob) && !strpbrk(glob, "*?[");
+}
+
+const char *match_query_provider(const struct probe_query *query)
+{
+	const char *glob = query->has_two_fields ? query->function : query->provider;
+
+	return glob ? glob : "";
 }
 
 size_t match_stem_length(const char *text)
@@ -56,20 +55,52 @@ size_t match_stem_length(const char *text)
 
 pid_t match_query_pid(const struct probe_query *query)
 {
-	const char *glob = query->has_two_fields ? query->function : query->provider;
-	const char *digits = glob ? glob + match_stem_length(glob) : "";
+	const char *glob = match_query_provider(query), *digits = glob + match_stem_length(glob);
 
 	return strlen(digits) <= MAX_PID_DIGITS ? (pid_t)strtol(digits, NULL, 10) : 0;
 }
 
-/* A provider's own name can end in digits, so each place where the pid could start is tried. */
+/* The length of the part of a glob that stands for one character, or of a `*`. */
+static size_t element_length(const char *glob)
+{
+	if (*glob == '\\' && glob[1])
+		return 2;
+	if (*glob != '[')
+		return 1;
+
+	const char *at = glob + 1 + (glob[1] == '!' || glob[1] == '^');
+
+	for (at += *at == ']'; *at && *at != ']'; at++)
+		if (at[0] == '[' && at[1] == ':' && strstr(at, ":]"))
+			at = strstr(at, ":]") + 1;
+	return *at ? (size_t)(at + 1 - glob) : 1;
+}
+
+static bool can_be_digit(const char *element, size_t length)
+{
+	char glob[MATCH_FIELD_SIZE];
+
+	snprintf(glob, sizeof(glob), "%.*s", (int)length, element);
+	for (char digit[] = "0"; *digit <= '9'; ++*digit)
+		if (!fnmatch(glob, digit, 0))
+			return true;
+	return false;
+}
+
+/* A provider's own name can end in digits, so each place is tried from which the rest of the glob could be a pid. */
 static bool match_provider_of_any(const char *glob, const char *provider)
 {
-	char start[FIELD_SIZE];
+	char start[MATCH_FIELD_SIZE];
+	size_t first = 0;
 
-	for (size_t length = match_stem_length(glob); glob[length]; length++) {
-		snprintf(start, sizeof(start), "%.*s", (int)length, glob);
-		if (length && match_name(start, provider))
+	for (size_t at = 0, length; glob[at]; at += length) {
+		length = element_length(glob + at);
+		if (!can_be_digit(glob + at, length))
+			first = at + length;
+	}
+	for (size_t at = first; glob[at]; at += element_length(glob + at)) {
+		snprintf(start, sizeof(start), "%.*s", (int)at, glob);
+		if (at && match_name(start, provider))
 			return true;
 	}
 	return false;
@@ -77,7 +108,7 @@ static bool match_provider_of_any(const char *glob, const char *provider)
 
 bool match_provider(const char *glob, const struct probe_name *probe)
 {
-	char with_pid[FIELD_SIZE];
+	char with_pid[MATCH_FIELD_SIZE];
 
 	if (match_name(glob, probe->provider))
 		return true;
@@ -150,10 +181,10 @@ struct probe_name match_site_name(const struct object *object, const struct site
 
 bool match_names_provider(const struct probe_query *query, const char *provider)
 {
-	const char *glob = query->has_two_fields ? query->function : query->provider;
+	const char *glob = match_query_provider(query);
 	size_t length = strlen(provider);
 
-	return glob && !strncmp(glob, provider, length) && !glob[length + strspn(glob + length, "0123456789*")];
+	return !strncmp(glob, provider, length) && !glob[length + strspn(glob + length, "0123456789*")];
 }
 
 /* A function with several names is matched under only one, and never by the name of the one that it was split from. */
@@ -163,8 +194,9 @@ static bool match_call_site(const struct probe_query *query, const struct site *
 
 	if (!match_names_provider(query, site->provider) || fnmatch(glob, site->function, 0))
 		return false;
-	for (const struct site *alias = site->better_alias; alias; alias = alias->better_alias) {
-		if (!fnmatch(glob, alias->function, 0))
+	while (site->better_alias) {
+		site -= site->better_alias;
+		if (!fnmatch(glob, site->function, 0))
 			return false;
 	}
 	return true;

@@ -1,8 +1,7 @@
-/* Whether a probe description covers a probe, and what the user may have meant when it covers none. */
+/* Whether a probe description covers a probe. */
 #pragma once
 
 #include "elf/object.h"
-#include "util/buffer.h"
 
 /* Four globs. An empty or NULL one matches anything. */
 struct probe_query {
@@ -19,8 +18,9 @@ struct probe_name {
 };
 
 enum {
-	MATCH_NO_PID = 0,   /* syscall, dtrace, profile */
-	MATCH_ANY_PID = -1, /* a file that any process may map: a pid at the end of the query's provider is ignored */
+	MATCH_NO_PID = 0,        /* syscall, dtrace, profile */
+	MATCH_ANY_PID = -1,      /* whether there is any pid with which the provider would match */
+	MATCH_FIELD_SIZE = 2048, /* a longer field is cut */
 };
 
 /* The provider matches with or without the pid, and `__` is `-` in providers and names. A module matches by its file
@@ -39,22 +39,11 @@ bool match_probe_module(const char *glob, const struct probe_name *probe);
 bool match_function(const char *glob, const char *function);
 bool match_name(const char *glob, const char *name);
 
-/* Writes the name to `out` with `-` for each `__`, cut to fit, and returns `out`. */
-const char *match_dashes(const char *name, char *out, size_t size);
+/* Whether the glob stands for one name. */
+bool match_is_literal(const char *glob);
+/* The provider that the query asks for, or "". Of two fields, that may be the first. */
+const char *match_query_provider(const struct probe_query *query);
 /* The length of the text without the digits at its end. */
 size_t match_stem_length(const char *text);
 /* The number that ends the query's provider ("erlang4242"), or 0. It may also be part of a name, as in "sqlite3". */
 pid_t match_query_pid(const struct probe_query *query);
-
-/* Collects the names that come nearest to a query. Zero it, set `query`, and offer it every probe there is. */
-struct suggestions {
-	const struct probe_query *query;
-	VECTOR(struct suggestion) offers;
-};
-
-/* The strings must outlive the suggestions. */
-void suggestions_offer(struct suggestions *suggestions, const struct probe_name *probe);
-void suggestions_offer_object(struct suggestions *suggestions, const struct object *object, pid_t pid);
-/* Appends one line, with no indent or newline, as "nearest: user_trace-n100; there are user_trace-n0 to
- * user_trace-n950", or nothing if no probe was offered. Frees what was collected. */
-void suggestions_finish(struct suggestions *suggestions, struct buffer *out);

@@ -1,127 +1,92 @@
-/* The list of descriptions, and the table of probe ids. */
+/* Makes requests of a program's descriptions, and answers what they are after. */
 #include "match/requests.h"
 
-#include <stdarg.h>
+const struct description description_of_everything = {
+	.text = ":::", .provider = "", .module = "", .function = "", .name = ""};
 
-enum {
-	MAX_REMEMBERED_NOTICES = 4096
-};
-
-static void add_demand(struct demands *demands, const struct clause *clause, const struct description *description)
+struct probe_query query_of(const struct description *description)
 {
-	struct probe_query query = {description->provider, description->module, description->function, description->name,
+	return (struct probe_query){description->provider, description->module, description->function, description->name,
 	                            description->is_pair};
-
-	vector_push(&demands->items, (struct demand){.description = description, .clause = clause, .query = query});
 }
 
-void demands_init(struct demands *demands, const struct program *program, const struct settings *settings,
-                  bool is_listing)
+static void add_request(struct probe_requests *requests, const struct clause *clause,
+                        const struct description *description)
 {
-	static const struct description everything = {
-		.text = ":::", .provider = "", .module = "", .function = "", .name = ""};
+	struct probe_request request = {requests->items.count, description, clause, query_of(description)};
+
+	vector_push(&requests->items, request);
+}
+
+void requests_init(struct probe_requests *requests, const struct program *program, const struct settings *settings,
+                   const struct probe_sources *sources, enum match_purpose purpose)
+{
 	static const struct clause no_clause = {0};
 
-	*demands = (struct demands){.program = program, .settings = settings, .is_listing = is_listing};
+	*requests =
+		(struct probe_requests){.program = program, .settings = settings, .sources = sources, .purpose = purpose};
 	list_each (clause, program->clauses)
 		list_each (description, clause->descriptions)
-			add_demand(demands, clause, description);
-	if (is_listing && !program->clauses)
-		add_demand(demands, &no_clause, &everything);
-	demands_skip_ids(demands, 1);
+			add_request(requests, clause, description);
+	if (purpose == MATCH_TO_LIST && !program->clauses)
+		add_request(requests, &no_clause, &description_of_everything);
 }
 
-void demands_free(struct demands *demands)
+void requests_free(struct probe_requests *requests)
 {
-	vector_each (demand, &demands->items)
-		vector_free(&demand->hints);
-	vector_free(&demands->items);
-	vector_free(&demands->probes);
-	table_free(&demands->probes_by_name, NULL);
-	table_free(&demands->said, NULL);
-	table_free(&demands->needs_ends, NULL);
-	arena_free(&demands->arena);
+	vector_free(&requests->items);
 }
 
-bool demands_are_open(const struct demands *demands)
+bool requests_want_files(const struct probe_requests *requests)
 {
-	vector_each (demand, &demands->items)
-		if (!demand->is_closed)
+	vector_each (request, &requests->items)
+		if (request_is_open(request))
 			return true;
 	return false;
 }
 
-const struct enabled_probe *demands_name_probe(struct demands *demands, const struct probe_name *name)
+bool requests_want_source(const struct probe_requests *requests, const struct probe_source *source,
+                          const struct object *object)
 {
-	struct buffer key = {0};
-
-	buffer_add_string(&key, name->provider);
-	if (name->pid > 0)
-		buffer_format(&key, "%d", name->pid);
-	size_t module = key.size + 1;
-	size_t function = module + strlen(name->module) + 1;
-	buffer_format(&key, "%c%s%c%s%c%s", '\0', name->module, '\0', name->function, '\0', name->name);
-	struct table_entry *entry = table_put(&demands->probes_by_name, key.bytes, key.size);
-	buffer_free(&key);
-	if (entry->value)
-		return entry->value;
-
-	struct enabled_probe *probe = arena_new(&demands->arena, sizeof(*probe));
-	*probe = (struct enabled_probe){
-		.id = demands->probes.count,
-		.provider = entry->key,
-		.module = entry->key + module,
-		.function = entry->key + function,
-		.name = entry->key + function + strlen(name->function) + 1,
-		.declaration = provider_find_probe(provider_find(demands->program->providers, name->provider), name->name),
-	};
-	vector_push(&demands->probes, probe);
-	entry->value = probe;
-	return probe;
+	if (!source->list_sites || !source->name)
+		return source->list_sites && requests_want_files(requests);
+	vector_each (request, &requests->items)
+		if (match_names_provider(&request->query, source->name) &&
+		    (!object || match_module(request->query.module, object)))
+			return true;
+	return false;
 }
 
-void demands_skip_ids(struct demands *demands, uint32_t first_id)
+const struct probe_source *query_named_source(const struct probe_query *query, const struct probe_sources *sources)
 {
-	while (demands->probes.count < first_id)
-		vector_push(&demands->probes, NULL);
+	for (size_t i = 0; i < sources->count; i++) {
+		const struct probe_source *source = sources->items[i];
+
+		if (source->list_sites && source->name && match_names_provider(query, source->name))
+			return source;
+	}
+	return NULL;
 }
 
-void demands_say_once(struct demands *demands, const char *format, ...)
+bool requests_want_functions(const struct probe_requests *requests)
 {
-	char text[sizeof(((struct error *)NULL)->text)];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	if (demands->is_listing || table_find(&demands->said, text, strlen(text)))
-		return;
-	if (demands->said.count >= MAX_REMEMBERED_NOTICES)
-		table_free(&demands->said, NULL);
-	table_put(&demands->said, text, strlen(text));
-	notice("%s", text);
+	vector_each (request, &requests->items)
+		if (query_named_source(&request->query, requests->sources))
+			return true;
+	return false;
 }
 
-const char *demand_provider(const struct demand *demand)
+bool request_has_literal_name(const struct probe_request *request)
 {
-	return demand->query.has_two_fields ? demand->query.function : demand->query.provider;
+	return request->description->id || match_is_literal(request->query.name);
 }
 
-bool demand_is_outright(const struct demand *demand)
+const struct description **request_list_by_clause(const struct request_list *list, const struct program *program)
 {
-	return demand->description->id || (*demand->query.name && !strpbrk(demand->query.name, "*?["));
-}
+	const struct description **clauses = memory_new(program->clause_count, sizeof(const struct description *));
 
-int64_t demands_add_site(const struct demands *demands, const struct demand_list *list, struct engine *engine,
-                         struct engine_site site, struct error *error)
-{
-	const struct description **clauses = memory_new(demands->program->clause_count, sizeof(const struct description *));
-
-	vector_each (demand, &list->items)
-		if (!clauses[(*demand)->clause->index])
-			clauses[(*demand)->clause->index] = (*demand)->description;
-	site.clauses = clauses;
-	int64_t cookie = engine_add_site(engine, &site, error);
-	free(clauses);
-	return cookie;
+	vector_each (request, &list->items)
+		if (!clauses[(*request)->clause->index])
+			clauses[(*request)->clause->index] = (*request)->description;
+	return clauses;
 }

@@ -1,64 +1,59 @@
-/* What a program asks for: its descriptions, what became of each, and the ids of the probes that they were put to. */
+/* What a program asks for: one request for each probe description. Nothing here changes once it is made. */
 #pragma once
 
-#include "attach/enabling.h"
-#include "match/pattern.h"
-#include "util/table.h"
+#include "lang/tree.h"
+#include "match/source.h"
+#include "util/settings.h"
 
-struct demand {
+struct probe_request {
+	size_t index; /* among all requests, in source order */
 	const struct description *description;
 	const struct clause *clause;
 	struct probe_query query;
-	size_t match_count;
-	bool is_closed;             /* it is about one of sdttrace's own providers, so no file can add to its matches */
-	bool is_for_pid;            /* in a wide run, it has matched only by a pid */
-	bool has_fixed;             /* it has matched a probe of those providers */
-	bool has_site;              /* it has matched a static probe */
-	bool has_fired;             /* on one of those */
-	const char *skipped;        /* why a probe that it matches was left out, or NULL */
-	bool names_hazard;          /* and it names that probe outright, in a process that the user chose */
-	VECTOR(const char *) hints; /* why its probes might stay silent */
 };
 
-struct demand_list {
-	VECTOR(struct demand *) items; /* in source order */
+struct request_list {
+	VECTOR(const struct probe_request *) items; /* in source order */
 };
 
-struct demands {
+enum match_purpose {
+	MATCH_TO_ENABLE,
+	MATCH_TO_LIST, /* nothing is left out or refused, and a program with no clause asks for everything */
+};
+
+struct probe_requests {
 	const struct program *program;
 	const struct settings *settings;
-	VECTOR(struct demand) items; /* never grows after demands_init() */
-	bool is_listing;             /* nothing is left out or refused, and nothing said */
-
-	VECTOR(struct enabled_probe *) probes; /* by id; NULL where none was handed out */
-	struct table probes_by_name;
-	struct table said;
-	struct arena arena;
-
-	struct table needs_ends; /* the providers, and for which process, whose entities hold variables */
-	bool needs_leaves;       /* self-> is used in a probe that names no entity */
+	const struct probe_sources *sources;
+	enum match_purpose purpose;
+	VECTOR(struct probe_request) items;
 };
 
-/* In a listing, a program with no clause asks for everything. */
-void demands_init(struct demands *demands, const struct program *program, const struct settings *settings,
-                  bool is_listing);
-void demands_free(struct demands *demands);
-/* Whether static probes are of any interest. */
-bool demands_are_open(const struct demands *demands);
+/* What `-l` alone asks for. */
+extern const struct description description_of_everything;
 
-/* Finds or makes the id for those names. */
-const struct enabled_probe *demands_name_probe(struct demands *demands, const struct probe_name *name);
-/* No id handed out from now on is lower. */
-void demands_skip_ids(struct demands *demands, uint32_t first_id);
+/* Borrows all three. */
+void requests_init(struct probe_requests *requests, const struct program *program, const struct settings *settings,
+                   const struct probe_sources *sources, enum match_purpose purpose);
+void requests_free(struct probe_requests *requests);
+/* Whether any could match a probe in a file. */
+bool requests_want_files(const struct probe_requests *requests);
+/* Whether any could match a site of that source; with an object, in that file. */
+bool requests_want_source(const struct probe_requests *requests, const struct probe_source *source,
+                          const struct object *object);
+/* Whether any asks for sites that need no note, so that every file is of interest. */
+bool requests_want_functions(const struct probe_requests *requests);
 
-/* As notice(), but only the first time for each text. */
-void demands_say_once(struct demands *demands, const char *format, ...) PRINTF_LIKE(2);
+struct probe_query query_of(const struct description *description);
+/* The source of sites that the query spells out, or NULL. */
+const struct probe_source *query_named_source(const struct probe_query *query, const struct probe_sources *sources);
 
-/* The provider that the description asks for, or "". Of two fields, that may be the first. */
-const char *demand_provider(const struct demand *demand);
+static inline bool request_is_open(const struct probe_request *request)
+{
+	return request->description->kind == DESCRIPTION_OPEN;
+}
+
 /* Whether its name field stands for one name. */
-bool demand_is_outright(const struct demand *demand);
-
-/* Registers a site, whose `clauses` it fills from the list, with the engine. Returns the cookie. */
-int64_t demands_add_site(const struct demands *demands, const struct demand_list *list, struct engine *engine,
-                         struct engine_site site, struct error *error);
+bool request_has_literal_name(const struct probe_request *request);
+/* For each of the program's clauses, the first description by which it is in the list, or NULL. The caller frees it. */
+const struct description **request_list_by_clause(const struct request_list *list, const struct program *program);

@@ -1,9 +1,11 @@
 /* Finds the probes whose names come nearest to a description that matched none. */
-#include "match/pattern.h"
-#include "util/distance.h"
-#include "util/table.h"
+#include "match/suggest.h"
 
 #include <stdio.h>
+
+#include "util/dashes.h"
+#include "util/distance.h"
+#include "util/table.h"
 
 enum {
 	MAX_SHOWN = 3,
@@ -23,8 +25,8 @@ static size_t field_distance(const char *glob, const char *text)
 	char typed[COMPARED_SIZE], actual[COMPARED_SIZE];
 	size_t length = 0;
 
-	match_dashes(glob, typed, sizeof(typed));
-	match_dashes(text, actual, sizeof(actual));
+	dashes_put(glob, typed, sizeof(typed));
+	dashes_put(text, actual, sizeof(actual));
 	for (const char *at = typed; *at; at++) {
 		if (*at != '*')
 			typed[length++] = *at;
@@ -79,22 +81,13 @@ void suggestions_offer(struct suggestions *suggestions, const struct probe_name 
 	vector_push(&suggestions->offers, offer);
 }
 
-static void offer_site(struct suggestions *suggestions, const struct object *object, const struct site *site, pid_t pid)
+void suggestions_offer_site(struct suggestions *suggestions, const struct object *object, const struct site *site,
+                            pid_t pid)
 {
 	struct probe_name probe = match_site_name(object, site, pid);
 
-	if (site->kind == SITE_STATIC || (!site->problem && match_names_provider(suggestions->query, site->provider)))
+	if (!site->problem && (site->kind == SITE_STATIC || match_names_provider(suggestions->query, site->provider)))
 		suggestions_offer(suggestions, &probe);
-}
-
-void suggestions_offer_object(struct suggestions *suggestions, const struct object *object, pid_t pid)
-{
-	vector_each (site, &object->sites)
-		offer_site(suggestions, object, site, pid);
-	vector_each (site, &object->function_sites)
-		offer_site(suggestions, object, site, pid);
-	vector_each (site, &object->lock_sites)
-		offer_site(suggestions, object, site, pid);
 }
 
 static int compare_offers(const void *left_item, const void *right_item)

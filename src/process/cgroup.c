@@ -1,7 +1,6 @@
 /* Finding a cgroup by name, and walking its members. */
 #include "process/cgroup.h"
 
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <fts.h>
 #include <linux/magic.h>
@@ -10,12 +9,6 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
-
-#include "load/prog.h"
-
-enum {
-	ROOT_CGROUP_ID = 1
-};
 
 static bool is_cgroup(const char *path)
 {
@@ -46,40 +39,17 @@ static char *find_under_mounts(const char *name)
 	return folder;
 }
 
-/* The level of one of the tracer's own ancestors, or -1. Nothing in /proc or /sys shows it. */
-static int ask_level(uint64_t id)
+static void find_top(struct cgroup *cgroup)
 {
-	static const struct bpf_insn ancestor_id[] = {
-		{.code = BPF_LDX | BPF_MEM | BPF_DW, .dst_reg = BPF_REG_1, .src_reg = BPF_REG_1},
-		{.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_get_current_ancestor_cgroup_id},
-		{.code = BPF_JMP | BPF_EXIT},
-	};
-	int program = prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "sdt_cgroup", ancestor_id, ARRAY_SIZE(ancestor_id), NULL);
-	uint64_t level = 0;
-	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &level, .ctx_size_in = sizeof(level));
-
-	if (program < 0)
-		return -1;
-	while (bpf_prog_test_run_opts(program, &run) == 0 && run.retval && run.retval != (uint32_t)id)
-		level++;
-	close(program);
-	return run.retval == (uint32_t)id ? (int)level : -1;
-}
-
-/* In a container, the top of the file system is not the root of the hierarchy. Returns -1 if it cannot be told. */
-static int find_level(const char *folder)
-{
-	char *path = memory_string(folder), *slash;
+	char *path = memory_string(cgroup->folder), *slash;
 	struct stat top = {0};
-	int depth = -1;
 
-	for (; is_cgroup(path) && (slash = strrchr(path, '/')); *slash = '\0') {
+	for (cgroup->depth = -1; is_cgroup(path) && (slash = strrchr(path, '/')); *slash = '\0') {
 		stat(path, &top);
-		depth++;
+		cgroup->depth++;
 	}
+	cgroup->top_id = top.st_ino;
 	free(path);
-	int top_level = top.st_ino == ROOT_CGROUP_ID ? 0 : ask_level(top.st_ino);
-	return top_level < 0 ? -1 : top_level + depth;
 }
 
 int cgroup_find(struct cgroup *cgroup, const char *name, struct error *error)
@@ -93,7 +63,7 @@ int cgroup_find(struct cgroup *cgroup, const char *name, struct error *error)
 		                 "  give its folder, the path after 0:: in /proc/PID/cgroup, or a unit such as nginx.service",
 		                 name);
 	cgroup->id = status.st_ino;
-	cgroup->level = find_level(cgroup->folder);
+	find_top(cgroup);
 	return 0;
 }
 

@@ -6,7 +6,8 @@
 struct cgroup {
 	char *folder;
 	uint64_t id;
-	int level; /* 0 for the root; -1 if it cannot be told */
+	uint64_t top_id; /* of the cgroup at the top of the mount, which in a container is not the root */
+	int depth;       /* below that */
 };
 
 /* `name` is a folder of the cgroup2 file system, a path as /proc/PID/cgroup shows it, or a system unit's name. */

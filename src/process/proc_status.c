@@ -1,56 +1,52 @@
-/* Reads parents and thread groups from /proc/PID/status. */
+/* The one parser of /proc/PID/status. */
 #include "process/proc_status.h"
 
-/* The number after a label such as "\nPPid:", or 0. The kernel escapes a newline in the name. */
-static long number_after(struct buffer *status, const char *label)
+/* The last number on the line with a label such as "\nPPid:", or 0. The kernel escapes a newline in the name. */
+static long last_number(const char *status, const char *label)
 {
-	const char *line = strstr(buffer_text(status), label);
+	const char *line = strstr(status, label);
+	const char *tab = line ? memrchr(line + 1, '\t', strcspn(line + 1, "\n")) : NULL;
 
-	return line ? strtol(line + strlen(label), NULL, 10) : 0;
+	return tab ? strtol(tab, NULL, 10) : 0;
 }
 
-static pid_t read_pid_field(pid_t pid, const char *label)
+struct proc_status proc_status_read(pid_t pid)
 {
-	struct buffer status = {0};
+	struct buffer contents = {0};
 
-	process_read_file(pid, "status", &status);
-	pid_t value = (pid_t)number_after(&status, label);
-	buffer_free(&status);
-	return value;
+	process_read_file(pid, "status", &contents);
+
+	const char *text = buffer_text(&contents);
+	struct proc_status status = {
+		.process = (pid_t)last_number(text, "\nTgid:"),
+		.parent = (pid_t)last_number(text, "\nPPid:"),
+		.own_pid = (pid_t)last_number(text, "\nNSpid:"),
+		.owner = (uid_t)last_number(text, "\nUid:"),
+		.thread_count = last_number(text, "\nThreads:"),
+		.total_kib = last_number(text, "\nVmSize:"),
+		.code_kib = last_number(text, "\nVmExe:") + last_number(text, "\nVmLib:"),
+		.is_zombie = strstr(text, "\nState:\tZ") != NULL,
+	};
+
+	buffer_free(&contents);
+	return status;
 }
 
-pid_t lineage_process_of_thread(pid_t thread)
+bool process_is_alive(pid_t pid)
 {
-	return read_pid_field(thread, "\nTgid:");
+	struct proc_status status = proc_status_read(pid);
+
+	return status.process && (!status.is_zombie || status.thread_count > 1);
 }
 
-bool lineage_is_alive(pid_t pid)
+bool process_has_lost_leader(pid_t pid)
 {
-	struct buffer status = {0};
-	bool is_alive = process_read_file(pid, "status", &status) == 0 &&
-	                (!strstr(buffer_text(&status), "\nState:\tZ") || number_after(&status, "\nThreads:") > 1);
+	struct proc_status status = proc_status_read(pid);
 
-	buffer_free(&status);
-	return is_alive;
+	return !status.total_kib && status.thread_count > 1;
 }
 
-bool lineage_has_lost_leader(pid_t pid)
-{
-	return !lineage_read_memory(pid).total && lineage_is_alive(pid) && read_pid_field(pid, "\nThreads:") > 1;
-}
-
-struct lineage_memory lineage_read_memory(pid_t pid)
-{
-	struct buffer status = {0};
-
-	process_read_file(pid, "status", &status);
-	struct lineage_memory memory = {number_after(&status, "\nVmSize:"),
-	                                number_after(&status, "\nVmExe:") + number_after(&status, "\nVmLib:")};
-	buffer_free(&status);
-	return memory;
-}
-
-void lineage_add_descendants(struct pid_list *list)
+void process_add_descendants(struct pid_list *list)
 {
 	struct pid_list all = {0};
 	struct table known = {0};
@@ -58,7 +54,7 @@ void lineage_add_descendants(struct pid_list *list)
 	process_list_all(&all);
 	pid_t *parents = memory_new(all.pids.count, sizeof(*parents));
 	for (size_t i = 0; i < all.pids.count; i++)
-		parents[i] = read_pid_field(all.pids.items[i], "\nPPid:");
+		parents[i] = proc_status_read(all.pids.items[i]).parent;
 	vector_each (pid, &list->pids)
 		table_put(&known, pid, sizeof(*pid));
 	/* A child's pid is usually above its parent's, so one pass finds nearly all. */

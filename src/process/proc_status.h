@@ -1,20 +1,23 @@
-/* How processes and threads are related, as /proc has it. */
+/* What /proc/PID/status says: whether a process lives, how much it maps, and how it is related to others. */
 #pragma once
 
 #include "process/process.h"
 
-/* 0 if there is no such thread. */
-pid_t lineage_process_of_thread(pid_t thread);
-/* False for a zombie too, unless it has threads that run on. */
-bool lineage_is_alive(pid_t pid);
-/* Whether the main thread has ended, and others run on. */
-bool lineage_has_lost_leader(pid_t pid);
-
-/* In kilobytes; 0 for a process whose main thread has ended. */
-struct lineage_memory {
-	long total, code;
+/* All zero if there is no such process or thread. */
+struct proc_status {
+	pid_t process; /* Tgid: the process that the thread belongs to */
+	pid_t parent;
+	pid_t own_pid; /* as it knows itself, in its own pid namespace */
+	uid_t owner;   /* for files */
+	long thread_count;
+	long total_kib, code_kib; /* mapped; 0 once the main thread has ended */
+	bool is_zombie;           /* the main thread */
 };
 
-struct lineage_memory lineage_read_memory(pid_t pid);
+struct proc_status proc_status_read(pid_t pid);
+/* False for a zombie too, unless it has threads that run on. */
+bool process_is_alive(pid_t pid);
+/* Whether the main thread has ended, and others run on. */
+bool process_has_lost_leader(pid_t pid);
 /* Appends the descendants of the processes in the list. */
-void lineage_add_descendants(struct pid_list *list);
+void process_add_descendants(struct pid_list *list);

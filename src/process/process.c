@@ -2,6 +2,7 @@
 #include "process/process.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -64,6 +65,14 @@ static void list_numbers_of(pid_t pid, const char *name, struct pid_list *list)
 
 	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
 	list_numbers(path, list);
+}
+
+bool pid_list_has(const struct pid_list *list, pid_t pid)
+{
+	vector_each (listed, &list->pids)
+		if (*listed == pid)
+			return true;
+	return false;
 }
 
 void process_list_all(struct pid_list *list)
@@ -325,4 +334,52 @@ struct object *process_program(struct catalog *catalog, pid_t pid, struct error 
 	}
 	file_real_path(descriptor, "a.out", path);
 	return catalog_adopt(catalog, descriptor, path, root_of(thread, root), error);
+}
+
+/* Where the kernel has put the program's interpreter, or 0. */
+static uint64_t read_loader_base(pid_t pid, size_t word_size)
+{
+	struct buffer vector = {0};
+	uint64_t base = 0;
+
+	process_read_file(pid, "auxv", &vector);
+	for (size_t at = 0; at + 2 * word_size <= vector.size && !base; at += 2 * word_size) {
+		uint64_t type = 0;
+
+		memcpy(&type, vector.bytes + at, word_size);
+		if (type == AT_BASE)
+			memcpy(&base, vector.bytes + at + word_size, word_size);
+	}
+	buffer_free(&vector);
+	return base;
+}
+
+struct object *process_loader(struct catalog *catalog, pid_t pid, struct object *program)
+{
+	struct object *loader = NULL;
+	struct mappings mappings;
+	struct error ignored;
+
+	if (!program || !program->interpreter)
+		return program;
+	uint64_t base = read_loader_base(pid, program->pointer_size);
+	process_read_mappings(pid, &mappings, &ignored);
+	vector_each (mapping, &mappings.items)
+		if (mapping->start == base)
+			loader = process_mapped_object(catalog, &mappings, mapping, &ignored);
+	mappings_free(&mappings);
+	return loader;
+}
+
+bool process_maps(pid_t pid, const struct object *object)
+{
+	struct mappings mappings;
+	struct error ignored;
+	bool is_mapped = false;
+
+	process_read_mappings(pid, &mappings, &ignored);
+	vector_each (mapping, &mappings.items)
+		is_mapped |= object_has_inode(object, mapping->inode);
+	mappings_free(&mappings);
+	return is_mapped;
 }

@@ -31,6 +31,15 @@ struct object *process_mapped_object(struct catalog *catalog, const struct mappi
 int process_find_objects(struct catalog *catalog, pid_t pid, struct object_list *list, struct error *error);
 /* The program that the process runs, whether or not it has probes. */
 struct object *process_program(struct catalog *catalog, pid_t pid, struct error *error);
+/* Its dynamic loader; or the program, if that has none and so does its own loading. NULL if it cannot be read. */
+struct object *process_loader(struct catalog *catalog, pid_t pid, struct object *program);
+bool process_maps(pid_t pid, const struct object *object);
+
+/* An overlay changes the device, and may change the upper bits of the inode. */
+static inline bool object_has_inode(const struct object *object, uint64_t inode)
+{
+	return (uint32_t)inode == (uint32_t)object->identity.inode;
+}
 
 /* Appends the whole of /proc/PID/NAME ("comm", "cmdline", "environ"). Returns 0 or a negative errno. */
 int process_read_file(pid_t pid, const char *name, struct buffer *contents);
@@ -41,5 +50,6 @@ struct pid_list {
 	VECTOR(pid_t) pids;
 };
 
+bool pid_list_has(const struct pid_list *list, pid_t pid);
 /* Appends every process that /proc shows. */
 void process_list_all(struct pid_list *list);

@@ -1,33 +1,60 @@
 /* The provider `dtrace`: BEGIN, END and ERROR. */
-#include "attach/fixed.h"
+#include "provider/provider.h"
 
-static void provide(struct fixed_probes *probes)
+enum {
+	BEGIN,
+	END,
+	ERROR,
+	PROBE_COUNT
+};
+
+struct dtrace_state {
+	uint64_t cookies[PROBE_COUNT]; /* 0 unless enabled */
+};
+
+static void list_probes(builtin_probe_callback *callback, void *context)
 {
-	fixed_offer(probes, &provider_dtrace, "", "BEGIN", FIRING_DIRECT, 0);
-	fixed_offer(probes, &provider_dtrace, "", "END", FIRING_DIRECT, 0);
-	fixed_offer(probes, &provider_dtrace, "", "ERROR", FIRING_ERROR, 0);
+	static const struct builtin_probe probes[PROBE_COUNT] = {
+		{"", "BEGIN", &program_direct, .refuses_args = true, .detail = BEGIN},
+		{"", "END", &program_direct, .refuses_args = true, .detail = END},
+		{"", "ERROR", &program_error, 6, {0, 1, 2, 3, 4, 5}, .detail = ERROR},
+	};
+
+	for (size_t i = 0; i < PROBE_COUNT; i++)
+		callback(context, &probes[i]);
 }
 
-static int enable(struct fixed_probes *probes, const struct fixed_probe *probe, struct error *error)
+static int attach(const struct provider_run *run, const struct builtin_probe *probe, uint64_t cookie,
+                  struct error *error)
 {
-	if (probe->firing == FIRING_ERROR) {
-		engine_set_error_site(probes->engine, probe->cookie);
-		return 0;
-	}
-	return engine_program(probes->engine, probe->firing, error) < 0 ? -error->code : 0;
-}
-
-int provider_dtrace_fire(const struct fixed_probes *probes, bool is_end, struct error *error)
-{
-	vector_each (probe, &probes->items)
-		if (probe->provider == &provider_dtrace && strcmp(probe->names->name, is_end ? "END" : "BEGIN") == 0)
-			return engine_fire(probes->engine, probe->cookie, is_end, error);
+	((struct dtrace_state *)run->state)->cookies[probe->detail] = cookie;
+	if (probe->detail != ERROR)
+		return engine_program(run->engine, probe->program, error) < 0 ? -error->code : 0;
+	engine_set_error_site(run->engine, cookie);
 	return 0;
 }
 
-const struct fixed_provider provider_dtrace = {
-	.name = "dtrace",
-	.owns_names = true,
-	.provide = provide,
-	.enable = enable,
+static int fire(const struct provider_run *run, int probe, struct error *error)
+{
+	uint64_t cookie = ((const struct dtrace_state *)run->state)->cookies[probe];
+
+	return cookie ? engine_fire(run->engine, cookie, probe == END, error) : 0;
+}
+
+static int fire_begin(const struct provider_run *run, struct error *error)
+{
+	return fire(run, BEGIN, error);
+}
+
+static int fire_end(const struct provider_run *run, struct error *error)
+{
+	return fire(run, END, error);
+}
+
+const struct provider_descriptor provider_dtrace = {
+	.probes = {.name = "dtrace", .list_probes = list_probes, .owns_names = true},
+	.state_size = sizeof(struct dtrace_state),
+	.attach = attach,
+	.begin = fire_begin,
+	.end = fire_end,
 };

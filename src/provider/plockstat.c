@@ -1,8 +1,9 @@
-/* Puts plockstat's probes on libc's lock functions, since neither glibc nor musl is usually built with any. */
-#include "provider/plockstat.h"
-
+/* The provider `plockstat`, whose probes go on libc's lock functions, since neither glibc nor musl is usually built
+ * with any. bpf/runtime/locks.c decides which of them a call fires. */
 #include "abi/lock.h"
-#include "provider/functions.h"
+#include "provider/pid.h"
+#include "provider/provider.h"
+#include "uprobe/attachment_set.h"
 
 static const struct {
 	const char *name;
@@ -42,13 +43,6 @@ static const struct role {
 	{ABI_LOCK_RELEASED, SITE_ENTRY, {"mutex-release", 2}, {"rw-release", 2}},
 };
 
-bool locks_site_keeps_books(const struct site *site)
-{
-	uint32_t role = site->flags & ABI_LOCK_ROLE;
-
-	return role == ABI_LOCK_CALLED || role == ABI_LOCK_RETURNED;
-}
-
 static bool has_role(uint32_t function_flags, uint32_t role)
 {
 	if (function_flags & ABI_LOCK_ROLE)
@@ -58,12 +52,12 @@ static bool has_role(uint32_t function_flags, uint32_t role)
 	return role != ABI_LOCK_RELEASED;
 }
 
-static struct site_argument *make_arguments(struct object *object)
+static struct site_argument *make_arguments(struct arena *arena)
 {
 	enum {
 		MOST_ARGUMENTS = 3
 	};
-	struct site_argument *arguments = arena_new(&object->arena, MOST_ARGUMENTS * sizeof(*arguments));
+	struct site_argument *arguments = arena_new(arena, MOST_ARGUMENTS * sizeof(*arguments));
 
 	for (int i = 0; i < MOST_ARGUMENTS; i++)
 		arguments[i] = (struct site_argument){
@@ -73,14 +67,16 @@ static struct site_argument *make_arguments(struct object *object)
 	return arguments;
 }
 
-static void add_sites(struct object *object, const struct site *entry, uint32_t flags, uint32_t number)
+/* The return site follows the entry. */
+static void add_sites(struct site_list *list, const struct site *entry, uint32_t flags, uint32_t number)
 {
 	struct site site = {
-		.provider = LOCKS_PROVIDER,
-		.function = entry->function,
+		.provider = "plockstat",
+		.function = lock_functions[number].name,
+		.hazard = flags & ABI_LOCK_ROLE ? NULL : entry[1].hazard,
 		.address = entry->address,
 		.offset = entry->offset,
-		.arguments = make_arguments(object),
+		.arguments = make_arguments(&list->arena),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++) {
@@ -90,8 +86,9 @@ static void add_sites(struct object *object, const struct site *entry, uint32_t 
 		site.name = probe->name;
 		site.argument_count = probe->argument_count;
 		site.flags = flags | roles[i].flag | number << ABI_LOCK_FUNCTION_SHIFT;
+		site.keeps_state = roles[i].flag == ABI_LOCK_CALLED || roles[i].flag == ABI_LOCK_RETURNED;
 		if (has_role(flags, roles[i].flag))
-			vector_push(&object->lock_sites, site);
+			vector_push(&list->sites, site);
 	}
 }
 
@@ -103,9 +100,11 @@ static bool is_glibc(const struct object *object)
 	return object->is_program && !object->interpreter;
 }
 
-void locks_read_sites(struct object *object)
+static void list_sites(struct object *object, struct site_list *list)
 {
-	if (object->lock_sites.count || !object_find_symbol(object, "pthread_*_unlock", NULL))
+	struct site_list functions = {0};
+
+	if (!object_find_symbol(object, "pthread_*_unlock", NULL))
 		return;
 
 	bool is_musl = object_find_symbol(object, "__dls3", NULL) || object_find_symbol(object, "__init_libc", NULL);
@@ -113,11 +112,17 @@ void locks_read_sites(struct object *object)
 
 	if (!is_musl && !is_glibc(object))
 		return;
-	functions_read_sites(object);
+	pid_list_sites(object, &functions);
 	for (uint32_t i = 0; i < ARRAY_SIZE(lock_functions); i++) {
-		vector_each (site, &object->function_sites) {
+		vector_each (site, &functions.sites) {
 			if (site->kind == SITE_ENTRY && !site->problem && !strcmp(site->function, lock_functions[i].name))
-				add_sites(object, site, flags | lock_functions[i].flags, i);
+				add_sites(list, site, flags | lock_functions[i].flags, i);
 		}
 	}
+	site_list_free(&functions);
 }
+
+const struct provider_descriptor provider_plockstat = {
+	.probes = {.name = "plockstat", .list_sites = list_sites, .program = &program_uprobe},
+	.filter = "lock_filter",
+};

@@ -1,8 +1,8 @@
 /* The provider `profile`: profile-N samples every CPU by a perf event, and the tracer fires tick-N itself. */
-#include "attach/fixed.h"
-
 #include <fnmatch.h>
 
+#include "provider/provider.h"
+#include "provider/sampler.h"
 #include "util/quantity.h"
 
 enum {
@@ -10,26 +10,46 @@ enum {
 	MAX_TICKS_AT_ONCE = 64, /* when catching up, so that their records are read in between */
 };
 
+/* Its extra registers are the kernel's program counter or 0, and the process's or 0. */
+static const struct program_kind program_sample = {
+	.name = "sdt_profile",
+	.type = BPF_PROG_TYPE_PERF_EVENT,
+	.entry = {"firing_begin", .set_arguments = "timer_set_arguments", .context = CONTEXT_INTERRUPTED_REGISTERS},
+	.runs_in_targets = true,
+};
+
+struct tick {
+	uint64_t cookie, period;
+	uint64_t deadline; /* 0 before the start */
+};
+
+struct profile_state {
+	VECTOR(struct tick) ticks;
+	VECTOR(struct sampler *) samplers;
+};
+
 static bool is_tick(const char *name)
 {
 	return fnmatch("tick-*", name, 0) == 0;
 }
 
-bool provider_profile_is_meant(const struct demand *demand)
+static bool is_meant(const struct probe_query *query)
 {
-	return match_name(demand_provider(demand), provider_profile.name) &&
-	       (is_tick(demand->query.name) || fnmatch("profile-*", demand->query.name, 0) == 0);
+	return match_name(match_query_provider(query), "profile") &&
+	       (is_tick(query->name) || fnmatch("profile-*", query->name, 0) == 0);
 }
 
-static void offer_timer(struct fixed_probes *probes, const char *name)
+static void offer_timer(const char *name, builtin_probe_callback *callback, void *context)
 {
-	uint64_t period;
+	struct builtin_probe probe = {"", name,   is_tick(name) ? &program_direct : &program_sample,
+	                              2,  {0, 1}, .refuses_args = true};
 
-	if (quantity_parse_time(strchr(name, '-') + 1, "hz", &period) && period >= MIN_PERIOD_NS && period <= INT64_MAX)
-		fixed_offer(probes, &provider_profile, "", name, is_tick(name) ? FIRING_DIRECT : FIRING_PROFILE, period);
+	if (quantity_parse_time(strchr(name, '-') + 1, "hz", &probe.detail) && probe.detail >= MIN_PERIOD_NS &&
+	    probe.detail <= INT64_MAX)
+		callback(context, &probe);
 }
 
-static void provide(struct fixed_probes *probes)
+static void list_probes(builtin_probe_callback *callback, void *context)
 {
 	static const char *const standard[] = {
 		"profile-97", "profile-199", "profile-499", "profile-997", "profile-1999", "profile-4001", "profile-4999",
@@ -37,61 +57,98 @@ static void provide(struct fixed_probes *probes)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(standard); i++)
-		offer_timer(probes, standard[i]);
-	vector_each (demand, &probes->demands->items)
-		if (provider_profile_is_meant(demand))
-			offer_timer(probes, demand->query.name);
+		offer_timer(standard[i], callback, context);
 }
 
-static int enable(struct fixed_probes *probes, const struct fixed_probe *probe, struct error *error)
+static void make_up_probe(const struct probe_query *query, builtin_probe_callback *callback, void *context)
 {
-	int program = engine_program(probes->engine, probe->firing, error);
+	if (is_meant(query))
+		offer_timer(query->name, callback, context);
+}
 
-	if (program < 0 || probe->firing != FIRING_PROFILE)
-		return program < 0 ? program : 0;
+static const char *hint(const struct probe_query *query)
+{
+	return is_meant(query) ? "a timer has a rate or a period of at least 200us, as in tick-1s or profile-997" : NULL;
+}
+
+static int attach(const struct provider_run *run, const struct builtin_probe *probe, uint64_t cookie,
+                  struct error *error)
+{
+	struct profile_state *state = run->state;
+	int program = engine_program(run->engine, probe->program, error);
+
+	if (program < 0)
+		return program;
+	if (probe->program == &program_direct) {
+		vector_push(&state->ticks, (struct tick){cookie, probe->detail, 0});
+		return 0;
+	}
 
 	struct sampler *sampler =
-		sampler_new(&(struct sampler_request){probe->names->name, probe->period, program, probe->cookie}, error);
+		sampler_new(&(struct sampler_request){probe->name, probe->detail, program, cookie}, error);
 
 	if (!sampler)
 		return -error->code;
-	vector_push(&probes->samplers, sampler);
+	vector_push(&state->samplers, sampler);
 	return 0;
 }
 
-static struct fixed_probe *earliest_tick(struct fixed_probes *probes, uint64_t now)
+static struct tick *earliest_tick(struct profile_state *state, uint64_t now)
 {
-	struct fixed_probe *earliest = NULL;
+	struct tick *earliest = NULL;
 
-	vector_each (probe, &probes->items) {
-		if (probe->firing != FIRING_DIRECT || !probe->period)
-			continue;
-		if (!probe->deadline)
-			probe->deadline = now + probe->period;
-		if (!earliest || probe->deadline < earliest->deadline)
-			earliest = probe;
+	vector_each (tick, &state->ticks) {
+		if (!tick->deadline)
+			tick->deadline = now + tick->period;
+		if (!earliest || tick->deadline < earliest->deadline)
+			earliest = tick;
 	}
 	return earliest;
 }
 
-int provider_profile_tick(struct fixed_probes *probes, uint64_t now, uint64_t *next, struct error *error)
+/* Fires the ticks that are due, in order. */
+static int fire_ticks(const struct provider_run *run, uint64_t now, uint64_t *next, struct error *error)
 {
-	struct fixed_probe *tick = earliest_tick(probes, now);
+	struct tick *tick = earliest_tick(run->state, now);
 
 	for (int count = 0; tick && tick->deadline <= now && count < MAX_TICKS_AT_ONCE; count++) {
-		if (engine_fire(probes->engine, tick->cookie, false, error) < 0)
+		if (engine_fire(run->engine, tick->cookie, false, error) < 0)
 			return -error->code;
 		tick->deadline += tick->period;
-		tick = earliest_tick(probes, now);
+		tick = earliest_tick(run->state, now);
 	}
 	if (tick && tick->deadline < *next)
 		*next = tick->deadline;
 	return 0;
 }
 
-const struct fixed_provider provider_profile = {
-	.name = "profile",
-	.owns_names = true,
-	.provide = provide,
-	.enable = enable,
+static void report_gaps(const struct provider_run *run)
+{
+	const struct profile_state *state = run->state;
+
+	vector_each (sampler, &state->samplers)
+		sampler_check(*sampler, run->diagnostics);
+}
+
+static void detach(const struct provider_run *run)
+{
+	struct profile_state *state = run->state;
+
+	vector_each (sampler, &state->samplers)
+		sampler_free(*sampler, run->links);
+	vector_free(&state->samplers);
+	vector_free(&state->ticks);
+}
+
+const struct provider_descriptor provider_profile = {
+	.probes = {.name = "profile",
+               .list_probes = list_probes,
+               .make_up_probe = make_up_probe,
+               .owns_names = true,
+               .hint = hint},
+	.state_size = sizeof(struct profile_state),
+	.attach = attach,
+	.poll = fire_ticks,
+	.report_gaps = report_gaps,
+	.detach = detach,
 };

@@ -1,48 +1,75 @@
 /* The provider `syscall`, on the two tracepoints that every system call passes. */
-#include "attach/fixed.h"
-
+#include "provider/provider.h"
 #include "provider/syscall_names.h"
 
-static const enum syscall_abi abis[] = {SYSCALL_ABI_NATIVE, SYSCALL_ABI_I386};
+/* A raw tracepoint's context is the registers, and then the call's number or its result. A classic one's is a header,
+ * the number, and on a return the result. */
 
-static void provide(struct fixed_probes *probes)
+/* Its extra registers are the call's six arguments. */
+static const struct program_kind program_entry = {
+	.name = "sdt_sys_enter",
+	.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
+	.entry = {"firing_begin_syscall_entry", {8}, 1},
+	.tracepoint = "raw_syscalls/sys_enter",
+	.classic_offset = 8,
+	.runs_in_targets = true,
+	.is_hot = true,
+};
+
+/* Its first extra register is the result as libc returns it, so -1 on failure. */
+static const struct program_kind program_return = {
+	.name = "sdt_sys_exit",
+	.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
+	.entry = {"firing_begin_syscall_return", {8}, 1},
+	.tracepoint = "raw_syscalls/sys_exit",
+	.classic_offset = 16,
+	.runs_in_targets = true,
+	.is_hot = true,
+};
+
+struct syscall_state {
+	bool is_attached[2]; /* for entries, and for returns */
+};
+
+static void list_probes(builtin_probe_callback *callback, void *context)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(abis); i++) {
+	for (enum syscall_abi abi = SYSCALL_ABI_NATIVE; abi <= SYSCALL_ABI_COMPAT; abi++) {
 		for (uint32_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++) {
-			const char *name = syscall_name(abis[i], number);
+			const char *name = syscall_name(abi, number);
 
 			if (!name)
 				continue;
-			fixed_offer(probes, &provider_syscall, name, "entry", FIRING_SYSCALL_ENTRY, 0);
-			fixed_offer(probes, &provider_syscall, name, "return", FIRING_SYSCALL_RETURN, 0);
+			callback(context,
+			         &(struct builtin_probe){name, "entry", &program_entry, 6, .arguments = {0, 1, 2, 3, 4, 5}});
+			callback(context, &(struct builtin_probe){name, "return", &program_return, 2, .arguments = {0, 0}});
 		}
 	}
 }
 
-static int enable(struct fixed_probes *probes, const struct fixed_probe *probe, struct error *error)
+static int attach(const struct provider_run *run, const struct builtin_probe *probe, uint64_t cookie,
+                  struct error *error)
 {
-	const char *tracepoint = probe->firing == FIRING_SYSCALL_ENTRY ? "raw_syscalls/sys_enter" : "raw_syscalls/sys_exit";
+	struct syscall_state *state = run->state;
+	bool is_return = probe->program == &program_return;
 
-	for (size_t i = 0; i < ARRAY_SIZE(abis); i++) {
-		int number = syscall_number(abis[i], probe->names->function);
+	for (enum syscall_abi abi = SYSCALL_ABI_NATIVE; abi <= SYSCALL_ABI_COMPAT; abi++) {
+		int number = syscall_number(abi, probe->function);
 
 		if (number >= 0)
-			engine_set_syscall_site(probes->engine, probe->firing, abis[i] != SYSCALL_ABI_NATIVE, number,
-			                        probe->cookie);
+			engine_set_syscall_site(run->engine, is_return, abi == SYSCALL_ABI_COMPAT, (uint32_t)number, cookie);
 	}
-	if (probes->is_linked[probe->firing])
+	if (state->is_attached[is_return])
 		return 0;
-	int link = engine_attach_tracepoint(probes->engine, probe->firing, tracepoint, error);
+	int link = engine_attach_tracepoint(run->engine, probe->program, error);
 	if (link < 0)
 		return link;
-	vector_push(&probes->links.descriptors, link);
-	probes->is_linked[probe->firing] = true;
+	vector_push(&run->links->descriptors, link);
+	state->is_attached[is_return] = true;
 	return 0;
 }
 
-const struct fixed_provider provider_syscall = {
-	.name = "syscall",
-	.other_module = "vmlinux", /* as in DTrace for Linux */
-	.provide = provide,
-	.enable = enable,
+const struct provider_descriptor provider_syscall = {
+	.probes = {.name = "syscall", .list_probes = list_probes, .other_module = "vmlinux" /* as in DTrace for Linux */},
+	.state_size = sizeof(struct syscall_state),
+	.attach = attach,
 };

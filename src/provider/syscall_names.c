@@ -3,27 +3,19 @@
 
 #include <string.h>
 
-#include "util/memory.h"
+#include "abi/machine.h"
 
 typedef const char *const syscall_table[SYSCALL_NUMBER_LIMIT];
 
-#ifdef __aarch64__
-static syscall_table arm64_names = {
-#include "syscalls-unistd.h"
+static syscall_table native_names = {
+#include ABI_SYSCALL_NAMES
 };
 
-static syscall_table *const tables[] = {[SYSCALL_ABI_ARM64] = &arm64_names};
-#else
-static syscall_table x86_64_names = {
-#include "syscalls-unistd_64.h"
-};
-
-static syscall_table i386_names = {
-#include "syscalls-unistd_32.h"
-};
-
-static syscall_table *const tables[] = {[SYSCALL_ABI_X86_64] = &x86_64_names, [SYSCALL_ABI_I386] = &i386_names};
+static syscall_table compat_names = {
+#ifdef ABI_COMPAT_SYSCALL_NAMES
+#include ABI_COMPAT_SYSCALL_NAMES
 #endif
+};
 
 /* Since Linux 5.1, a new call has the same number on every machine. */
 static syscall_table recent_names = {
@@ -45,11 +37,13 @@ static syscall_table recent_x86_64_names = {[335] = "uretprobe", [336] = "uprobe
 
 const char *syscall_name(enum syscall_abi abi, uint32_t number)
 {
-	if (abi >= ARRAY_SIZE(tables) || !tables[abi] || number >= SYSCALL_NUMBER_LIMIT)
+	const char *const *names = abi == SYSCALL_ABI_NATIVE ? native_names : compat_names;
+
+	if (!names[0] || number >= SYSCALL_NUMBER_LIMIT)
 		return NULL;
-	if ((*tables[abi])[number])
-		return (*tables[abi])[number];
-	if (abi == SYSCALL_ABI_X86_64 && recent_x86_64_names[number])
+	if (names[number])
+		return names[number];
+	if (ABI_MACHINE_X86 && abi == SYSCALL_ABI_NATIVE && recent_x86_64_names[number])
 		return recent_x86_64_names[number];
 	return recent_names[number];
 }

@@ -1,37 +1,26 @@
-/* Composes the messages about descriptions that came to nothing. */
+/* Composes the errors about descriptions that match nothing. */
 #include "session/explain.h"
 
 #include <errno.h>
 
-#include "attach/calls.h"
-#include "match/conditions.h"
+#include "elf/symbols.h"
+#include "match/suggest.h"
 #include "process/proc_status.h"
+#include "provider/providers.h"
 
 enum {
-	MAX_PLACES_NAMED = 3,
-	MAX_CHILDREN_EXAMINED = 32,
-	MAX_SILENCES_TOLD = 10
+	MAX_PLACES_NAMED = 3
 };
 
-static const char *const kernel_providers[] = {
-	"cpc",  "fbt",    "fpuinfo", "fsinfo", "io",  "ip",      "lockstat", "mib", "nfsv3",  "nfsv4",
-	"proc", "rawfbt", "rawtp",   "sched",  "sdt", "sysinfo", "tcp",      "udp", "vminfo",
-};
-
-static bool is_kernel_provider(const char *name)
+int explain_hazards(const struct match_set *matches, struct error *error)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(kernel_providers); i++)
-		if (strcmp(name, kernel_providers[i]) == 0)
-			return true;
-	return false;
-}
+	vector_each (request, &matches->requests.items) {
+		const struct outcome *outcome = &matches->outcomes.items[request->index];
 
-int explain_hazards(const struct roster *roster, struct error *error)
-{
-	vector_each (demand, &roster->attacher.demands->items)
-		if (demand->names_hazard)
-			return source_error(error, demand->description->position, "D_PDESC_HAZARD",
-			                    "not enabling %s; give -w to enable it anyway", demand->skipped);
+		if (outcome->names_hazard)
+			return source_error(error, request->description->position, "D_PDESC_HAZARD",
+			                    "not enabling %s; give -w to enable it anyway", outcome->skipped);
+	}
 	return 0;
 }
 
@@ -42,14 +31,14 @@ static void add_place(struct buffer *places, size_t index, const char *text)
 }
 
 /* Writes where the search was, and lists the files in question, with or without probes. */
-static void describe_search(struct roster *roster, struct buffer *places, struct object_list *files)
+static void describe_search(const struct enabler *enabler, struct buffer *places, struct object_list *files)
 {
-	struct targets *targets = roster->targets;
+	const struct targets *targets = enabler->targets;
 	struct error ignored;
 	size_t count = 0;
 
-	vector_each (pid, &roster->named.pids) {
-		struct object *program = process_program(&targets->catalog, *pid, &ignored);
+	vector_each (pid, &enabler->coverage.named.pids) {
+		struct object *program = process_program(enabler->catalog, *pid, &ignored);
 		char *text = memory_format("pid %d (%s)", *pid, program ? program->name : "gone");
 
 		if (program || targets_find(targets, *pid))
@@ -58,232 +47,207 @@ static void describe_search(struct roster *roster, struct buffer *places, struct
 			object_list_add(files, program);
 		free(text);
 	}
-	vector_each (file, &targets->files.objects) {
+	vector_each (file, &targets_files(targets)->objects) {
 		add_place(places, count++, (*file)->path);
 		object_list_add(files, *file);
 	}
-	if (targets->cgroup.folder)
-		add_place(places, count++, targets->cgroup.folder);
+	if (targets_cgroup(targets))
+		add_place(places, count++, targets_cgroup(targets)->folder);
 	if (!count)
-		buffer_add_string(places, targets->processes.count ? " in what the command ran" : " on this machine");
-	if (targets->last_program)
-		object_list_add(files, targets->last_program);
+		buffer_add_string(places, targets_first_pid(targets) ? " in what the command ran" : " on this machine");
+	if (tracker_last_program(enabler->tracker))
+		object_list_add(files, tracker_last_program(enabler->tracker));
 }
 
-static bool is_about_provider(const struct demand *demand, const struct provider *provider)
+/* `told` has the texts that the error holds already. Returns whether any applies to the file. */
+static bool add_missing_remarks(const struct program *program, const struct probe_query *query, struct object *object,
+                                struct table *told, struct error *error)
 {
-	return match_provider(demand_provider(demand),
-	                      &(struct probe_name){.provider = provider->name, .pid = MATCH_ANY_PID});
-}
+	bool applies = false;
 
-static bool add_missing_remarks(const struct demands *demands, const struct demand *demand, struct object *object,
-                                struct error *error)
-{
-	bool has_added = false;
+	list_each (provider, program->providers) {
+		struct probe_name name = {.provider = provider->name, .pid = MATCH_ANY_PID};
 
-	list_each (provider, demands->program->providers) {
-		list_each (remark, is_about_provider(demand, provider) ? provider->remarks : NULL) {
-			if (remark->kind != REMARK_MISSING || !probe_patterns_match(remark->probes, demand->query.name) ||
-			    !conditions_hold(remark, object, 0))
+		list_each (remark, match_provider(match_query_provider(query), &name) ? provider->remarks : NULL) {
+			if (remark->kind != REMARK_MISSING || !probe_patterns_match(remark->probes, query->name) ||
+			    !conditions_hold(remark, object, NULL))
 				continue;
-			if (!strstr(error->text, remark->text))
+			if (!table_find(told, remark->text, strlen(remark->text)))
 				error_append(error, "\n  %s", remark->text);
-			has_added = true;
+			table_put(told, remark->text, strlen(remark->text));
+			applies = true;
 		}
 	}
-	return has_added;
+	return applies;
 }
 
-static void add_file_facts(const struct demands *demands, const struct demand *demand, const struct object_list *files,
-                           struct error *error)
+static void add_note_facts(const struct program *program, const struct probe_query *query,
+                           const struct object_list *files, struct error *error)
 {
+	struct table told = {0};
+
 	vector_each (file, &files->objects) {
 		bool has_notes = (*file)->sites.count || (*file)->dead_sites.count;
 
 		if (!has_notes)
 			error_append(error, "\n  %s has no static probes (no .note.stapsdt notes)", (*file)->path);
-		if (!add_missing_remarks(demands, demand, *file, error) && !has_notes)
+		if (!add_missing_remarks(program, query, *file, &told, error) && !has_notes)
 			error_append(error, "\n  a program gets them from <sys/sdt.h> (systemtap-sdt-dev) when it is built, often "
 			                    "by an option such as --enable-dtrace");
 	}
+	table_free(&told, NULL);
 }
 
-static void add_nearest(const struct roster *roster, const struct fixed_probes *fixed, const struct demand *demand,
-                        struct error *error)
+static void add_function_facts(const struct coverage *coverage, const struct outcome *outcome,
+                               const struct object_list *files, struct error *error)
 {
-	struct suggestions suggestions = {.query = &demand->query};
+	if (coverage->scope == TARGET_MACHINE && !coverage->named.pids.count) {
+		error_append(error, "\n  this provider needs a target: give -p, -c, --cgroup or --file");
+		return;
+	}
+	vector_each (file, &files->objects)
+		if ((*file)->is_program && !outcome->skipped && object_symbols(*file)->is_stripped)
+			error_append(error, "\n  %s is stripped: without its debug file, only exported functions are known",
+			             (*file)->path);
+}
+
+static void add_nearest(const struct match_set *matches, const struct probe_query *query, struct error *error)
+{
+	struct suggestions suggestions = {.query = query};
+	struct site_list list = {0};
 	struct buffer line = {0};
 
-	table_each (entry, &roster->attachments) {
-		const struct selection *selection = &((const struct attachment *)entry->value)->selection;
+	table_each (entry, &matches->files) {
+		const struct match_subject *subject = &((const struct matched_file *)entry->value)->matches->subject;
 
-		suggestions_offer_object(&suggestions, selection->object, selection->pid ? selection->pid : MATCH_ANY_PID);
+		list.sites.count = 0;
+		match_list_sites(&matches->requests, subject, &list);
+		vector_each (site, &list.sites)
+			suggestions_offer_site(&suggestions, subject->object, site, subject->pid ? subject->pid : MATCH_ANY_PID);
 	}
-	if (!*demand->query.module)
-		fixed_suggest(fixed, demand_provider(demand), &suggestions);
+	vector_each (match, &matches->builtins.items) {
+		struct probe_name name = builtin_name(match->source, &match->probe);
+
+		if (!*query->module && match_name(match_query_provider(query), name.provider))
+			suggestions_offer(&suggestions, &name);
+	}
 	suggestions_finish(&suggestions, &line);
 	if (line.size)
 		error_append(error, "\n  %s", buffer_text(&line));
 	buffer_free(&line);
+	site_list_free(&list);
 }
 
-static void add_pid_facts(const struct roster *roster, const struct demand *demand, struct error *error)
+static void add_pid_facts(const struct enabler *enabler, const struct probe_query *query, struct error *error)
 {
-	pid_t pid = match_query_pid(&demand->query);
+	pid_t pid = match_query_pid(query);
 
-	if (pid <= 0 || roster_is_named(roster, pid) || pid == targets_first_pid(roster->targets))
+	if (pid <= 0 || pid_list_has(&enabler->coverage.named, pid) || pid == targets_first_pid(enabler->targets))
 		return;
-	if (!lineage_is_alive(pid))
+	if (!process_is_alive(pid))
 		error_append(error, "\n  there is no process with pid %d", pid);
-	else if (!roster->covers_machine)
+	else if (enabler->coverage.scope != TARGET_MACHINE)
 		error_append(error, "\n  pid %d is not among the targets: add -p %d", pid, pid);
 }
 
-static void add_search_facts(const struct roster *roster, const struct demand *demand, struct object_list *files,
-                             struct error *error)
+static void add_search_facts(const struct enabler *enabler, const struct probe_request *request,
+                             struct object_list *files, struct error *error)
 {
-	table_each (entry, &roster->attachments)
-		object_list_add(files, ((const struct attachment *)entry->value)->selection.object);
-	if (!calls_explain(demand, roster->covers_machine && !roster->named.pids.count, files, error))
-		add_file_facts(roster->attacher.demands, demand, files, error);
-	if (roster->unreadable_count)
+	const struct probe_requests *requests = &enabler->matches->requests;
+	const struct outcome *outcome = &enabler->matches->outcomes.items[request->index];
+
+	table_each (entry, &enabler->matches->files)
+		object_list_add(files, ((const struct matched_file *)entry->value)->matches->subject.object);
+	if (query_named_source(&request->query, requests->sources))
+		add_function_facts(&enabler->coverage, outcome, files, error);
+	else
+		add_note_facts(requests->program, &request->query, files, error);
+	if (enabler->unreadable_count)
 		error_append(error, "\n  some mapped files could not be opened: run as root, or with CAP_SYS_PTRACE and "
 		                    "CAP_CHECKPOINT_RESTORE");
-	if (!roster->attacher.demands->is_listing && !roster->attacher.engine && !demand->skipped)
+	if (requests->purpose == MATCH_TO_ENABLE && enabler->phase == ENABLER_MATCHING && !outcome->skipped)
 		error_append(error, "\n  -Z waits for a probe in code that is loaded later");
 }
 
-static int refuse(struct roster *roster, const struct fixed_probes *fixed, const struct demand *demand,
-                  struct error *error)
+/* Whether it names a provider whose probes lie in no file, so that no file can bring a match. */
+static bool names_builtin_source(const struct probe_sources *sources, const struct probe_query *query)
 {
+	const struct probe_source *source = probe_sources_find(sources, match_query_provider(query));
+
+	return source && source->list_probes;
+}
+
+static const char *find_hint(const struct probe_sources *sources, const struct probe_query *query)
+{
+	const char *hint = NULL;
+
+	for (size_t i = 0; i < sources->count && !hint; i++)
+		hint = sources->items[i]->hint ? sources->items[i]->hint(query) : NULL;
+	return hint;
+}
+
+static int refuse(const struct enabler *enabler, const struct probe_request *request, struct error *error)
+{
+	const struct match_set *matches = enabler->matches;
+	const char *skipped = matches->outcomes.items[request->index].skipped;
+	const char *hint = find_hint(matches->requests.sources, &request->query);
 	struct object_list files = {0};
 	struct buffer places = {0};
 
-	describe_search(roster, &places, &files);
-	source_error(error, demand->description->position, "D_PDESC_ZERO", "no probe matches %s%s",
-	             demand->description->text, buffer_text(&places));
-	add_pid_facts(roster, demand, error);
-	if (demand->skipped)
-		error_append(error, "\n  left out: %s", demand->skipped);
+	describe_search(enabler, &places, &files);
+	source_error(error, request->description->position, "D_PDESC_ZERO", "no probe matches %s%s",
+	             request->description->text, buffer_text(&places));
+	add_pid_facts(enabler, &request->query, error);
+	if (skipped)
+		error_append(error, "\n  left out: %s", skipped);
 	else
-		add_nearest(roster, fixed, demand, error);
-	if (provider_profile_is_meant(demand))
-		error_append(error, "\n  a timer has a rate or a period of at least 200us, as in tick-1s or profile-997");
-	else if (!fixed_has_provider(demand_provider(demand)))
-		add_search_facts(roster, demand, &files, error);
+		add_nearest(matches, &request->query, error);
+	if (hint)
+		error_append(error, "\n  %s", hint);
+	else if (!names_builtin_source(matches->requests.sources, &request->query))
+		add_search_facts(enabler, request, &files, error);
 	vector_free(&files.objects);
 	buffer_free(&places);
 	return -error->code;
 }
 
-int explain_unmatched(struct roster *roster, const struct fixed_probes *fixed, bool can_wait, struct error *error)
+int explain_unmatched(const struct enabler *enabler, bool can_wait, struct error *error)
 {
-	struct demands *demands = roster->attacher.demands;
+	const struct match_set *matches = enabler->matches;
+	const struct settings *settings = matches->requests.settings;
 
-	vector_each (demand, &demands->items) {
-		const char *provider = demand_provider(demand);
+	vector_each (request, &matches->requests.items) {
+		const char *provider = match_query_provider(&request->query);
 
-		if (demand->match_count || !demand->description->position.file)
+		if (matches->outcomes.items[request->index].match_count || request->description == &description_of_everything)
 			continue;
-		if (is_kernel_provider(provider) && !demands->settings->zdefs)
-			return source_error(error, demand->description->position, "D_PDESC_ZERO",
-			                    "the kernel provider %s is not supported: sdttrace has static probes in programs, "
-			                    "syscall, profile and dtrace",
-			                    provider);
-		if (is_kernel_provider(provider))
-			demands_say_once(demands, "the kernel provider %s is not supported, and will not fire", provider);
-		else if (!demands->settings->zdefs && (!can_wait || fixed_has_provider(provider)))
-			return refuse(roster, fixed, demand, error);
-		else if (can_wait && !demands->settings->quiet)
-			demands_say_once(demands, "waiting for the command to load the probes that are not there yet");
+		if (providers_lack(provider) && !settings->zdefs)
+			return providers_refuse(provider, request->description->position, error);
+		if (providers_lack(provider))
+			diagnostics_notice_once(matches->diagnostics, "the kernel provider %s is not supported, and will not fire",
+			                        provider);
+		else if (!settings->zdefs && (!can_wait || names_builtin_source(matches->requests.sources, &request->query)))
+			return refuse(enabler, request, error);
+		else if (can_wait && !settings->quiet)
+			diagnostics_notice_once(matches->diagnostics,
+			                        "waiting for the command to load the probes that are not there yet");
 	}
 	return 0;
 }
 
-int explain_emptiness(struct roster *roster, struct error *error)
+int explain_emptiness(const struct enabler *enabler, struct error *error)
 {
-	const struct demands *demands = roster->attacher.demands;
+	const struct probe_requests *requests = &enabler->matches->requests;
 	struct object_list files = {0};
 	struct buffer places = {0};
 
-	table_each (entry, &roster->attachments)
-		if (((const struct attachment *)entry->value)->selection.sites.count)
-			return 0;
-	if (demands->program->clauses || (!roster->named.pids.count && !roster->targets->files.objects.count))
+	if (requests->program->clauses || enabler->matches->outcomes.items[0].has_site ||
+	    (!enabler->coverage.named.pids.count && !targets_files(enabler->targets)->objects.count))
 		return 0;
-	describe_search(roster, &places, &files);
+	describe_search(enabler, &places, &files);
 	error_set(error, ENOENT, "there are no probes%s", buffer_text(&places));
-	add_file_facts(demands, demands->items.items, &files, error);
+	add_note_facts(requests->program, &requests->items.items[0].query, &files, error);
 	vector_free(&files.objects);
 	buffer_free(&places);
 	return -ENOENT;
-}
-
-static bool shares_probes(struct roster *roster, pid_t child)
-{
-	struct object_list list = {0};
-	struct error ignored;
-	bool shares = false;
-
-	process_find_objects(&roster->targets->catalog, child, &list, &ignored);
-	table_each (entry, &roster->attachments) {
-		const struct selection *selection = &((const struct attachment *)entry->value)->selection;
-
-		vector_each (object, &list.objects)
-			shares |= *object == selection->object && selection->sites.count;
-	}
-	vector_free(&list.objects);
-	return shares;
-}
-
-void explain_children(struct roster *roster)
-{
-	struct pid_list family = {0};
-
-	if (roster->is_wide || !roster->targets->request.pid_count || !roster->attachments.count)
-		return;
-	roster_list_members(roster, &family);
-	size_t first = family.pids.count;
-	lineage_add_descendants(&family);
-	for (size_t i = first; i < family.pids.count && i < first + MAX_CHILDREN_EXAMINED; i++) {
-		if (shares_probes(roster, family.pids.items[i])) {
-			notice("child processes such as pid %d have the same probes, and are not traced; --children adds them",
-			       family.pids.items[i]);
-			break;
-		}
-	}
-	vector_free(&family.pids);
-}
-
-static void tell_silence(struct demands *demands, const struct demand *demand)
-{
-	struct buffer text = {0};
-
-	buffer_format(&text, "%s %s", demand->description->text,
-	              demand->match_count ? "was attached, but never fired" : "never matched a probe");
-	vector_each (hint, &demand->hints)
-		buffer_format(&text, "\n  %s", *hint);
-	demands_say_once(demands, "%s", buffer_text(&text));
-	buffer_free(&text);
-}
-
-void explain_silence(struct roster *roster)
-{
-	struct demands *demands = roster->attacher.demands;
-	const struct targets *targets = roster->targets;
-	size_t count = 0;
-
-	table_each (entry, &roster->attachments)
-		attachment_collect(entry->value, roster->attacher.engine);
-	vector_each (demand, &demands->items) {
-		bool is_silent = demand->match_count ? demand->has_site && !demand->has_fixed && !demand->has_fired
-		                                     : !is_kernel_provider(demand_provider(demand));
-
-		if (is_silent && (count++ < MAX_SILENCES_TOLD || demand->hints.count))
-			tell_silence(demands, demand);
-	}
-	if (count > MAX_SILENCES_TOLD)
-		notice("in all, %zu descriptions never fired", count);
-	if (count && !roster->is_wide && targets->watch && watch_fork_count(targets->watch))
-		notice("child processes were started, and were not traced; --children adds them");
 }

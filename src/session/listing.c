@@ -6,11 +6,12 @@
 #include "util/escape.h"
 
 struct place {
-	const struct selection *selection;
-	const struct chosen_site *chosen;
+	const struct named_probe *probe;
+	const struct object *object;
+	const struct matched_site *matched;
 };
 
-static void add_row(struct buffer *text, const struct enabled_probe *probe)
+static void add_row(struct buffer *text, const struct named_probe *probe)
 {
 	buffer_format(text, "%5u %10s %17s %33s %s\n", probe->id, probe->provider, probe->module, probe->function,
 	              probe->name);
@@ -32,10 +33,10 @@ static void add_type(struct buffer *text, const struct probe_parameter *paramete
 	}
 }
 
-static void add_argument(struct buffer *text, const struct chosen_site *chosen, uint32_t index)
+static void add_argument(struct buffer *text, struct place place, uint32_t index)
 {
-	const struct probe_declaration *declaration = chosen->names->declaration;
-	const struct site_argument *argument = &chosen->site->arguments[index];
+	const struct probe_declaration *declaration = place.probe->declaration;
+	const struct site_argument *argument = &place.matched->site.arguments[index];
 	struct buffer type = {0};
 
 	add_type(&type, declaration && index < declaration->parameter_count ? &declaration->parameters[index] : NULL,
@@ -49,24 +50,23 @@ static void add_argument(struct buffer *text, const struct chosen_site *chosen, 
 	buffer_free(&type);
 }
 
-static void add_site(struct buffer *text, const struct demands *demands, struct place place)
+static void add_site(struct buffer *text, struct place place)
 {
-	const struct site *site = place.chosen->site;
-	const struct remark *hazard = selection_find_hazard(place.selection, demands, site);
+	const struct site *site = &place.matched->site;
 
-	buffer_format(text, "\tsite 0x%" PRIx64 " in %s%s\n", site->address, place.selection->object->path,
+	buffer_format(text, "\tsite 0x%" PRIx64 " in %s%s\n", site->address, place.object->path,
 	              site->semaphore_offset ? ", with a semaphore" : "");
-	if (hazard)
-		buffer_format(text, "\t\thazard: %s\n", hazard->text);
+	if (place.matched->declared_hazard)
+		buffer_format(text, "\t\thazard: %s\n", place.matched->declared_hazard);
 	for (uint32_t i = 0; i < site->argument_count; i++)
-		add_argument(text, place.chosen, i);
+		add_argument(text, place, i);
 	if (!site->argument_count)
 		buffer_add_string(text, "\t\tno arguments\n");
 }
 
-static void add_stabilities(struct buffer *text, const struct demands *demands, const struct site *site)
+static void add_stabilities(struct buffer *text, const struct program *program, const struct site *site)
 {
-	const struct provider *provider = provider_find(demands->program->providers, site->provider);
+	const struct provider *provider = provider_find(program->providers, site->provider);
 
 	list_each (stability, provider ? provider->stabilities : NULL)
 		buffer_format(text, "\tstability of %s: %s\n", stability->part, stability->attributes);
@@ -75,51 +75,50 @@ static void add_stabilities(struct buffer *text, const struct demands *demands, 
 static int compare_places(const void *left_pointer, const void *right_pointer)
 {
 	const struct place *left = left_pointer, *right = right_pointer;
-	uint32_t left_id = left->chosen->names->id, right_id = right->chosen->names->id;
 
-	if (left_id != right_id)
-		return left_id < right_id ? -1 : 1;
-	if (left->selection != right->selection)
-		return strcmp(left->selection->object->path, right->selection->object->path);
-	return (left->chosen > right->chosen) - (left->chosen < right->chosen);
+	if (left->probe != right->probe)
+		return left->probe->id < right->probe->id ? -1 : 1;
+	if (left->object != right->object)
+		return strcmp(left->object->path, right->object->path);
+	return (left->matched > right->matched) - (left->matched < right->matched);
 }
 
-static void add_static_probes(struct buffer *text, const struct roster *roster, bool is_verbose)
+static void add_probes_in_files(struct buffer *text, const struct match_set *set, bool is_verbose)
 {
 	VECTOR(struct place) places = {0};
 
-	table_each (entry, &roster->attachments) {
-		const struct selection *selection = &((const struct attachment *)entry->value)->selection;
+	table_each (entry, &set->files) {
+		const struct file_matches *matches = ((const struct matched_file *)entry->value)->matches;
 
-		vector_each (chosen, &selection->sites)
-			vector_push(&places, (struct place){selection, chosen});
+		vector_each (matched, &matches->sites) {
+			struct probe_name name = matched_site_name(matches, matched);
+
+			vector_push(&places, (struct place){probe_ids_find(&set->ids, &name), matches->subject.object, matched});
+		}
 	}
 	if (places.count)
 		qsort(places.items, places.count, sizeof(*places.items), compare_places);
 	vector_each (place, &places) {
-		if (place == places.items || place->chosen->names != place[-1].chosen->names) {
-			add_row(text, place->chosen->names);
+		if (place == places.items || place->probe != place[-1].probe) {
+			add_row(text, place->probe);
 			if (is_verbose)
-				add_stabilities(text, roster->attacher.demands, place->chosen->site);
+				add_stabilities(text, set->requests.program, &place->matched->site);
 		}
 		if (is_verbose)
-			add_site(text, roster->attacher.demands, *place);
+			add_site(text, *place);
 	}
 	vector_free(&places);
 }
 
-void listing_write(struct roster *roster, const struct fixed_probes *fixed, bool is_verbose, FILE *out)
+void listing_write(const struct match_set *matches, bool shows_builtins, bool is_verbose, FILE *out)
 {
-	const struct targets *targets = roster->targets;
-	bool has_targets = targets->processes.count || targets->files.objects.count || targets->cgroup.folder;
 	struct buffer text = {0}, escaped = {0};
 
 	buffer_format(&text, "%5s %10s %17s %33s %s\n", "ID", "PROVIDER", "MODULE", "FUNCTION", "NAME");
-	/* Whoever lists a process or a file wants its probes, not a thousand system calls. */
-	if (!has_targets || roster->attacher.demands->program->clauses)
-		vector_each (probe, &fixed->items)
-			add_row(&text, probe->names);
-	add_static_probes(&text, roster, is_verbose);
+	vector_each (match, &matches->builtins.items)
+		if (shows_builtins && match->requests.items.count)
+			add_row(&text, probe_ids_at(&matches->ids, match->id));
+	add_probes_in_files(&text, matches, is_verbose);
 	escape_for_terminal(&escaped, text.bytes, text.size);
 	fwrite(escaped.bytes, 1, escaped.size, out);
 	buffer_free(&escaped);

@@ -1,7 +1,9 @@
 /* The output of -l and -lv. */
 #pragma once
 
-#include "attach/fixed.h"
-#include "attach/roster.h"
+#include <stdio.h>
 
-void listing_write(struct roster *roster, const struct fixed_probes *fixed, bool is_verbose, FILE *out);
+#include "session/match_set.h"
+
+/* `shows_builtins` adds the matched probes that lie in no file. */
+void listing_write(const struct match_set *matches, bool shows_builtins, bool is_verbose, FILE *out);

@@ -56,39 +56,40 @@ static int open_input(const char *path, struct buffer *text, struct error *error
 }
 
 /* Returns the pid, or a negative errno. */
-static pid_t start(const struct options *options, const char *path, int input, int output)
+static pid_t start(const struct source_request *request, const char *path, int input, int output)
 {
 	struct words words = {0};
 	char *folder = memory_string(path);
 	posix_spawn_file_actions_t actions;
 	pid_t pid;
 
-	vector_push(&words, options->preprocessor);
+	vector_push(&words, request->preprocessor);
 	for (size_t i = 0; i < ARRAY_SIZE(fixed_arguments); i++)
 		vector_push(&words, fixed_arguments[i]);
 	vector_push(&words, "-iquote");
 	vector_push(&words, dirname(folder));
-	vector_each (argument, &options->preprocessor_arguments)
+	vector_each (argument, &request->preprocessor_arguments)
 		vector_push(&words, *argument);
 	vector_push(&words, NULL);
 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-	int code = posix_spawnp(&pid, options->preprocessor, &actions, NULL, (char *const *)words.items, environ);
+	int code = posix_spawnp(&pid, request->preprocessor, &actions, NULL, (char *const *)words.items, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	vector_free(&words);
 	free(folder);
 	return code ? -code : pid;
 }
 
-static int run(const struct options *options, const char *path, int input, struct buffer *text, struct error *error)
+static int run(const struct source_request *request, const char *path, int input, struct buffer *text,
+               struct error *error)
 {
 	int ends[2], status = 0;
 
 	if (pipe2(ends, O_CLOEXEC))
 		return error_from_errno(error, "cannot make a pipe for the preprocessor");
-	pid_t pid = start(options, path, input, ends[1]);
+	pid_t pid = start(request, path, input, ends[1]);
 	close(ends[1]);
 	text->size = 0;
 	int result = file_read_and_close(ends[0], PREPROCESS_MAX_SIZE, text);
@@ -96,7 +97,7 @@ static int run(const struct options *options, const char *path, int input, struc
 	if (pid < 0)
 		return error_set(error, -pid,
 		                 "-C cannot run %s: %s\n  install the package cpp, or name one with -x cpppath=PATH",
-		                 options->preprocessor, strerror(-pid));
+		                 request->preprocessor, strerror(-pid));
 	waitpid(pid, &status, 0);
 	if (result == -EFBIG)
 		return error_set(error, EFBIG, "%s grows past the limit of %d MiB in the preprocessor", path,
@@ -104,13 +105,13 @@ static int run(const struct options *options, const char *path, int input, struc
 	return result || status ? error_set(error, EINVAL, "the preprocessor failed on %s", path) : 0;
 }
 
-int preprocess(const struct options *options, const char *path, struct buffer *text, struct error *error)
+int preprocess(const struct source_request *request, const char *path, struct buffer *text, struct error *error)
 {
 	int input = open_input(path, text, error);
 
 	if (input < 0)
 		return input;
-	int result = run(options, path, input, text, error);
+	int result = run(request, path, input, text, error);
 	close(input);
 	return result;
 }

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "process/process.h"
+#include "process/proc_status.h"
 #include "util/file.h"
 
 enum {
@@ -27,26 +27,15 @@ struct perf_map {
 	struct arena arena;
 };
 
-/* The last number on a line of /proc/PID/status. */
-static long last_number(const char *status, const char *label, long fallback)
-{
-	const char *line = strstr(status, label);
-	const char *tab = line ? memrchr(line + 1, '\t', strcspn(line + 1, "\n")) : NULL;
-
-	return tab ? strtol(tab, NULL, 10) : fallback;
-}
-
 struct perf_map *perf_map_new(pid_t pid)
 {
 	struct perf_map *map = memory_new(1, sizeof(*map));
-	struct buffer status = {0};
+	struct proc_status status = proc_status_read(pid);
 
-	process_read_file(pid, "status", &status);
 	map->pid = pid;
-	map->own_pid = (pid_t)last_number(buffer_text(&status), "\nNSpid:", pid);
-	map->owner = (uid_t)last_number(buffer_text(&status), "\nUid:", 0);
+	map->own_pid = status.own_pid ? status.own_pid : pid;
+	map->owner = status.owner;
 	map->descriptor = -1;
-	buffer_free(&status);
 	return map;
 }
 

@@ -15,18 +15,19 @@ enum {
 	PROGRESS_SECONDS = 2,
 };
 
-struct closer {
+struct async_close {
 	pthread_mutex_t lock;
 	pthread_cond_t has_work, is_idle;
 	VECTOR(int) queue;
 	size_t open_count; /* queued, or being closed */
 	VECTOR(pthread_t) threads;
 	bool is_ending;
+	const struct diagnostics *diagnostics;
 };
 
 static void *close_queued(void *argument)
 {
-	struct closer *closer = argument;
+	struct async_close *closer = argument;
 
 	pthread_mutex_lock(&closer->lock);
 	while (!closer->is_ending) {
@@ -46,7 +47,7 @@ static void *close_queued(void *argument)
 }
 
 /* Signals stay with the main thread. */
-static void add_thread(struct closer *closer)
+static void add_thread(struct async_close *closer)
 {
 	pthread_attr_t attributes;
 	pthread_t thread;
@@ -62,11 +63,12 @@ static void add_thread(struct closer *closer)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-struct closer *closer_new(void)
+struct async_close *async_close_new(const struct diagnostics *diagnostics)
 {
-	struct closer *closer = memory_new(1, sizeof(*closer));
+	struct async_close *closer = memory_new(1, sizeof(*closer));
 	pthread_condattr_t monotonic;
 
+	closer->diagnostics = diagnostics;
 	pthread_mutex_init(&closer->lock, NULL);
 	pthread_cond_init(&closer->has_work, NULL);
 	pthread_condattr_init(&monotonic);
@@ -76,7 +78,7 @@ struct closer *closer_new(void)
 	return closer;
 }
 
-void closer_add(struct closer *closer, struct links *links)
+void async_close_add(struct async_close *closer, struct links *links)
 {
 	pthread_mutex_lock(&closer->lock);
 	vector_each (descriptor, &links->descriptors) {
@@ -94,7 +96,7 @@ void closer_add(struct closer *closer, struct links *links)
 	vector_free(&links->descriptors);
 }
 
-static size_t count_open(struct closer *closer)
+static size_t count_open(struct async_close *closer)
 {
 	pthread_mutex_lock(&closer->lock);
 	size_t count = closer->open_count;
@@ -102,12 +104,12 @@ static size_t count_open(struct closer *closer)
 	return count;
 }
 
-bool closer_is_idle(struct closer *closer)
+bool async_close_is_idle(struct async_close *closer)
 {
 	return count_open(closer) == 0;
 }
 
-void closer_wait_at_most(struct closer *closer, uint64_t nanoseconds)
+void async_close_wait_at_most(struct async_close *closer, uint64_t nanoseconds)
 {
 	struct timespec deadline = clock_timespec(clock_now() + nanoseconds);
 
@@ -117,23 +119,23 @@ void closer_wait_at_most(struct closer *closer, uint64_t nanoseconds)
 	pthread_mutex_unlock(&closer->lock);
 }
 
-void closer_wait(struct closer *closer)
+void async_close_wait(struct async_close *closer)
 {
 	size_t total = count_open(closer);
 
 	for (size_t left = total; left;) {
-		closer_wait_at_most(closer, PROGRESS_SECONDS * NANOSECONDS_PER_SECOND);
+		async_close_wait_at_most(closer, PROGRESS_SECONDS * NANOSECONDS_PER_SECOND);
 		left = count_open(closer);
 		if (left)
-			notice("detaching: %zu of %zu done", total - left, total);
+			diagnostics_notice(closer->diagnostics, "detaching: %zu of %zu done", total - left, total);
 	}
 }
 
-void closer_free(struct closer *closer)
+void async_close_free(struct async_close *closer)
 {
 	if (!closer)
 		return;
-	closer_wait(closer);
+	async_close_wait(closer);
 	pthread_mutex_lock(&closer->lock);
 	closer->is_ending = true;
 	pthread_cond_broadcast(&closer->has_work);

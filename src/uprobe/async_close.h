@@ -3,16 +3,17 @@
 #pragma once
 
 #include "uprobe/link.h"
+#include "util/diagnostics.h"
 
-struct closer;
+struct async_close;
 
-struct closer *closer_new(void);
+struct async_close *async_close_new(const struct diagnostics *diagnostics);
 /* Takes over the descriptors, and leaves the set empty. */
-void closer_add(struct closer *closer, struct links *links);
-bool closer_is_idle(struct closer *closer);
+void async_close_add(struct async_close *closer, struct links *links);
+bool async_close_is_idle(struct async_close *closer);
 /* Returns when all are closed, or after that long. */
-void closer_wait_at_most(struct closer *closer, uint64_t nanoseconds);
-/* Returns when all are closed, and shows progress on stderr if that takes long. */
-void closer_wait(struct closer *closer);
+void async_close_wait_at_most(struct async_close *closer, uint64_t nanoseconds);
+/* Returns when all are closed, and reports progress if that takes long. */
+void async_close_wait(struct async_close *closer);
 /* Waits too. Takes NULL. */
-void closer_free(struct closer *closer);
+void async_close_free(struct async_close *closer);

@@ -6,7 +6,6 @@
 #include <linux/perf_event.h>
 #include <stdalign.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -97,7 +96,8 @@ static int add_multi_link(struct links *links, const struct link_request *reques
 	return result;
 }
 
-int links_add_perf_event(struct links *links, int event, int program, uint64_t cookie, struct error *error)
+/* Takes over the event's descriptor. */
+static int links_add_perf_event(struct links *links, int event, int program, uint64_t cookie, struct error *error)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
 	int link = bpf_link_create(program, event, BPF_PERF_EVENT, &options);
@@ -158,7 +158,9 @@ void links_close(struct links *links)
 	vector_free(&links->descriptors);
 }
 
-/* Descriptors that are in flight in a socket, along with that socket's own, are left to the kernel's collector. */
+/* Sends the descriptors by SCM_RIGHTS to a socket, along with that socket's own, and closes both ends. The AF_UNIX
+ * garbage collector then finds the cycle and closes them, from Linux 6.9 on in a kernel thread. That spares the tracer
+ * about 130 ms for each classic tracepoint and 30 ms for uprobes, of a one-shot run that otherwise takes 100. */
 void links_abandon(struct links *links)
 {
 	enum {
@@ -188,23 +190,7 @@ int link_load_idle_program(bool is_multi, struct error *error)
 	static const struct bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
 	LIBBPF_OPTS(bpf_prog_load_opts, options,
 	            .expected_attach_type = is_multi ? (enum bpf_attach_type)KERNEL_TRACE_UPROBE_MULTI : 0);
-	int program = prog_load(BPF_PROG_TYPE_KPROBE, "sdt_carrier", return_zero, ARRAY_SIZE(return_zero), &options);
+	int program = prog_load(BPF_PROG_TYPE_KPROBE, "sdt_idle", return_zero, ARRAY_SIZE(return_zero), &options);
 
 	return program < 0 ? error_from_errno(error, "cannot load the program that raises semaphores") : program;
-}
-
-void link_raise_descriptor_limit(void)
-{
-	enum {
-		PLENTY = 1 << 16
-	};
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
-		return;
-	/* Only CAP_SYS_RESOURCE may raise the hard limit. */
-	if (limit.rlim_max < PLENTY && setrlimit(RLIMIT_NOFILE, &(struct rlimit){PLENTY, PLENTY}) == 0)
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
 }

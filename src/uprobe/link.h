@@ -25,11 +25,9 @@ struct link_request {
 /* Fails with ESRCH if the process has gone. After a failure the set may hold some of the uprobes. */
 int links_add_uprobes(struct links *links, const struct link_request *request, const struct uprobe *uprobes,
                       size_t count, struct error *error);
-/* Runs the program on a perf event, whose descriptor it takes over. */
-int links_add_perf_event(struct links *links, int event, int program, uint64_t cookie, struct error *error);
 /* Leaves `from` empty. */
 void links_move(struct links *to, struct links *from);
-/* Closes them one by one, at some tens of milliseconds each; see closer.h for many. */
+/* Closes them one by one, at some tens of milliseconds each; see async_close.h for many. */
 void links_close(struct links *links);
 
 /* Has the kernel close a few links in its own time, which spares the tracer their grace periods. Only for tracepoints,
@@ -40,5 +38,3 @@ void links_abandon(struct links *links);
 int link_load_idle_program(bool is_multi, struct error *error);
 /* Appends what would permit perf_event_open(), if the error is a refusal. Returns its negative code. */
 int link_explain_perf_refusal(struct error *error);
-/* A perf event takes a descriptor for each site, and an object holds one too. */
-void link_raise_descriptor_limit(void);

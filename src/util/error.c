@@ -1,12 +1,10 @@
-/* Error texts, and notices on stderr. */
+/* Composing the text of an error. */
 #include "util/error.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "util/escape.h"
 
 static int add_text(struct error *error, size_t at, const char *format, va_list arguments)
 {
@@ -46,20 +44,4 @@ int error_append(struct error *error, const char *format, ...)
 	int result = add_text(error, strlen(error->text), format, arguments);
 	va_end(arguments);
 	return result;
-}
-
-void notice(const char *format, ...)
-{
-	char text[4096];
-	struct buffer line = {0};
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	buffer_add_string(&line, "sdttrace: ");
-	escape_for_terminal(&line, text, strlen(text));
-	buffer_add_char(&line, '\n');
-	fwrite(line.bytes, 1, line.size, stderr);
-	buffer_free(&line);
 }

@@ -1,4 +1,4 @@
-/* How calls fail, and how the user is told. A call that can fail takes a `struct error`, fills it once at the point of
+/* How calls fail. A call that can fail takes a `struct error`, fills it once at the point of
  * failure, and returns a negative errno or NULL. Only the command line prints it. */
 #pragma once
 
@@ -16,6 +16,3 @@ int error_set(struct error *error, int code, const char *format, ...) PRINTF_LIK
 int error_from_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 /* Adds to the text of an error that is already set. Returns its negative code. */
 int error_append(struct error *error, const char *format, ...) PRINTF_LIKE(2);
-
-/* Writes "sdttrace: TEXT\n" to stderr. Messages quote names from traced programs, so control bytes are escaped. */
-void notice(const char *format, ...) PRINTF_LIKE(1);

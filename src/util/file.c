@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -132,4 +133,20 @@ void file_real_path(int descriptor, const char *fallback, char path[PATH_MAX])
 	}
 	path[length] = '\0';
 	file_trim_deleted(path);
+}
+
+void file_raise_descriptor_limit(void)
+{
+	enum {
+		PLENTY = 1 << 16
+	};
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return;
+	/* Only CAP_SYS_RESOURCE may raise the hard limit. */
+	if (limit.rlim_max < PLENTY && setrlimit(RLIMIT_NOFILE, &(struct rlimit){PLENTY, PLENTY}) == 0)
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
 }

@@ -22,3 +22,5 @@ int file_write_all(int descriptor, const void *bytes, size_t size);
 bool file_trim_deleted(char *path);
 /* The path of an open file, with links resolved; or `fallback` if /proc cannot tell. */
 void file_real_path(int descriptor, const char *fallback, char path[PATH_MAX]);
+/* Each file that is traced takes a descriptor, and without uprobe_multi each site does too. */
+void file_raise_descriptor_limit(void);

@@ -14,6 +14,12 @@ enum {
 	SETTINGS_MAX_FRAMES = 16384,
 };
 
+enum inlining {
+	INLINING_OFF,
+	INLINING_ON,
+	INLINING_AUTO, /* on, unless the verifier refuses the result */
+};
+
 struct settings {
 	/* Compiling */
 	bool argref, defaultargs, destructive, errtags, zdefs;
@@ -34,7 +40,9 @@ struct settings {
 	uint64_t nspec;        /* 1 */
 	uint64_t unwindsize;   /* 0: the engine chooses. At most 256 MiB */
 	uint64_t ustackframes; /* 100 */
-	/* Attaching */
+	/* Loading and attaching */
+	bool debug;
+	uint64_t inlining; /* enum inlining: auto */
 	bool system_scope;
 	bool uprobe_multi, sleepable, wide_nop, tracefs, task_storage; /* on; off forces the fallback */
 };

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "codegen/codegen.h"
-#include "lang/compile.h"
+#include "match/declared.h"
+#include "provider/providers.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,18 +4,25 @@
 
 #include "codegen/codegen.h"
 #include "header/note.h"
-#include "lang/compile.h"
+#include "match/declared.h"
+#include "provider/providers.h"
+
+static const struct source_list *give_notes(void *notes, const struct description *description, bool needs_types)
+{
+	(void)description, (void)needs_types;
+	return notes;
+}
 
 /* A note must leave no trace but its providers. */
 static void compile(struct buffer *text)
 {
 	static const char script[] = "BEGIN {}";
-	struct source sources[] = {
-		{{"note", buffer_text(text), text->size}, SOURCE_UNTRUSTED, FIELD_NAME},
-		{{"script", script, sizeof(script) - 1}, SOURCE_SCRIPT, FIELD_NAME},
-	};
-	struct compile_request request = {
-		.sources = sources, .source_count = ARRAY_SIZE(sources), .find_builtin = codegen_find_builtin};
+	struct source note = {{"note", buffer_text(text), text->size}, SOURCE_UNTRUSTED, FIELD_NAME};
+	struct source source = {{"script", script, sizeof(script) - 1}, SOURCE_SCRIPT, FIELD_NAME};
+	struct source_list notes = {{&note, 1, 0}};
+	struct compile_request request = {&source, 1, .find_builtin = codegen_find_builtin,
+	                                  .matcher = matcher_for_compiler(&provider_sources),
+	                                  .notes = {&notes, give_notes}};
 	struct settings settings, before;
 	struct error error;
 
@@ -26,7 +33,7 @@ static void compile(struct buffer *text)
 	    memcmp((const char *)&before, (const char *)&settings, sizeof(before)) != 0)
 		abort();
 	list_each (provider, program->providers)
-		if (provider->gates || provider->aliases || provider->remarks)
+		if (provider->gates || provider->aliases || provider->remarks || provider->launchers)
 			abort();
 	program_free(program);
 }

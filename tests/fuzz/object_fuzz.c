@@ -1,18 +1,18 @@
-/* Any bytes as an ELF file: headers, notes, symbols, carriers, functions and unwind tables. */
+/* Any bytes as an ELF file: headers, notes, symbols, spare instructions, functions and unwind tables. */
 #include <elf.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "provider/functions.h"
-#include "provider/plockstat.h"
+#include "provider/providers.h"
 #include "stacks/cfi.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	int descriptor = memfd_create("input", 0);
 	struct cfi_table table = {0};
+	struct site_list sites = {0};
 	struct error error;
 
 	if (write(descriptor, data, size) != (ssize_t)size)
@@ -31,8 +31,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (object_spare_instruction(object, 4) >= size)
 		abort();
 	object_find_symbol(object, "m*n", &(struct object_symbol){0});
-	functions_read_sites(object);
-	locks_read_sites(object);
+	for (size_t i = 0; i < provider_sources.count; i++)
+		if (provider_sources.items[i]->list_sites)
+			provider_sources.items[i]->list_sites(object, &sites);
+	site_list_free(&sites);
 	cfi_read(object->file, &table);
 	vector_free(&table.rows);
 	object_free(object);

@@ -2,14 +2,18 @@
 #include "unit.h"
 
 #include "codegen/codegen.h"
-#include "lang/compile.h"
+#include "match/declared.h"
+#include "provider/providers.h"
 #include "util/buffer.h"
 
 /* Returns the error's text, or "" when the script is accepted. */
 static const char *generate(const char *text, struct error *error)
 {
 	struct source source = {{"test.d", text, strlen(text)}, SOURCE_SCRIPT, FIELD_NAME};
-	struct compile_request request = {.sources = &source, .source_count = 1, .find_builtin = codegen_find_builtin};
+	struct compile_request request = {.sources = &source,
+	                                  .source_count = 1,
+	                                  .find_builtin = codegen_find_builtin,
+	                                  .matcher = matcher_for_compiler(&provider_sources)};
 	struct settings settings;
 
 	settings_init(&settings);

@@ -2,8 +2,9 @@
 #include "unit.h"
 
 #include "codegen/codegen.h"
-#include "lang/compile.h"
 #include "lang/format.h"
+#include "match/declared.h"
+#include "provider/providers.h"
 #include "util/buffer.h"
 
 #define PROFILE                                                                                                    \
@@ -15,9 +16,23 @@ static struct source source_of(enum source_kind kind, const char *text)
 	return (struct source){{"test.d", text, strlen(text)}, kind, FIELD_NAME};
 }
 
+static const struct source_list *give_notes(void *notes, const struct description *description, bool needs_types)
+{
+	(void)description, (void)needs_types;
+	return notes;
+}
+
+/* A first source that is untrusted comes as a binary's note. */
 static struct program *try_sources(const struct source *sources, size_t count, struct error *error)
 {
-	struct compile_request request = {sources, count, .target = 4242, .find_builtin = codegen_find_builtin};
+	size_t note_count = sources->kind == SOURCE_UNTRUSTED;
+	struct source_list notes = {{(struct source *)sources, note_count, 0}};
+	struct compile_request request = {sources + note_count,
+	                                  count - note_count,
+	                                  .target = 4242,
+	                                  .find_builtin = codegen_find_builtin,
+	                                  .matcher = matcher_for_compiler(&provider_sources),
+	                                  .notes = {&notes, give_notes}};
 	struct settings settings;
 
 	settings_init(&settings);

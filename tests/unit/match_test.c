@@ -3,7 +3,7 @@
 
 #include <sys/syscall.h>
 
-#include "match/pattern.h"
+#include "match/suggest.h"
 #include "provider/syscall_names.h"
 
 #define QUERY(...) (&(struct probe_query){__VA_ARGS__})
@@ -106,8 +106,9 @@ static void test_system_calls(void **state)
 	assert_int_equal(syscall_number(SYSCALL_ABI_NATIVE, "no_such_call"), -1);
 	assert_null(syscall_name(SYSCALL_ABI_NATIVE, SYSCALL_NUMBER_LIMIT));
 #ifdef __x86_64__
-	assert_string_equal(syscall_name(SYSCALL_ABI_I386, 4), "write");
-	assert_null(syscall_name(SYSCALL_ABI_ARM64, 64));
+	assert_string_equal(syscall_name(SYSCALL_ABI_COMPAT, 4), "write");
+#else
+	assert_null(syscall_name(SYSCALL_ABI_COMPAT, 4));
 #endif
 }
 

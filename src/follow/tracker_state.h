@@ -1,0 +1,34 @@
+/* The inside of a tracker, for the two files that implement tracker.h: holds.c has what concerns holding commands. */
+#pragma once
+
+#include "follow/code_poll.h"
+#include "follow/loader_hooks.h"
+#include "follow/mmap_events.h"
+#include "follow/process_events.h"
+#include "follow/tracker.h"
+
+struct tracker {
+	const struct targets *targets;
+	struct catalog *catalog;
+	const struct diagnostics *diagnostics;
+	struct process_events *events; /* NULL if no process is followed */
+	VECTOR(struct process_event) queue;
+	size_t next_event;
+
+	/* holds.c */
+	struct loader_hooks hooks;
+	VECTOR(struct abi_change) starting; /* where each command is held until it is first let run */
+	bool holds_descendants;             /* that needs sleepable programs */
+	struct object *last_program;
+
+	/* tracker.c */
+	enum target_scope scope;
+	bool finds_files, has_descendants;
+	struct code_poll poll;
+	struct mmap_events *mmaps; /* if it finds files, and the kernel allows it */
+	struct table seen_files;   /* those reported lately */
+	struct table execs;        /* the pids that have exec'd since the last poll, and may have ended by the next */
+};
+
+/* After an exec. Returns whether the process is going to be held again before it runs any code of its own. */
+bool tracker_hook_loader(struct tracker *tracker, pid_t pid, bool has_new_leader);

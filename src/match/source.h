@@ -1,0 +1,65 @@
+/* The half of a provider that matching sees: which probes it has. provider/provider.h has the other half. */
+#pragma once
+
+#include "load/program_kind.h"
+#include "match/pattern.h"
+
+enum {
+	BUILTIN_MAX_ARGUMENTS = 6
+};
+
+/* A probe that lies in no file, such as BEGIN or a system call's. Its strings are constants, or the query's. */
+struct builtin_probe {
+	const char *function, *name;
+	const struct program_kind *program;
+	uint8_t argument_count;
+	uint8_t arguments[BUILTIN_MAX_ARGUMENTS]; /* which of the program's extra registers each one is */
+	bool refuses_args;                        /* args[] is an error in its clauses */
+	uint64_t detail;                          /* the provider's own, such as a timer's period */
+};
+
+typedef void builtin_probe_callback(void *context, const struct builtin_probe *probe);
+
+/* Sites, and what they point to that is not their object's. A zeroed list is empty. */
+struct site_list {
+	VECTOR(struct site) sites;
+	struct arena arena;
+};
+
+static inline void site_list_free(struct site_list *list)
+{
+	vector_free(&list->sites);
+	arena_free(&list->arena);
+}
+
+/* It has either `list_probes` or `list_sites`. None of its functions may print, or change anything but its result. */
+struct probe_source {
+	const char *name; /* NULL for static probes, whose notes name their own providers */
+
+	void (*list_probes)(builtin_probe_callback *callback, void *context);
+	/* For names that carry a value, as a timer's does: calls back if the query spells one out. May be NULL. */
+	void (*make_up_probe)(const struct probe_query *query, builtin_probe_callback *callback, void *context);
+	const char *other_module; /* its probes have no module, but also match under this one; or NULL */
+	bool owns_names;          /* one of its names, written alone, never means a static probe */
+	/* What to say of a query that matched nothing and seems meant for it; or NULL. The member may be NULL too. */
+	const char *(*hint)(const struct probe_query *query);
+
+	/* Appends its sites in the file; also those that must not be attached to, with their `problem`. A source that
+	 * has a name is asked only by a description that spells the name out. */
+	void (*list_sites)(struct object *object, struct site_list *list);
+	const struct program_kind *program; /* that those run */
+};
+
+struct probe_sources {
+	const struct probe_source *const *items; /* those with `list_probes` in the order of their probes' ids */
+	size_t count;
+};
+
+/* The one of that name, or NULL. */
+static inline const struct probe_source *probe_sources_find(const struct probe_sources *sources, const char *name)
+{
+	for (size_t i = 0; i < sources->count; i++)
+		if (sources->items[i]->name && strcmp(sources->items[i]->name, name) == 0)
+			return sources->items[i];
+	return NULL;
+}

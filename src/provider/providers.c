@@ -1,0 +1,187 @@
+/* Lists the providers, and calls their descriptors. */
+#include "provider/providers.h"
+
+#include "provider/provider.h"
+
+/* In the order of their probes' ids, and for those in files, of their sites. */
+#define PROVIDERS(row)                                                                                    \
+	row(provider_dtrace) row(provider_syscall) row(provider_profile) row(provider_usdt) row(provider_pid) \
+		row(provider_plockstat)
+
+#define DECLARE(descriptor) extern const struct provider_descriptor descriptor;
+#define SOURCE_OF(descriptor) &(descriptor).probes,
+PROVIDERS(DECLARE)
+static const struct probe_source *const sources[] = {PROVIDERS(SOURCE_OF)};
+const struct probe_sources provider_sources = {sources, ARRAY_SIZE(sources)};
+
+struct running_provider {
+	const struct provider_descriptor *descriptor;
+	struct provider_run run;
+};
+
+/* The source is its descriptor's first member. */
+static const struct provider_descriptor *descriptor_of(const struct probe_source *source)
+{
+	return (const struct provider_descriptor *)source;
+}
+
+bool providers_lack(const char *name)
+{
+	static const char *const lacking[] = {
+		"cpc",  "fbt",    "fpuinfo", "fsinfo", "io",  "ip",      "lockstat", "mib", "nfsv3",  "nfsv4",
+		"proc", "rawfbt", "rawtp",   "sched",  "sdt", "sysinfo", "tcp",      "udp", "vminfo",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lacking); i++)
+		if (strcmp(name, lacking[i]) == 0)
+			return true;
+	return false;
+}
+
+int providers_refuse(const char *name, struct position position, struct error *error)
+{
+	return source_error(
+		error, position, "D_PDESC_ZERO",
+		"the kernel provider %s is not supported: sdttrace has static probes in programs, syscall, profile and dtrace",
+		name);
+}
+
+static void allow_clause(struct program_plan *plan, const struct probe_requests *requests,
+                         const struct probe_source *source, const struct program_kind *kind,
+                         const struct probe_request *request)
+{
+	struct engine_program *program = NULL;
+
+	vector_each (planned, &plan->programs)
+		if (planned->kind == kind)
+			program = planned;
+	if (!program) {
+		vector_push(&plan->programs,
+		            (struct engine_program){kind, memory_new(requests->program->clause_count, sizeof(bool)), NULL});
+		program = &plan->programs.items[plan->programs.count - 1];
+	}
+	program->clauses[request->clause->index] = true;
+	if (descriptor_of(source)->filter)
+		program->filter = descriptor_of(source)->filter;
+}
+
+void program_plan_init(struct program_plan *plan, const struct probe_requests *requests,
+                       const struct builtin_matches *builtins)
+{
+	*plan = (struct program_plan){0};
+	vector_each (match, &builtins->items)
+		vector_each (request, &match->requests.items)
+			allow_clause(plan, requests, match->source, match->probe.program, *request);
+	/* Any file may turn up later, so every open request counts. */
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		if (!requests_want_source(requests, sources[i], NULL))
+			continue;
+		vector_each (request, &requests->items)
+			if (request_is_open(request))
+				allow_clause(plan, requests, sources[i], sources[i]->program, request);
+	}
+}
+
+void program_plan_free(struct program_plan *plan)
+{
+	vector_each (program, &plan->programs)
+		free(program->clauses);
+	vector_free(&plan->programs);
+}
+
+static int64_t add_engine_site(struct engine *engine, const struct program *program, const struct builtin_match *match,
+                               struct error *error)
+{
+	struct abi_operand operands[BUILTIN_MAX_ARGUMENTS];
+	const struct description **clauses = request_list_by_clause(&match->requests, program);
+	struct engine_site site = {
+		.probe_id = match->id,
+		.provider = match->source->name,
+		.function = match->probe.function,
+		.name = match->probe.name,
+		.operands = operands,
+		.operand_count = match->probe.argument_count,
+		.clauses = clauses,
+	};
+
+	for (uint32_t i = 0; i < site.operand_count; i++)
+		operands[i] = (struct abi_operand){
+			.kind = ABI_OPERAND_VALUE,
+			.size = sizeof(uint64_t),
+			.flags = ABI_OPERAND_SIGNED,
+			.base = ABI_REGISTER_EXTRA + match->probe.arguments[i],
+			.index = ABI_REGISTER_ZERO,
+		};
+	int64_t cookie = engine_add_site(engine, &site, error);
+	free(clauses);
+	return cookie;
+}
+
+static const struct provider_run *run_of(struct provider_set *set, const struct provider_descriptor *descriptor)
+{
+	vector_each (running, &set->running)
+		if (running->descriptor == descriptor)
+			return &running->run;
+
+	struct provider_run run = {set->engine, set->diagnostics, &set->links, memory_new(1, descriptor->state_size)};
+
+	vector_push(&set->running, (struct running_provider){descriptor, run});
+	return &set->running.items[set->running.count - 1].run;
+}
+
+int providers_attach(struct provider_set *set, const struct program *program, const struct builtin_matches *builtins,
+                     struct error *error)
+{
+	vector_each (match, &builtins->items) {
+		const struct provider_descriptor *descriptor = descriptor_of(match->source);
+
+		if (!match->requests.items.count)
+			continue;
+		int64_t cookie = add_engine_site(set->engine, program, match, error);
+		if (cookie < 0 || descriptor->attach(run_of(set, descriptor), &match->probe, (uint64_t)cookie, error) < 0)
+			return -error->code;
+	}
+	return 0;
+}
+
+int providers_begin(struct provider_set *set, struct error *error)
+{
+	vector_each (running, &set->running)
+		if (running->descriptor->begin && running->descriptor->begin(&running->run, error) < 0)
+			return -error->code;
+	return 0;
+}
+
+int providers_poll(struct provider_set *set, uint64_t now, uint64_t *next, struct error *error)
+{
+	vector_each (running, &set->running)
+		if (running->descriptor->poll && running->descriptor->poll(&running->run, now, next, error) < 0)
+			return -error->code;
+	return 0;
+}
+
+void providers_report_gaps(struct provider_set *set)
+{
+	vector_each (running, &set->running)
+		if (running->descriptor->report_gaps)
+			running->descriptor->report_gaps(&running->run);
+}
+
+int providers_end(struct provider_set *set, struct error *error)
+{
+	vector_each (running, &set->running)
+		if (running->descriptor->end && running->descriptor->end(&running->run, error) < 0)
+			return -error->code;
+	return 0;
+}
+
+void providers_detach(struct provider_set *set, struct links *links)
+{
+	vector_each (running, &set->running) {
+		if (running->descriptor->detach)
+			running->descriptor->detach(&running->run);
+		free(running->run.state);
+	}
+	vector_free(&set->running);
+	links_move(links, &set->links);
+}

@@ -1,0 +1,40 @@
+/* The table of providers, and running those that a program has matched. */
+#pragma once
+
+#include "load/engine.h"
+#include "match/builtin_matches.h"
+#include "uprobe/link.h"
+
+extern const struct probe_sources provider_sources;
+
+/* Whether DTrace has a provider of that name for the kernel's own probes, which sdttrace lacks. */
+bool providers_lack(const char *name);
+/* The error for a description of one. */
+int providers_refuse(const char *name, struct position position, struct error *error);
+
+/* The programs that the requests could run in, for engine_new(). */
+struct program_plan {
+	VECTOR(struct engine_program) programs;
+};
+
+void program_plan_init(struct program_plan *plan, const struct probe_requests *requests,
+                       const struct builtin_matches *builtins);
+void program_plan_free(struct program_plan *plan);
+
+/* The providers whose probes lie in no file, in one run. Zero it, and set the first two members. */
+struct provider_set {
+	struct engine *engine;
+	const struct diagnostics *diagnostics;
+	VECTOR(struct running_provider) running;
+	struct links links;
+};
+
+/* Makes each matched probe live. The other functions call the descriptors' of the same name. */
+int providers_attach(struct provider_set *set, const struct program *program, const struct builtin_matches *builtins,
+                     struct error *error);
+int providers_begin(struct provider_set *set, struct error *error);
+int providers_poll(struct provider_set *set, uint64_t now, uint64_t *next, struct error *error);
+void providers_report_gaps(struct provider_set *set);
+int providers_end(struct provider_set *set, struct error *error);
+/* Moves all descriptors into `links`, and leaves the set empty. */
+void providers_detach(struct provider_set *set, struct links *links);
