@@ -74,7 +74,7 @@ FUNCTION entity_begin(u64 frame)
 			__builtin_memcpy(name, thread->entity_name, sizeof(thread->entity_name));
 			((char *)name)[sizeof(thread->entity_name) - 1] = 0;
 		}
-	} else if (entity_identify(frame) && (flags & ABI_SITE_ENTITY_RUNS) && control()->has_heirs) {
+	} else if (entity_identify(frame) && (flags & ABI_SITE_ENTITY_RUNS) && control()->some_site_inherits_entity) {
 		thread = thread_find_or_create();
 		if (thread) {
 			thread->entity = state->entity;
@@ -108,7 +108,7 @@ FUNCTION entity_end(u64 frame)
 		bpf_map_update_elem(linked_map(ABI_MAP_ENDED), &state->entity, &flags, BPF_ANY);
 	if (ends || state->entity_has_ended)
 		entity_delete(state);
-	if ((flags & (ABI_SITE_ENTITY_ENDS | ABI_SITE_ENTITY_LEAVES)) && control()->has_heirs) {
+	if ((flags & (ABI_SITE_ENTITY_ENDS | ABI_SITE_ENTITY_LEAVES)) && control()->some_site_inherits_entity) {
 		struct abi_thread *thread = thread_find();
 
 		if (thread && ((flags & ABI_SITE_ENTITY_LEAVES) || is_same(&thread->entity, &state->entity)))

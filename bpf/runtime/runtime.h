@@ -222,7 +222,7 @@ u64 key_shorten(u64 to, u64 key, u64 size);
 /* ring.c */
 u64 ring_wake(void);
 u64 ring_write(u64 record, u64 size);
-/* tasks.c */
+/* threads.c */
 u64 task_own_id(void);
 u64 task_ids_in_namespace(void);
 /* thread_storage.c */

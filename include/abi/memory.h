@@ -95,7 +95,7 @@ struct abi_control {
 	__u64 digest_key[2];
 	__u64 namespace;
 	__u64 error_site;
-	__u64 has_heirs; /* some site with no entity rule needs to know as which entity its thread runs */
+	__u64 some_site_inherits_entity; /* some site with no entity rule needs to know as which entity its thread runs */
 	/* Written by firings */
 	__u64 has_exited, exit_status;
 	__u64 namespace_level, may_preempt_tracepoints, has_reliable_task_storage; /* once, by kernel_discover() */

@@ -24,7 +24,7 @@ struct abi_stack {
 };
 
 enum abi_record_kind {
-	ABI_RECORD_DATA,  /* then, for each action that ran, a word with its number in the plan, and its values */
+	ABI_RECORD_DATA,  /* then, for each action that ran, a word with its number in the schema, and its values */
 	ABI_RECORD_FAULT, /* then struct abi_fault */
 };
 

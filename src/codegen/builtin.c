@@ -31,7 +31,7 @@ void emit_runtime_call(struct generator *generator, const struct node *call)
 		if (*letter == 'f')
 			code_move(generator->code, reg, FRAME_ADDRESS);
 		else if (*letter == 't')
-			generator_temporary(generator, reg, generator->image->layout.string_room);
+			generator_temporary(generator, reg, generator->compiled->layout.string_room);
 		else if (*letter == 'c')
 			code_set(generator->code, reg, generator->clause->index);
 		else if (*letter != 'n' && (size_t)(*letter - '0') < count)

@@ -40,7 +40,7 @@ static void emit_update(struct generator *generator, const struct node *node)
 
 	if (identity.aggregation != aggregation->index)
 		generator_exceed(generator, "the script has more than 262,144 aggregations", "use keys instead");
-	generator->image->plan.aggregators[aggregation->index] = aggregator;
+	generator->compiled->schema.aggregators[aggregation->index] = aggregator;
 	if (node->arguments)
 		generator->needs |= NEED_KEYED_AGGREGATIONS;
 	if (aggregator == AGGREGATOR_HISTOGRAM) {

@@ -3,7 +3,7 @@
 
 static void emit_stack(struct generator *generator, const struct node *call)
 {
-	struct layout *layout = &generator->image->layout;
+	struct layout *layout = &generator->compiled->layout;
 	uint64_t frames = call->arguments ? (uint64_t)call->arguments->value : generator->settings->ustackframes;
 
 	if (frames > SETTINGS_MAX_USTACKFRAMES)

@@ -10,7 +10,7 @@ static void emit_strtok(struct generator *generator, const struct node *call)
 
 	emit_present_value(generator, call->arguments->next);
 	code_move(generator->code, R4, R0);
-	generator_temporary(generator, R2, generator->image->layout.string_room);
+	generator_temporary(generator, R2, generator->compiled->layout.string_room);
 	generator_restore(generator, R3, string);
 	generator_call_checked(generator, "string_token");
 }

@@ -95,7 +95,7 @@ static void emit_arguments(struct generator *generator)
 	code_move(generator->code, R2, CURSOR);
 	code_call(generator->code, "put_arguments");
 	code_move(generator->code, CURSOR, R0);
-	generator->record_size += 8 + ABI_MAX_ARGUMENTS * (8 + (uint64_t)generator->image->layout.string_room);
+	generator->record_size += 8 + ABI_MAX_ARGUMENTS * (8 + (uint64_t)generator->compiled->layout.string_room);
 }
 
 static void emit_recording_body(struct generator *generator)
@@ -140,15 +140,15 @@ static void emit_prologue(struct code *code)
 	code_store_number(code, FRAME_FIELD(next_token), 0, FRAME_FIELD_SIZE(next_token));
 }
 
-int clause_generate(struct image *image, const struct clause *clause, const struct settings *settings,
+int clause_generate(struct compiled_script *compiled, const struct clause *clause, const struct settings *settings,
                     struct error *error)
 {
-	struct compiled_clause *compiled = &image->clauses[clause->index];
+	struct compiled_clause *result = &compiled->clauses[clause->index];
 	struct generator generator = {
-		.image = image,
+		.compiled = compiled,
 		.settings = settings,
 		.clause = clause,
-		.code = &compiled->code,
+		.code = &result->code,
 		.position = clause->position,
 		.error = error,
 	};
@@ -176,9 +176,9 @@ int clause_generate(struct image *image, const struct clause *clause, const stru
 		generator_exceed(&generator, "this clause can record more than 8 MiB", "split it, or lower strsize");
 	if (generator.has_failed)
 		return -error->code;
-	if (image->layout.record_size < generator.record_size)
-		image->layout.record_size = (uint32_t)generator.record_size;
-	compiled->needs = generator.needs;
-	image->needs |= generator.needs;
+	if (compiled->layout.record_size < generator.record_size)
+		compiled->layout.record_size = (uint32_t)generator.record_size;
+	result->needs = generator.needs;
+	compiled->needs |= generator.needs;
 	return 0;
 }

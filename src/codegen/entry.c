@@ -14,7 +14,7 @@ enum {
 
 struct assembly {
 	struct table *functions;
-	const struct image *image;
+	const struct compiled_script *compiled;
 	const char **function_of; /* by clause; NULL for one that this program leaves out */
 	const struct entry_code *entry;
 	bool has_error_clauses;
@@ -35,14 +35,15 @@ static struct code *add_function(struct assembly *assembly, const char *name, co
 static void add_clauses(struct assembly *assembly, const bool *clauses, const bool *error_clauses)
 {
 	const size_t longest_shared = 20000;
-	uint32_t count = assembly->image->plan.program->clause_count, share = count / MAX_CLAUSE_FUNCTIONS + 1, held = 0;
+	uint32_t count = assembly->compiled->schema.program->clause_count, share = count / MAX_CLAUSE_FUNCTIONS + 1,
+			 held = 0;
 	struct code *code = NULL;
 	const char *name = NULL;
 	size_t last_size = 0;
 	struct jump other = {0};
 
 	for (uint32_t i = 0; i < count; i++) {
-		const struct compiled_clause *clause = &assembly->image->clauses[i];
+		const struct compiled_clause *clause = &assembly->compiled->clauses[i];
 
 		if (!(clauses && clauses[i]) && !(error_clauses && error_clauses[i]))
 			continue;
@@ -77,7 +78,7 @@ static void call_clause(const struct assembly *assembly, struct code *code, uint
 	code_set(code, R2, index);
 	code_set(code, R3, 0);
 	call_with_frame(code, assembly->function_of[index]);
-	if (!(assembly->image->clauses[index].needs & NEED_FAULTS))
+	if (!(assembly->compiled->clauses[index].needs & NEED_FAULTS))
 		return;
 
 	struct jump fine = code_jump_if(code, BPF_JEQ, R0, 0);
@@ -110,7 +111,7 @@ static void skip_rest_after_exit(const struct assembly *assembly, struct code *c
  * sites' clauses eight at a time. */
 static void run_clauses(const struct assembly *assembly, struct code *code, const bool *clauses, bool is_error)
 {
-	uint32_t count = clauses ? assembly->image->plan.program->clause_count : 0;
+	uint32_t count = clauses ? assembly->compiled->schema.program->clause_count : 0;
 	const char *on_fault = assembly->has_error_clauses && !is_error ? ERROR_FUNCTION : "fault_report";
 
 	code_load(code, R1, FRAME_FIELD(clauses), FRAME_FIELD_SIZE(clauses));
@@ -169,7 +170,7 @@ static void begin_firing(const struct entry_code *entry, struct code *code)
 static void set_registers(const struct assembly *assembly, struct code *code)
 {
 	const struct entry_code *entry = assembly->entry;
-	bool has_entities = assembly->image->needs & NEED_ENTITIES;
+	bool has_entities = assembly->compiled->needs & NEED_ENTITIES;
 
 	if (entry->context == CONTEXT_USER_REGISTERS &&
 	    (has_entities || (assembly->needs & (NEED_ARGUMENTS | NEED_REGISTERS)))) {
@@ -189,10 +190,10 @@ static void set_registers(const struct assembly *assembly, struct code *code)
 	}
 }
 
-static void clear_locals(const struct image *image, struct code *code)
+static void clear_locals(const struct compiled_script *compiled, struct code *code)
 {
-	list_each (variable, image->plan.program->variables) {
-		const struct home *home = &image->layout.homes[variable->index];
+	list_each (variable, compiled->schema.program->variables) {
+		const struct home *home = &compiled->layout.homes[variable->index];
 
 		if (variable->storage != STORAGE_THIS)
 			continue;
@@ -221,7 +222,7 @@ static void leave_unless_filter_passes(const struct entry_code *entry, struct co
 static void add_entry(struct assembly *assembly, const bool *clauses)
 {
 	struct code *code = add_function(assembly, ENTRY_FUNCTION, NULL);
-	bool has_entities = assembly->image->needs & NEED_ENTITIES;
+	bool has_entities = assembly->compiled->needs & NEED_ENTITIES;
 
 	code_move(code, CONTEXT, R1);
 	begin_firing(assembly->entry, code);
@@ -237,7 +238,7 @@ static void add_entry(struct assembly *assembly, const bool *clauses)
 	set_registers(assembly, code);
 	if (has_entities)
 		call_with_frame(code, "entity_begin");
-	clear_locals(assembly->image, code);
+	clear_locals(assembly->compiled, code);
 	run_clauses(assembly, code, clauses, false);
 	if (has_entities)
 		call_with_frame(code, "entity_end");
@@ -245,14 +246,14 @@ static void add_entry(struct assembly *assembly, const bool *clauses)
 	code_return(code, assembly->entry->result);
 }
 
-void entry_generate(struct table *functions, const struct image *image, const struct entry_code *entry,
+void entry_generate(struct table *functions, const struct compiled_script *compiled, const struct entry_code *entry,
                     const bool *clauses, const bool *error_clauses)
 {
 	struct assembly assembly = {
 		.functions = functions,
-		.image = image,
+		.compiled = compiled,
 		.entry = entry,
-		.function_of = memory_new(image->plan.program->clause_count, sizeof(const char *)),
+		.function_of = memory_new(compiled->schema.program->clause_count, sizeof(const char *)),
 	};
 
 	add_clauses(&assembly, clauses, error_clauses);

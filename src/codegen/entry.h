@@ -1,7 +1,7 @@
 /* The generated functions of one BPF program: its entry, and those that hold its clauses. */
 #pragma once
 
-#include "codegen/image.h"
+#include "codegen/compiled_script.h"
 
 /* How a program gets from the kernel's context to a firing. Functions are named as in bpf/runtime. */
 struct entry_code {
@@ -26,5 +26,5 @@ struct entry_code {
 
 /* Adds the functions to a table of `struct code` by name, which then owns them. `clauses` and `error_clauses` have a
  * flag for each clause that can run in this program, and in ERROR; NULL means none. */
-void entry_generate(struct table *functions, const struct image *image, const struct entry_code *entry,
+void entry_generate(struct table *functions, const struct compiled_script *compiled, const struct entry_code *entry,
                     const bool *clauses, const bool *error_clauses);

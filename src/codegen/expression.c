@@ -107,7 +107,7 @@ static void emit_comparison(struct generator *generator, const struct node *node
 	if (is_string && node->right->type->kind == TYPE_STRING) {
 		code_move(code, R2, R1);
 		code_move(code, R1, R0);
-		code_set(code, R3, generator->image->layout.strsize);
+		code_set(code, R3, generator->compiled->layout.strsize);
 		code_call(code, "string_compare");
 		code_set(code, R1, 0);
 	} else if (is_string) {
@@ -191,7 +191,7 @@ static void emit_cast(struct generator *generator, const struct node *node)
 		struct jump is_null = code_jump_if(code, BPF_JEQ, R0, 0);
 
 		code_move(code, R3, R0);
-		generator_temporary(generator, R2, generator->image->layout.string_room);
+		generator_temporary(generator, R2, generator->compiled->layout.string_room);
 		code_set(code, R4, from->kind == TYPE_ARRAY ? (int64_t)from->size : -1);
 		generator_call_checked(generator, "pointer_string");
 		code_land(code, is_null);

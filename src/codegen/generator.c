@@ -37,7 +37,7 @@ void generator_frame_address(struct generator *generator, int reg, uint32_t offs
 
 uint32_t generator_temporary(struct generator *generator, int reg, uint64_t size)
 {
-	struct layout *layout = &generator->image->layout;
+	struct layout *layout = &generator->compiled->layout;
 	uint32_t offset = layout->temporaries + (uint32_t)generator->usage.temporaries;
 
 	generator->usage.temporaries += ROUND_UP(size, 8);
@@ -52,7 +52,7 @@ uint32_t generator_temporary(struct generator *generator, int reg, uint64_t size
 
 void generator_constant(struct generator *generator, int reg, const void *bytes, size_t size)
 {
-	code_set_linked(generator->code, reg, ABI_CONSTANTS, layout_constant(&generator->image->layout, bytes, size));
+	code_set_linked(generator->code, reg, ABI_CONSTANTS, layout_constant(&generator->compiled->layout, bytes, size));
 }
 
 void generator_tag(struct generator *generator, int reg)

@@ -10,7 +10,7 @@
  * Slots and temporaries last until the statement ends. After an error the emitters go on, and their code is dropped. */
 #pragma once
 
-#include "codegen/image.h"
+#include "codegen/compiled_script.h"
 
 enum pinned_register {
 	FRAME_ADDRESS = R6,
@@ -33,7 +33,7 @@ struct usage {
 };
 
 struct generator {
-	struct image *image;
+	struct compiled_script *compiled;
 	const struct settings *settings;
 	const struct clause *clause;
 	struct code *code;
@@ -86,7 +86,7 @@ struct saved_key {
 struct saved_key emit_key_parts(struct generator *generator, const struct node *parts, bool may_be_null);
 /* Leaves the address of the key's end in R0. */
 void emit_key(struct generator *generator, struct saved_key key);
-/* Adds the action to the plan and its number to the record. Its values must follow, by emit_recorded(). */
+/* Adds the action to the schema and its number to the record. Its values must follow, by emit_recorded(). */
 void emit_action(struct generator *generator, enum action_kind kind, const struct node *call);
 /* Records R0. */
 void emit_recorded(struct generator *generator, const struct type *type);
@@ -94,5 +94,5 @@ void emit_recorded(struct generator *generator, const struct type *type);
 void emit_recorded_bytes(struct generator *generator, const struct type *type, uint64_t largest);
 
 /* clause.c */
-int clause_generate(struct image *image, const struct clause *clause, const struct settings *settings,
+int clause_generate(struct compiled_script *compiled, const struct clause *clause, const struct settings *settings,
                     struct error *error);

@@ -20,7 +20,7 @@ struct place {
 
 static const struct home *home_of(const struct generator *generator, const struct place *place)
 {
-	return &generator->image->layout.homes[place->variable->variable->index];
+	return &generator->compiled->layout.homes[place->variable->variable->index];
 }
 
 static int direct_base(const struct place *place)
@@ -39,7 +39,7 @@ static void direct_address(struct generator *generator, const struct place *plac
 /* The place to which R0 points. */
 static struct place pointed_at(struct generator *generator, const struct type *type)
 {
-	uint32_t size = type->kind == TYPE_STRING ? generator->image->layout.strsize : type->size;
+	uint32_t size = type->kind == TYPE_STRING ? generator->compiled->layout.strsize : type->size;
 
 	return (struct place){
 		.kind = PLACE_POINTER, .type = type, .size = size, .slot = generator_save(generator, R0), .is_part = true};
@@ -93,7 +93,7 @@ static struct place place_of_element(struct generator *generator, const struct n
 		code_move(generator->code, R1, R0);
 		code_call(generator->code, "string_pointer");
 		place = pointed_at(generator, node->type);
-		count = generator->image->layout.strsize + 1;
+		count = generator->compiled->layout.strsize + 1;
 		size = 1;
 	} else {
 		place = place_of(generator, node->left);
@@ -212,7 +212,7 @@ static void load_pointer(struct generator *generator, const struct place *place)
 
 static void load_string(struct generator *generator, const struct place *place)
 {
-	uint32_t room = generator->image->layout.string_room;
+	uint32_t room = generator->compiled->layout.string_room;
 
 	if (place->is_part) {
 		load_pointer(generator, place);
@@ -306,7 +306,7 @@ static void store_bytes(struct generator *generator, const struct place *place)
 static void store_string(struct generator *generator, const struct place *place)
 {
 	struct code *code = generator->code;
-	uint32_t room = generator->image->layout.string_room;
+	uint32_t room = generator->compiled->layout.string_room;
 
 	if (place->is_part || place->type->kind != TYPE_STRING) {
 		code_move(code, R2, R0);
@@ -340,7 +340,7 @@ static void store_object(struct generator *generator, const struct place *place)
 
 static void store_nothing(struct generator *generator, const struct place *place)
 {
-	struct layout *layout = &generator->image->layout;
+	struct layout *layout = &generator->compiled->layout;
 
 	if (place->size > LAYOUT_MAX_AREA)
 		generator_exceed(generator, "this is larger than 8 MiB", "clear its parts");

@@ -15,18 +15,18 @@ static uint64_t put(struct generator *generator, const struct type *type)
 
 	if (type->kind == TYPE_STRING) {
 		code_call(code, "put_string");
-		return ROUND_UP(generator->image->layout.strsize + 1, 8);
+		return ROUND_UP(generator->compiled->layout.strsize + 1, 8);
 	}
 	if (type->kind == TYPE_SYMBOL || type->kind == TYPE_MODULE || type->kind == TYPE_ADDRESS) {
-		generator->image->plan.uses_symbols = true;
+		generator->compiled->schema.uses_symbols = true;
 		code_move(code, R3, FRAME_ADDRESS);
 		code_call(code, "put_address");
 		return 16;
 	}
 	if (type->kind == TYPE_STACK) {
-		generator->image->plan.uses_symbols = true;
+		generator->compiled->schema.uses_symbols = true;
 		code_call(code, "put_stack");
-		return generator->image->layout.stack_size;
+		return generator->compiled->layout.stack_size;
 	}
 	if (type_fits_word(type)) {
 		code_call(code, "put_word");
@@ -56,7 +56,7 @@ struct saved_key emit_key_parts(struct generator *generator, const struct node *
 
 void emit_key(struct generator *generator, struct saved_key key)
 {
-	struct layout *layout = &generator->image->layout;
+	struct layout *layout = &generator->compiled->layout;
 	uint64_t size = 0;
 
 	code_set_linked(generator->code, R0, ABI_FRAME_KEY, 0);
@@ -75,24 +75,25 @@ void emit_key(struct generator *generator, struct saved_key key)
 
 void emit_action(struct generator *generator, enum action_kind kind, const struct node *call)
 {
-	struct image *image = generator->image;
+	struct compiled_script *compiled = generator->compiled;
 	size_t room = 1;
 
 	list_each (argument, call ? call->arguments : NULL)
 		room++;
 	code_move(generator->code, R1, CURSOR);
-	code_set(generator->code, R2, (int64_t)image->plan.actions.count);
+	code_set(generator->code, R2, (int64_t)compiled->schema.actions.count);
 	code_call(generator->code, "put_word");
 	code_move(generator->code, CURSOR, R0);
 	generator->record_size += 8;
-	vector_push(&image->plan.actions,
-	            (struct action){.kind = kind, .call = call, .types = arena_new(&image->arena, room * sizeof(void *))});
+	vector_push(
+		&compiled->schema.actions,
+		(struct action){.kind = kind, .call = call, .types = arena_new(&compiled->arena, room * sizeof(void *))});
 }
 
 static void note_recorded(struct generator *generator, const struct type *type, uint64_t size)
 {
-	struct plan *plan = &generator->image->plan;
-	struct action *action = &plan->actions.items[plan->actions.count - 1];
+	struct record_schema *schema = &generator->compiled->schema;
+	struct action *action = &schema->actions.items[schema->actions.count - 1];
 
 	action->types[action->value_count++] = type;
 	generator->record_size += size;

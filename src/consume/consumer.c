@@ -5,9 +5,9 @@
 #include "lang/builtin.h"
 #include "util/clock.h"
 
-int consumer_check_expectation(const struct plan *plan, const char *text, struct error *error)
+int consumer_check_expectation(const struct record_schema *schema, const char *text, struct error *error)
 {
-	struct expectation *expectation = expect_parse(plan, text, error);
+	struct expectation *expectation = expect_parse(schema, text, error);
 
 	if (!expectation)
 		return -error->code;
@@ -15,9 +15,9 @@ int consumer_check_expectation(const struct plan *plan, const char *text, struct
 	return 0;
 }
 
-static int check_actions(const struct plan *plan, const struct output_format *format, struct error *error)
+static int check_actions(const struct record_schema *schema, const struct output_format *format, struct error *error)
 {
-	vector_each (action, &plan->actions)
+	vector_each (action, &schema->actions)
 		if ((action->kind == ACTION_FREOPEN || action->kind == ACTION_FTRUNCATE) && !format->methods->allows_freopen)
 			return source_error(error, action->call->position, "D_FREOPEN_INVALID",
 			                    "--format %s writes one whole file, so %s() cannot be used; name the file with -o",
@@ -28,7 +28,7 @@ static int check_actions(const struct plan *plan, const struct output_format *fo
 static int parse_expectations(struct consumer *consumer, const struct consumer_options *options, struct error *error)
 {
 	for (size_t i = 0; i < options->expectation_count; i++) {
-		struct expectation *expectation = expect_parse(consumer->plan, options->expectations[i], error);
+		struct expectation *expectation = expect_parse(consumer->schema, options->expectations[i], error);
 
 		if (!expectation)
 			return -error->code;
@@ -57,21 +57,21 @@ static int open_output(struct consumer *consumer, const struct consumer_options 
 	return 0;
 }
 
-struct consumer *consumer_new(const struct plan *plan, const struct settings *settings, struct engine *engine,
-                              const struct consumer_options *options, struct error *error)
+struct consumer *consumer_new(const struct record_schema *schema, const struct settings *settings,
+                              struct engine *engine, const struct consumer_options *options, struct error *error)
 {
 	struct consumer *consumer = memory_new(1, sizeof(*consumer));
 
-	consumer->plan = plan;
+	consumer->schema = schema;
 	consumer->engine = engine;
 	consumer->settings = *settings;
 	consumer->problems.journal = options->journal;
 	consumer->report_due = clock_now() + NANOSECONDS_PER_SECOND;
-	consumer->clauses = arena_new(&consumer->arena, plan->program->clause_count * sizeof(const struct clause *));
-	list_each (clause, plan->program->clauses)
+	consumer->clauses = arena_new(&consumer->arena, schema->program->clause_count * sizeof(const struct clause *));
+	list_each (clause, schema->program->clauses)
 		consumer->clauses[clause->index] = clause;
-	totals_init(&consumer->totals, plan, options->names);
-	if (check_actions(plan, options->format, error) < 0 || parse_expectations(consumer, options, error) < 0 ||
+	totals_init(&consumer->totals, schema, options->names);
+	if (check_actions(schema, options->format, error) < 0 || parse_expectations(consumer, options, error) < 0 ||
 	    open_output(consumer, options, error) < 0) {
 		consumer_free(consumer);
 		return NULL;

@@ -7,7 +7,7 @@
  * Any other failure, such as a full disk, is an error to print. The caller must ignore SIGPIPE. */
 #pragma once
 
-#include "codegen/plan.h"
+#include "codegen/record_schema.h"
 #include "load/engine.h"
 #include "output/formats.h"
 #include "output/names.h"
@@ -33,11 +33,11 @@ struct consumer_counts {
 struct consumer;
 
 /* Checks one --expect against the program, so that a malformed one is refused before anything is started. */
-int consumer_check_expectation(const struct plan *plan, const char *text, struct error *error);
+int consumer_check_expectation(const struct record_schema *schema, const char *text, struct error *error);
 
-/* Opens the output. The plan and the engine are borrowed; the settings are copied, since setopt() changes them. */
-struct consumer *consumer_new(const struct plan *plan, const struct settings *settings, struct engine *engine,
-                              const struct consumer_options *options, struct error *error);
+/* Opens the output. The schema and the engine are borrowed; the settings are copied, since setopt() changes them. */
+struct consumer *consumer_new(const struct record_schema *schema, const struct settings *settings,
+                              struct engine *engine, const struct consumer_options *options, struct error *error);
 void consumer_free(struct consumer *consumer);
 
 /* Handles the records that are waiting, drains aggregations and reports drops if that is due, and flushes the output.

@@ -6,7 +6,7 @@
 struct expectation;
 
 /* Fails with -EINVAL, and points at the mistake. */
-struct expectation *expect_parse(const struct plan *plan, const char *text, struct error *error);
+struct expectation *expect_parse(const struct record_schema *schema, const char *text, struct error *error);
 void expect_free(struct expectation *expectation);
 const char *expect_text(const struct expectation *expectation);
 /* Returns whether it holds, and appends the actual values in words. */

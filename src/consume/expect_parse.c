@@ -9,7 +9,7 @@
 #include "util/quantity.h"
 
 struct parser {
-	const struct plan *plan;
+	const struct record_schema *schema;
 	struct expectation *expectation;
 	const char *at;
 	struct error *error;
@@ -146,7 +146,7 @@ static bool parse_selection(struct parser *parser, struct operand *operand)
 
 	const char *name = take_word(parser);
 
-	list_each (aggregation, parser->plan->program->aggregations) {
+	list_each (aggregation, parser->schema->program->aggregations) {
 		if (strcmp(aggregation->name, name) == 0) {
 			operand->aggregation = aggregation;
 			operand->keys =
@@ -155,7 +155,7 @@ static bool parse_selection(struct parser *parser, struct operand *operand)
 		}
 	}
 	refuse(parser, start, "the script has no aggregation @%s", name);
-	list_each (aggregation, parser->plan->program->aggregations)
+	list_each (aggregation, parser->schema->program->aggregations)
 		error_append(parser->error, "%s @%s", aggregation->index ? "" : "\n  it has:", aggregation->name);
 	return false;
 }
@@ -255,12 +255,12 @@ static bool parse_expectation(struct parser *parser)
 	return true;
 }
 
-struct expectation *expect_parse(const struct plan *plan, const char *text, struct error *error)
+struct expectation *expect_parse(const struct record_schema *schema, const char *text, struct error *error)
 {
 	struct expectation *expectation = memory_new(1, sizeof(*expectation));
 
 	expectation->text = arena_string(&expectation->arena, text);
-	if (parse_expectation(&(struct parser){plan, expectation, expectation->text, error}))
+	if (parse_expectation(&(struct parser){schema, expectation, expectation->text, error}))
 		return expectation;
 	expect_free(expectation);
 	return NULL;

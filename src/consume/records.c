@@ -63,10 +63,10 @@ static bool read_item(struct consumer *consumer, struct decoder *decoder, const 
 {
 	uint64_t number;
 
-	if (!decode_word(decoder, &number) || number >= consumer->plan->actions.count)
+	if (!decode_word(decoder, &number) || number >= consumer->schema->actions.count)
 		return false;
 
-	const struct action *action = &consumer->plan->actions.items[number];
+	const struct action *action = &consumer->schema->actions.items[number];
 
 	consumer->values.count = 0;
 	if (action->kind == ACTION_ARGUMENTS && !read_arguments(consumer, decoder, event))
@@ -109,7 +109,7 @@ static bool report_fault(struct consumer *consumer, struct decoder *decoder, con
 {
 	struct abi_fault fault;
 
-	if (clause >= consumer->plan->program->clause_count || !decode_bytes(decoder, &fault, sizeof(fault)))
+	if (clause >= consumer->schema->program->clause_count || !decode_bytes(decoder, &fault, sizeof(fault)))
 		return false;
 	problems_fault(&consumer->problems, &consumer->output, event, consumer->clauses[clause]->position.file, &fault);
 	return true;

@@ -8,7 +8,7 @@
 #include "consume/totals.h"
 
 struct consumer {
-	const struct plan *plan;
+	const struct record_schema *schema;
 	struct engine *engine;
 	struct settings settings;
 	struct output output;

@@ -20,14 +20,14 @@ static bool is_location(const struct type *type)
 	return type_is_symbolic(type) && type->kind != TYPE_STACK;
 }
 
-void totals_init(struct totals *totals, const struct plan *plan, struct name_source names)
+void totals_init(struct totals *totals, const struct record_schema *schema, struct name_source names)
 {
-	*totals = (struct totals){.count = plan->program->aggregation_count, .style.names = names};
+	*totals = (struct totals){.count = schema->program->aggregation_count, .style.names = names};
 	totals->items = memory_new(totals->count, sizeof(*totals->items));
-	list_each (aggregation, plan->program->aggregations) {
+	list_each (aggregation, schema->program->aggregations) {
 		struct total *total = &totals->items[aggregation->index];
 
-		total->measure = (struct measure){aggregation, plan->aggregators[aggregation->index], 1};
+		total->measure = (struct measure){aggregation, schema->aggregators[aggregation->index], 1};
 		total->key_types = memory_new(aggregation->key_count, sizeof(const struct type *));
 		for (size_t i = 0; i < aggregation->key_count; i++)
 			total->key_types[i] = is_location(aggregation->key_types[i]) ? &name_type : aggregation->key_types[i];

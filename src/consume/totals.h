@@ -25,7 +25,7 @@ struct totals {
 	uint64_t malformed; /* updates whose key or bucket made no sense */
 };
 
-void totals_init(struct totals *totals, const struct plan *plan, struct name_source names);
+void totals_init(struct totals *totals, const struct record_schema *schema, struct name_source names);
 void totals_free(struct totals *totals);
 /* An engine_partial_callback, whose context is the totals. */
 void totals_add(void *context, uint32_t aggregation, const void *key, size_t key_size, uint32_t bucket,

@@ -37,17 +37,17 @@ bool syntax_is_aggregation(const struct syntax *syntax)
 
 static struct aggregation *find_or_add(struct checker *checker, const char *name)
 {
-	const struct symbol *symbol = symbols_look_up(&checker->symbols, NAMES_AGGREGATION, name);
+	const struct definition *definition = definitions_look_up(&checker->definitions, NAMES_AGGREGATION, name);
 
-	if (symbol)
-		return symbol->aggregation;
+	if (definition)
+		return definition->aggregation;
 	struct aggregation *aggregation = arena_new(checker->arena, sizeof(*aggregation));
 
 	aggregation->name = name;
 	aggregation->index = checker->program->aggregation_count++;
 	*checker->aggregations_end = aggregation;
 	checker->aggregations_end = &aggregation->next;
-	symbols_add(&checker->symbols, NAMES_AGGREGATION, name, (struct symbol){.aggregation = aggregation});
+	definitions_add(&checker->definitions, NAMES_AGGREGATION, name, (struct definition){.aggregation = aggregation});
 	return aggregation;
 }
 

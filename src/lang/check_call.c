@@ -202,7 +202,7 @@ struct node *check_call(struct checker *checker, const struct syntax *syntax)
 	const struct builtin *builtin = checker->find_builtin(name->text);
 
 	if (builtin ? builtin->kind == BUILTIN_VARIABLE
-	            : symbols_look_up(&checker->symbols, NAMES_GLOBAL, name->text) != NULL)
+	            : definitions_look_up(&checker->definitions, NAMES_GLOBAL, name->text) != NULL)
 		FAIL(checker, syntax->position, "D_FUNC_IDKIND", "%s is not a function", name->text);
 	if (!builtin) {
 		checker_refuse_unsupported(checker, name);

@@ -196,7 +196,7 @@ void check_clauses(struct checker *checker, const struct clause_syntax *clauses)
 {
 	struct clause **end = &checker->program->clauses;
 
-	checker->symbols.scope = SCOPE_SCRIPT;
+	checker->definitions.scope = SCOPE_SCRIPT;
 	list_each (syntax, clauses) {
 		check_clause(checker, syntax);
 		check_order(checker, syntax->clause->statements, 0);

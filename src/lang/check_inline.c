@@ -61,26 +61,27 @@ static struct node *expand(struct checker *checker, const struct binding *bindin
 	return node_convert(checker, node, type);
 }
 
-void checker_define_inline(struct checker *checker, const char *name, struct symbol symbol)
+void checker_define_inline(struct checker *checker, const char *name, struct definition definition)
 {
 	if (checker->find_builtin(name))
-		FAIL(checker, symbol.position, "D_DECL_IDRED", "%s is built in; choose another name", name);
-	expand(checker, bind(checker, symbol.parameters, NULL), symbol.body, symbol.type, name, "D_OP_INCOMPAT");
-	checker_define(checker, name, symbol);
+		FAIL(checker, definition.position, "D_DECL_IDRED", "%s is built in; choose another name", name);
+	expand(checker, bind(checker, definition.parameters, NULL), definition.body, definition.type, name,
+	       "D_OP_INCOMPAT");
+	checker_define(checker, name, definition);
 }
 
-struct node *check_inline(struct checker *checker, const struct symbol *symbol, const struct syntax *name,
+struct node *check_inline(struct checker *checker, const struct definition *definition, const struct syntax *name,
                           const struct syntax *arguments)
 {
 	const struct type *types[LIMIT_KEYS];
 	struct node use = {.position = name->position, .arguments = check_keys(checker, arguments, false)};
 	uint32_t count = 0;
 
-	list_each (parameter, symbol->parameters)
+	list_each (parameter, definition->parameters)
 		types[count++] = parameter->type;
 	checker_match_keys(checker, &use, name->text, types, count);
-	struct node *node = expand(checker, bind(checker, symbol->parameters, arguments), symbol->body, symbol->type,
-	                           name->text, "D_OP_INCOMPAT");
+	struct node *node = expand(checker, bind(checker, definition->parameters, arguments), definition->body,
+	                           definition->type, name->text, "D_OP_INCOMPAT");
 
 	node->position = name->position;
 	return node;

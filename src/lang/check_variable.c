@@ -8,9 +8,9 @@ static const char *spell(struct checker *checker, const struct syntax *name)
 	return arena_format(checker->arena, "%s%s", name->on_thread ? "thread->" : prefixes[name->storage], name->text);
 }
 
-static struct symbol *find_symbol(struct checker *checker, const struct syntax *name)
+static struct definition *find_symbol(struct checker *checker, const struct syntax *name)
 {
-	return symbols_look_up(&checker->symbols, (enum name_space)name->storage, name->text);
+	return definitions_look_up(&checker->definitions, (enum name_space)name->storage, name->text);
 }
 
 static const struct builtin *find_builtin_variable(struct checker *checker, const char *name)
@@ -32,16 +32,16 @@ static bool is_builtin(struct checker *checker, const struct syntax *name)
 	return name->storage == STORAGE_GLOBAL && checker_is_taken(checker, name->text);
 }
 
-void checker_define(struct checker *checker, const char *name, struct symbol symbol)
+void checker_define(struct checker *checker, const char *name, struct definition definition)
 {
-	const struct symbol *rival = symbols_find_rival(&checker->symbols, NAMES_GLOBAL, name);
+	const struct definition *rival = definitions_find_rival(&checker->definitions, NAMES_GLOBAL, name);
 
 	if (rival)
-		FAIL(checker, symbol.position, "D_DECL_IDRED", "%s has already been declared, at %s:%u", name,
+		FAIL(checker, definition.position, "D_DECL_IDRED", "%s has already been declared, at %s:%u", name,
 		     rival->position.file->name, rival->position.line);
 	if (checker_is_taken(checker, name))
-		FAIL(checker, symbol.position, "D_DECL_IDRED", "%s is built in; choose another name", name);
-	symbols_add(&checker->symbols, NAMES_GLOBAL, name, symbol);
+		FAIL(checker, definition.position, "D_DECL_IDRED", "%s is built in; choose another name", name);
+	definitions_add(&checker->definitions, NAMES_GLOBAL, name, definition);
 }
 
 static bool is_same_variable(const struct variable *left, const struct variable *right)
@@ -57,25 +57,25 @@ static bool is_same_variable(const struct variable *left, const struct variable 
 void checker_declare(struct checker *checker, const struct variable *variable)
 {
 	enum name_space space = (enum name_space)variable->storage;
-	const struct symbol *rival = symbols_find_rival(&checker->symbols, space, variable->name);
+	const struct definition *rival = definitions_find_rival(&checker->definitions, space, variable->name);
 
 	if (checker->is_in_note)
 		FAIL(checker, variable->position, "D_SYNTAX", "a binary cannot declare variables");
 	if (rival && rival->variable && is_same_variable(rival->variable, variable))
 		return;
-	struct symbol symbol = {.position = variable->position, .type = variable->type};
+	struct definition definition = {.position = variable->position, .type = variable->type};
 
-	symbol.variable = arena_copy(checker->arena, variable, sizeof(*variable));
+	definition.variable = arena_copy(checker->arena, variable, sizeof(*variable));
 	if (space == NAMES_GLOBAL)
-		checker_define(checker, variable->name, symbol);
+		checker_define(checker, variable->name, definition);
 	else if (rival)
 		FAIL(checker, variable->position, "D_DECL_IDRED", "%s has already been declared differently, at %s:%u",
 		     variable->name, rival->position.file->name, rival->position.line);
 	else
-		symbols_add(&checker->symbols, space, variable->name, symbol);
-	symbol.variable->index = checker->program->variable_count++;
-	*checker->variables_end = symbol.variable;
-	checker->variables_end = &symbol.variable->next;
+		definitions_add(&checker->definitions, space, variable->name, definition);
+	definition.variable->index = checker->program->variable_count++;
+	*checker->variables_end = definition.variable;
+	checker->variables_end = &definition.variable->next;
 }
 
 static _Noreturn void refuse_unknown(struct checker *checker, const struct syntax *name, const char *global_tag)
@@ -161,20 +161,20 @@ static bool is_indexed_builtin(struct checker *checker, const struct syntax *nam
 	return builtin ? strchr(builtin->signature, '(') != NULL : strcmp(name->text, "args") == 0;
 }
 
-static bool takes_keys(const struct symbol *symbol)
+static bool takes_keys(const struct definition *definition)
 {
-	return symbol->parameters || (symbol->variable && symbol->variable->key_count);
+	return definition->parameters || (definition->variable && definition->variable->key_count);
 }
 
 struct node *check_name(struct checker *checker, const struct syntax *syntax)
 {
 	const struct binding *binding = checker_find_binding(checker, syntax);
-	const struct symbol *symbol = find_symbol(checker, syntax);
+	const struct definition *definition = find_symbol(checker, syntax);
 	uint32_t index;
 
 	if (binding)
 		return check_binding(checker, binding, syntax->position);
-	if (is_builtin(checker, syntax) ? is_indexed_builtin(checker, syntax) : symbol && takes_keys(symbol))
+	if (is_builtin(checker, syntax) ? is_indexed_builtin(checker, syntax) : definition && takes_keys(definition))
 		FAIL(checker, syntax->position, syntax->storage == STORAGE_GLOBAL ? "D_IDENT_BADREF" : "D_PROTO_LEN",
 		     "%s is an array with keys, and cannot be used as a whole", spell(checker, syntax));
 	if (is_builtin(checker, syntax) && checker_is_argument_name(syntax->text, &index)) {
@@ -185,13 +185,13 @@ struct node *check_name(struct checker *checker, const struct syntax *syntax)
 	}
 	if (is_builtin(checker, syntax))
 		return check_builtin(checker, checker->find_builtin(syntax->text), syntax->position, NULL, NULL);
-	if (!symbol)
+	if (!definition)
 		refuse_unknown(checker, syntax, "D_IDENT_UNDEF");
-	if (symbol->variable)
-		return refer(checker, syntax, symbol->variable, NULL);
-	if (symbol->body)
-		return check_inline(checker, symbol, syntax, NULL);
-	return node_integer(checker, syntax->position, symbol->type, symbol->value);
+	if (definition->variable)
+		return refer(checker, syntax, definition->variable, NULL);
+	if (definition->body)
+		return check_inline(checker, definition, syntax, NULL);
+	return node_integer(checker, syntax->position, definition->type, definition->value);
 }
 
 struct node *check_element(struct checker *checker, const struct syntax *syntax)
@@ -209,15 +209,15 @@ struct node *check_element(struct checker *checker, const struct syntax *syntax)
 			return NULL;
 		return check_builtin(checker, checker->find_builtin(name->text), name->position, syntax->arguments, NULL);
 	}
-	const struct symbol *symbol = find_symbol(checker, name);
+	const struct definition *definition = find_symbol(checker, name);
 
-	if (!symbol)
+	if (!definition)
 		refuse_unknown(checker, name, "D_VAR_UNDEF");
-	if (!takes_keys(symbol))
+	if (!takes_keys(definition))
 		return NULL;
-	if (symbol->body)
-		return check_inline(checker, symbol, name, syntax->arguments);
-	return refer(checker, name, symbol->variable, check_keys(checker, syntax->arguments, false));
+	if (definition->body)
+		return check_inline(checker, definition, name, syntax->arguments);
+	return refer(checker, name, definition->variable, check_keys(checker, syntax->arguments, false));
 }
 
 /* The name that an assignment to `target` would introduce, or NULL. */
@@ -227,10 +227,12 @@ static const struct syntax *find_new_name(struct checker *checker, const struct 
 
 	if (name->kind != SYNTAX_NAME || checker_find_binding(checker, name) || is_builtin(checker, name))
 		return NULL;
-	const struct symbol *symbol = find_symbol(checker, name);
+	const struct definition *definition = find_symbol(checker, name);
 
-	return !symbol || symbol->scope == SCOPE_NOTE || (symbol->scope == SCOPE_PROFILE && !symbol->variable) ? name
-	                                                                                                       : NULL;
+	return !definition || definition->scope == SCOPE_NOTE ||
+	               (definition->scope == SCOPE_PROFILE && !definition->variable)
+	           ? name
+	           : NULL;
 }
 
 static struct node *introduce(struct checker *checker, const struct syntax *target, const struct syntax *name,
@@ -278,7 +280,7 @@ static void require_writable(struct checker *checker, const struct syntax *assig
 	const struct syntax *syntax = assignment->left;
 	const struct syntax *name = syntax->kind == SYNTAX_INDEX ? syntax->left : syntax;
 	const struct node *root = target;
-	const struct symbol *symbol = name->kind == SYNTAX_NAME ? find_symbol(checker, name) : NULL;
+	const struct definition *definition = name->kind == SYNTAX_NAME ? find_symbol(checker, name) : NULL;
 	bool is_place = name->kind == SYNTAX_NAME || syntax->kind == SYNTAX_INDEX || syntax->kind == SYNTAX_MEMBER ||
 	                syntax->kind == SYNTAX_ARROW || syntax->kind == SYNTAX_DEREFERENCE;
 
@@ -289,7 +291,7 @@ static void require_writable(struct checker *checker, const struct syntax *assig
 		     "operator %s needs a variable, a member or an element to change", assignment->text);
 	if (root->kind == NODE_DEREFERENCE && !may_point_to_own_memory(root->left))
 		FAIL(checker, assignment->position, "D_OP_WRITE", "a script cannot write to the traced process");
-	if ((root->kind != NODE_VARIABLE && root->kind != NODE_DEREFERENCE) || (symbol && symbol->body))
+	if ((root->kind != NODE_VARIABLE && root->kind != NODE_DEREFERENCE) || (definition && definition->body))
 		FAIL(checker, assignment->position, "D_OP_WRITE", "operator %s cannot change this: it is read-only",
 		     assignment->text);
 }

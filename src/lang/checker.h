@@ -2,9 +2,9 @@
 #pragma once
 
 #include "lang/compile.h"
+#include "lang/definitions.h"
 #include "lang/failure.h"
 #include "lang/notes.h"
-#include "lang/symbols.h"
 #include "util/vector.h"
 
 /* A parameter of the inline or translator that is being expanded. */
@@ -24,7 +24,7 @@ struct checker {
 	const struct matcher *matcher;
 	struct notes *notes;
 	const struct type *string;
-	struct symbols symbols;
+	struct definitions definitions;
 	struct translator *translators;
 	struct variable **variables_end;
 	struct aggregation **aggregations_end;
@@ -95,7 +95,7 @@ void checker_match_keys(struct checker *checker, struct node *use, const char *n
                         uint32_t count);
 void checker_declare(struct checker *checker, const struct variable *variable);
 /* Defines an enumerator or an inline. */
-void checker_define(struct checker *checker, const char *name, struct symbol symbol);
+void checker_define(struct checker *checker, const char *name, struct definition definition);
 bool checker_is_taken(struct checker *checker, const char *name);
 
 /* check_inline.c */
@@ -103,11 +103,11 @@ syntax_check check_xlate;
 /* xlate<type>(syntax), where `input` is that syntax checked; NULL if there is no such translator. */
 struct node *check_translation(struct checker *checker, const struct syntax *syntax, const struct node *input,
                                const struct type *type);
-void checker_define_inline(struct checker *checker, const char *name, struct symbol symbol);
+void checker_define_inline(struct checker *checker, const char *name, struct definition definition);
 void checker_define_translator(struct checker *checker, struct translator *translator);
 const struct binding *checker_find_binding(const struct checker *checker, const struct syntax *name);
 struct node *check_binding(struct checker *checker, const struct binding *binding, struct position position);
-struct node *check_inline(struct checker *checker, const struct symbol *symbol, const struct syntax *name,
+struct node *check_inline(struct checker *checker, const struct definition *definition, const struct syntax *name,
                           const struct syntax *arguments);
 
 /* check_call.c */

@@ -30,7 +30,7 @@ static void start(struct compilation *compilation)
 		.matcher = &compilation->request->matcher,
 		.notes = &compilation->notes,
 		.string = arena_copy(arena, &string, sizeof(string)),
-		.symbols.arena = arena,
+		.definitions.arena = arena,
 		.variables_end = &program->variables,
 		.aggregations_end = &program->aggregations,
 	};
@@ -59,7 +59,7 @@ static void refuse_unknown_mentions(struct compilation *compilation)
 		if (mention->is_provider && !provider_find(checker->program->providers, name))
 			FAIL(checker, mention->position, "D_PRAGMA_DEPEND",
 			     "the script requires the provider %s, which is neither built in nor declared", name);
-		if (!mention->is_provider && !symbols_look_up(&checker->symbols, NAMES_GLOBAL, name))
+		if (!mention->is_provider && !definitions_look_up(&checker->definitions, NAMES_GLOBAL, name))
 			FAIL(checker, mention->position, "D_PRAGMA_UNUSED", "this pragma is about %s, which is never declared",
 			     name);
 	}
@@ -96,7 +96,7 @@ static bool run(struct compilation *compilation)
 	/* `#pragma D option strsize` applies to the whole program, but structs above it were laid out with the old size. So
 	 * parse again. */
 	if (compilation->settings->strsize != compilation->checker.string->size) {
-		symbols_clear(&compilation->checker.symbols);
+		definitions_clear(&compilation->checker.definitions);
 		program_free(compilation->checker.program);
 		start(compilation);
 		parse_sources(compilation);
@@ -116,7 +116,7 @@ struct program *program_compile(const struct compile_request *request, struct se
 	start(&compilation);
 	bool is_valid = run(&compilation);
 
-	symbols_clear(&compilation.checker.symbols);
+	definitions_clear(&compilation.checker.definitions);
 	if (is_valid)
 		return compilation.checker.program;
 	program_free(compilation.checker.program);

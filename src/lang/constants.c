@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "abi/machine.h"
-#include "lang/symbols.h"
+#include "lang/definitions.h"
 
 #define SYSTEM(name) \
 	{                \

@@ -64,7 +64,7 @@ static struct provider *parse_note(const struct notes *notes, const struct sourc
 
 	checker->program->providers = known;
 	/* The names that it has defined stay. */
-	memcpy(outer.symbols.tables, checker->symbols.tables, sizeof(outer.symbols.tables));
+	memcpy(outer.definitions.tables, checker->definitions.tables, sizeof(outer.definitions.tables));
 	*checker = outer;
 	return declared;
 }

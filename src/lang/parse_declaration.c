@@ -4,13 +4,13 @@
 
 static void declare_typedef(struct parser *parser, const struct declarator *declarator)
 {
-	struct symbols *symbols = &parser->checker->symbols;
+	struct definitions *definitions = &parser->checker->definitions;
 	const struct type *type = declarator->type;
 
 	if (declarator->keys)
 		FAIL(parser, declarator->position, "D_DECL_DYNOBJ", "a typedef cannot name an associative array");
-	if (symbols_find_rival(symbols, NAMES_TYPEDEF, declarator->name) ||
-	    symbols_find_rival(symbols, NAMES_GLOBAL, declarator->name) ||
+	if (definitions_find_rival(definitions, NAMES_TYPEDEF, declarator->name) ||
+	    definitions_find_rival(definitions, NAMES_GLOBAL, declarator->name) ||
 	    checker_is_taken(parser->checker, declarator->name))
 		FAIL(parser, declarator->position, "D_DECL_IDRED", "identifier redeclared: %s", declarator->name);
 	/* Copy the type to give it the typedef's name. Not a struct or union: those are compared by address, and an
@@ -23,7 +23,7 @@ static void declare_typedef(struct parser *parser, const struct declarator *decl
 	} else if (strcmp(type->name, "struct") == 0 || strcmp(type->name, "union") == 0) {
 		((struct type *)type)->name = declarator->name; /* it has no tag, so this is its only name */
 	}
-	symbols_add(symbols, NAMES_TYPEDEF, declarator->name, (struct symbol){.type = type});
+	definitions_add(definitions, NAMES_TYPEDEF, declarator->name, (struct definition){.type = type});
 }
 
 static void declare_variable(struct parser *parser, enum storage_class class, const struct declarator *declarator)
@@ -39,7 +39,7 @@ static void declare_variable(struct parser *parser, enum storage_class class, co
 	if (variable.type->kind == TYPE_ARRAY && variable.type->count == 0)
 		FAIL(parser, variable.position, "D_DECL_ARRNULL", "%s needs a dimension, or the types of its keys",
 		     variable.name);
-	if (symbols_find_rival(&parser->checker->symbols, NAMES_TYPEDEF, variable.name))
+	if (definitions_find_rival(&parser->checker->definitions, NAMES_TYPEDEF, variable.name))
 		FAIL(parser, variable.position, "D_DECL_IDRED", "%s is a type; choose another name", variable.name);
 	parser_require_object(parser, variable.position, variable.type);
 	if (declarator->keys)
@@ -52,7 +52,7 @@ static void declare_variable(struct parser *parser, enum storage_class class, co
 static void declare(struct parser *parser, const struct specifiers *specifiers)
 {
 	struct declarator declarator = parse_declarator(parser, specifiers->type);
-	struct symbols *symbols = &parser->checker->symbols;
+	struct definitions *definitions = &parser->checker->definitions;
 	bool is_function = declarator.type->kind == TYPE_VOID && declarator.type->target;
 	bool is_variable = specifiers->class != CLASS_EXTERN && !is_function;
 
@@ -65,7 +65,7 @@ static void declare(struct parser *parser, const struct specifiers *specifiers)
 	else if (is_variable)
 		declare_variable(parser, specifiers->class, &declarator);
 	else if (parser->lexer.is_trusted) /* a provider file's, from a system header, is dropped */
-		symbols_add(symbols, NAMES_EXTERN, declarator.name, (struct symbol){.type = declarator.type});
+		definitions_add(definitions, NAMES_EXTERN, declarator.name, (struct definition){.type = declarator.type});
 	if (parser_sees(parser, "="))
 		FAIL(parser, parser->token.position, "D_SYNTAX",
 		     "syntax error: a declaration cannot give a value; assign it in a BEGIN clause, or declare it inline");
@@ -99,7 +99,8 @@ void parse_inline(struct parser *parser)
 	parser_expect(parser, "inline");
 	struct specifiers specifiers = parse_specifiers(parser);
 	struct declarator declarator = parse_declarator(parser, specifiers.type);
-	struct symbol symbol = {.position = declarator.position, .type = declarator.type, .parameters = declarator.keys};
+	struct definition definition = {
+		.position = declarator.position, .type = declarator.type, .parameters = declarator.keys};
 
 	if (!declarator.name)
 		FAIL(parser, declarator.position, "D_DECL_USELESS", "an inline needs a name, as in inline int LIMIT = 10;");
@@ -110,9 +111,9 @@ void parse_inline(struct parser *parser)
 		FAIL(parser, specifiers.position, "D_DECL_BADCLASS", "an inline cannot have a storage class");
 	parser_require_object(parser, declarator.position, declarator.type);
 	parser_expect(parser, "=");
-	symbol.body = parse_assignment(parser);
+	definition.body = parse_assignment(parser);
 	parser_expect(parser, ";");
-	checker_define_inline(parser->checker, declarator.name, symbol);
+	checker_define_inline(parser->checker, declarator.name, definition);
 }
 
 /* translation: identifier "=" assignment ";" */

@@ -128,7 +128,7 @@ static struct syntax *parse_name(struct parser *parser)
 	struct syntax *syntax = take(parser, SYNTAX_NAME, NULL);
 
 	syntax->on_thread = strcmp(syntax->text, "thread") == 0 && parser_sees(parser, "->") &&
-	                    !symbols_look_up(&parser->checker->symbols, NAMES_GLOBAL, "thread");
+	                    !definitions_look_up(&parser->checker->definitions, NAMES_GLOBAL, "thread");
 	if (!is_keyword && !syntax->on_thread)
 		return syntax;
 	syntax->storage = strcmp(syntax->text, "this") == 0 ? STORAGE_THIS : STORAGE_SELF;

@@ -372,7 +372,7 @@ void parse_provider(struct parser *parser)
 	if (*lexer_skip_blanks(&parser->lexer) == ';')
 		parser_take(parser);
 	/* An entity rule depends on how its probes are declared, which a binary may tell. */
-	if (block.entities && parser->checker->symbols.scope == SCOPE_SCRIPT)
+	if (block.entities && parser->checker->definitions.scope == SCOPE_SCRIPT)
 		notes_read(parser->checker->notes,
 		           &(struct description){.text = name, .provider = name, .module = "", .function = "", .name = ""},
 		           false);

@@ -12,7 +12,7 @@ struct layout {
 /* Consumes `struct TAG`, `union TAG` or `enum TAG`, and finds or declares that type. */
 static struct type *parse_tag(struct parser *parser, enum type_kind kind)
 {
-	struct symbols *symbols = &parser->checker->symbols;
+	struct definitions *definitions = &parser->checker->definitions;
 	const char *keyword = parser_take(parser).text;
 	struct type *type = arena_new(parser->arena, sizeof(*type));
 
@@ -24,13 +24,13 @@ static struct type *parse_tag(struct parser *parser, enum type_kind kind)
 	}
 	struct token tag = parser_expect_identifier(parser, "a tag or '{'");
 	bool is_definition = parser_sees(parser, "{");
-	const struct symbol *known = symbols_look_up(symbols, NAMES_TAG, tag.text);
+	const struct definition *known = definitions_look_up(definitions, NAMES_TAG, tag.text);
 
 	type->name = arena_format(parser->arena, "%s %s", keyword, tag.text);
-	if (known && is_definition && known->type->alignment && symbols_find_rival(symbols, NAMES_TAG, tag.text))
+	if (known && is_definition && known->type->alignment && definitions_find_rival(definitions, NAMES_TAG, tag.text))
 		FAIL(parser, tag.position, "D_DECL_TYPERED", "type redeclared: %s", known->type->name);
-	if (!known || (is_definition && (known->type->alignment || known->scope != symbols->scope))) {
-		symbols_add(symbols, NAMES_TAG, tag.text, (struct symbol){.type = type, .tagged = type});
+	if (!known || (is_definition && (known->type->alignment || known->scope != definitions->scope))) {
+		definitions_add(definitions, NAMES_TAG, tag.text, (struct definition){.type = type, .tagged = type});
 		return type;
 	}
 	if (known->type->kind != kind)
@@ -182,7 +182,7 @@ static struct enumerator *parse_enumerator(struct parser *parser, int64_t value)
 	if (value < INT32_MIN || value > INT32_MAX)
 		FAIL(parser, name.position, "D_DECL_ENOFLOW", "the value of %s does not fit in an int", name.text);
 	checker_define(parser->checker, name.text,
-	               (struct symbol){.position = name.position, .type = &type_int, .value = value});
+	               (struct definition){.position = name.position, .type = &type_int, .value = value});
 	struct enumerator enumerator = {.name = name.text, .value = value};
 
 	return arena_copy(parser->arena, &enumerator, sizeof(enumerator));

@@ -40,7 +40,7 @@ static const char *next_word(struct parser *parser)
 static bool is_type_word(struct parser *parser, const char *word)
 {
 	return find_word(bases, word) >= 0 || find_word(modifiers, word) >= 0 || find_word(qualifiers, word) >= 0 ||
-	       symbols_look_up(&parser->checker->symbols, NAMES_TYPEDEF, word);
+	       definitions_look_up(&parser->checker->definitions, NAMES_TYPEDEF, word);
 }
 
 bool parser_is_specifier(struct parser *parser, const char *word)
@@ -52,7 +52,7 @@ bool parser_sees_type(struct parser *parser)
 {
 	const char *word = next_word(parser);
 
-	return is_type_word(parser, word) && !symbols_find_rival(&parser->checker->symbols, NAMES_GLOBAL, word);
+	return is_type_word(parser, word) && !definitions_find_rival(&parser->checker->definitions, NAMES_GLOBAL, word);
 }
 
 void parser_skip_group(struct parser *parser, const char *open, const char *close)
@@ -117,13 +117,13 @@ static bool accept_base(struct parser *parser, struct specifiers *specifiers, st
 	const char *word = next_word(parser);
 
 	if (find_word(bases, word) < 0) {
-		const struct symbol *symbol = symbols_look_up(&parser->checker->symbols, NAMES_TYPEDEF, word);
+		const struct definition *definition = definitions_look_up(&parser->checker->definitions, NAMES_TYPEDEF, word);
 
 		/* After a type, a typedef's name is the name that is being declared. */
-		if (!symbol || words->base || has_modifier(words))
+		if (!definition || words->base || has_modifier(words))
 			return false;
 		parser_take(parser);
-		words->base = symbol->type;
+		words->base = definition->type;
 		words->is_named = true;
 		return true;
 	}

@@ -174,7 +174,7 @@ void parse_source(struct parser *parser, const struct source *source)
 	parser->depth = 0;
 	parser->provider_entry_count = 0;
 	parser->lexer.is_trusted = source->kind != SOURCE_UNTRUSTED && source->kind != SOURCE_DECLARATIONS;
-	parser->checker->symbols.scope = scopes[source->kind];
+	parser->checker->definitions.scope = scopes[source->kind];
 	lexer_start(&parser->lexer, file);
 	/* No item looks past its last token, which leaves the lexer free to read a probe description next. */
 	for (const char *text; (text = lexer_skip_blanks(&parser->lexer)) != file->text + file->size;) {

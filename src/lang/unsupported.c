@@ -33,7 +33,7 @@ void checker_refuse_unsupported(struct checker *checker, const struct syntax *na
 	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
 		if (strstr(refusals[i].names, word))
 			FAIL(checker, name->position, "D_UNSUPPORTED", "%s is not supported: %s", name->text, refusals[i].reason);
-	if (symbols_look_up(&checker->symbols, NAMES_EXTERN, name->text))
+	if (definitions_look_up(&checker->definitions, NAMES_EXTERN, name->text))
 		FAIL(checker, name->position, "D_UNSUPPORTED",
 		     "%s is not supported: a script cannot reach external functions or variables", name->text);
 }
@@ -43,7 +43,7 @@ struct node *check_process_member(struct checker *checker, const struct syntax *
 	const struct syntax *object = syntax->left;
 
 	if (syntax->kind != SYNTAX_ARROW || object->kind != SYNTAX_NAME || object->storage != STORAGE_GLOBAL ||
-	    checker_find_binding(checker, object) || symbols_look_up(&checker->symbols, NAMES_GLOBAL, object->text))
+	    checker_find_binding(checker, object) || definitions_look_up(&checker->definitions, NAMES_GLOBAL, object->text))
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(counterparts); i++) {
 		if (strcmp(counterparts[i].object, object->text) != 0 || strcmp(counterparts[i].member, syntax->text) != 0)

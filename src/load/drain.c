@@ -63,8 +63,8 @@ bool engine_wants_drain(const struct engine *engine)
 	       (engine->maps.constants[ABI_AGGREGATION_SIZE] - index_end(&engine->maps)) / 4;
 }
 
-static void walk_entries(const struct plan *plan, const char *at, const char *end, engine_partial_callback *callback,
-                         void *context)
+static void walk_entries(const struct record_schema *schema, const char *at, const char *end,
+                         engine_partial_callback *callback, void *context)
 {
 	while (at + sizeof(struct abi_entry) <= end) {
 		const struct abi_entry *entry = (const struct abi_entry *)at;
@@ -76,7 +76,7 @@ static void walk_entries(const struct plan *plan, const char *at, const char *en
 		at += sizeof(*entry) + entry->key_size;
 		memcpy(&partial, at, size);
 		at += size;
-		if (plan->aggregators[entry->identity.aggregation] == AGGREGATOR_HISTOGRAM)
+		if (schema->aggregators[entry->identity.aggregation] == AGGREGATOR_HISTOGRAM)
 			partial = (struct abi_partial){.count = 1, .value = partial.value, .value_high = (int64_t)partial.count};
 		callback(context, entry->identity.aggregation, entry + 1, entry->key_size, entry->identity.bucket, &partial);
 	}
@@ -97,7 +97,7 @@ void engine_drain(struct engine *engine, engine_partial_callback *callback, void
 
 	if (!widen_view(engine, epoch, end))
 		memory_exhausted();
-	walk_entries(&engine->image->plan, view->bytes + start, view->bytes + (end < view->size ? end : view->size),
+	walk_entries(&engine->compiled->schema, view->bytes + start, view->bytes + (end < view->size ? end : view->size),
 	             callback, context);
 	memset(view->bytes, 0, start);
 }

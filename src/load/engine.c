@@ -4,16 +4,16 @@
 #include "load/state.h"
 #include "util/clock.h"
 
-struct engine *engine_new(const struct image *image, const struct settings *settings,
+struct engine *engine_new(const struct compiled_script *compiled, const struct settings *settings,
                           const struct engine_options *options, struct error *error)
 {
 	struct engine *engine = memory_new(1, sizeof(*engine));
 
-	engine->image = image;
+	engine->compiled = compiled;
 	engine->diagnostics = options->diagnostics;
 	engine->features = options->features;
 	engine->runtime = runtime_open(error);
-	if (!engine->runtime || maps_init(&engine->maps, image, settings, options, error) ||
+	if (!engine->runtime || maps_init(&engine->maps, compiled, settings, options, error) ||
 	    ring_open(&engine->ring, &engine->maps, error) || drain_open(engine, error) ||
 	    programs_open(engine, settings, options, error)) {
 		engine_free(engine);
@@ -130,6 +130,6 @@ void engine_maintain(struct engine *engine)
 void *engine_unwind_memory(const struct engine *engine, size_t *size, bool *needs_tables)
 {
 	*size = engine->maps.unwind_size;
-	*needs_tables = engine->image->needs & NEED_UNWINDING;
+	*needs_tables = engine->compiled->needs & NEED_UNWINDING;
 	return *size ? engine->maps.memory + engine->maps.constants[ABI_UNWIND] : NULL;
 }

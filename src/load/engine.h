@@ -48,8 +48,8 @@ struct engine_site {
 
 struct engine;
 
-/* The engine borrows the image. Until engine_start(), only engine_fire() runs clauses. */
-struct engine *engine_new(const struct image *image, const struct settings *settings,
+/* The engine borrows the compiled script. Until engine_start(), only engine_fire() runs clauses. */
+struct engine *engine_new(const struct compiled_script *compiled, const struct settings *settings,
                           const struct engine_options *options, struct error *error);
 void engine_free(struct engine *engine);
 

@@ -77,32 +77,33 @@ static uint64_t reserve(uint64_t *end, uint64_t size)
 }
 
 /* Whether some clause with that need runs in a traced process, and so at a rate that the script does not set. */
-static bool is_needed_at_speed(const struct image *image, const struct engine_options *options, unsigned need)
+static bool is_needed_at_speed(const struct compiled_script *compiled, const struct engine_options *options,
+                               unsigned need)
 {
 	for (const struct engine_program *program = options->programs; program < options->programs + options->program_count;
 	     program++) {
-		for (uint32_t i = 0; program->kind->runs_in_targets && i < image->plan.program->clause_count; i++) {
-			if (program->clauses[i] && (image->clauses[i].needs & need))
+		for (uint32_t i = 0; program->kind->runs_in_targets && i < compiled->schema.program->clause_count; i++) {
+			if (program->clauses[i] && (compiled->clauses[i].needs & need))
 				return true;
 		}
 	}
 	return false;
 }
 
-static void size_frames(uint64_t *constants, const struct image *image, const struct settings *settings)
+static void size_frames(uint64_t *constants, const struct compiled_script *compiled, const struct settings *settings)
 {
-	const struct layout *layout = &image->layout;
+	const struct layout *layout = &compiled->layout;
 	uint64_t size = 0, cpus = cpu_count();
 	uint64_t context = sizeof(struct abi_record) + layout->string_room + sizeof(struct abi_fault);
 
-	if (image->needs & NEED_SCRATCH)
+	if (compiled->needs & NEED_SCRATCH)
 		constants[ABI_SCRATCH_SIZE] =
 			settings->scratchsize ? settings->scratchsize : larger(8 * KIB, 2ULL * layout->string_room);
 	constants[ABI_KEY_SIZE] = layout->key_size;
 	constants[ABI_FRAME_LOCALS] = LAYOUT_LOCALS;
 	reserve(&size, (uint64_t)layout->temporaries + layout->temporaries_size);
-	constants[ABI_FRAME_ENTITY_NAME] = reserve(&size, image->needs & NEED_ENTITIES ? ABI_ENTITY_NAME_SIZE + 8 : 0);
-	constants[ABI_FRAME_TOKENS] = reserve(&size, image->needs & NEED_TOKENS ? layout->string_room : 0);
+	constants[ABI_FRAME_ENTITY_NAME] = reserve(&size, compiled->needs & NEED_ENTITIES ? ABI_ENTITY_NAME_SIZE + 8 : 0);
+	constants[ABI_FRAME_TOKENS] = reserve(&size, compiled->needs & NEED_TOKENS ? layout->string_room : 0);
 	constants[ABI_FRAME_KEY] = reserve(&size, layout->key_size);
 	constants[ABI_FRAME_RECORD] = reserve(&size, context + layout->record_size);
 	constants[ABI_FRAME_SCRATCH] = reserve(&size, constants[ABI_SCRATCH_SIZE]);
@@ -116,35 +117,36 @@ static void size_frames(uint64_t *constants, const struct image *image, const st
 	constants[ABI_FRAME_COUNT] = count;
 }
 
-static void size_aggregations(uint64_t *constants, const struct image *image, const struct settings *settings,
-                              const struct engine_options *options)
+static void size_aggregations(uint64_t *constants, const struct compiled_script *compiled,
+                              const struct settings *settings, const struct engine_options *options)
 {
 	uint64_t size = settings->aggsize;
 
-	if (!size && image->plan.program->aggregation_count)
-		size = is_needed_at_speed(image, options, NEED_KEYED_AGGREGATIONS)
+	if (!size && compiled->schema.program->aggregation_count)
+		size = is_needed_at_speed(compiled, options, NEED_KEYED_AGGREGATIONS)
 		           ? 40 * MIB
-		           : larger(2 * MIB, 16ULL * image->layout.key_size);
+		           : larger(2 * MIB, 16ULL * compiled->layout.key_size);
 	size = ROUND_UP(larger(size / 2, 1), page_size());
 	constants[ABI_AGGREGATION_SIZE] = size;
 	constants[ABI_AGGREGATION_SLOTS] = power_of_two_from(size / 128);
 }
 
-static uint64_t size_unwind(const struct image *image, const struct settings *settings,
+static uint64_t size_unwind(const struct compiled_script *compiled, const struct settings *settings,
                             const struct engine_options *options)
 {
-	if (!(image->needs & NEED_UNWINDING))
-		return image->plan.uses_symbols ? 1 * MIB : 0;
+	if (!(compiled->needs & NEED_UNWINDING))
+		return compiled->schema.uses_symbols ? 1 * MIB : 0;
 	if (settings->unwindsize)
 		return larger(settings->unwindsize, 1 * MIB);
 	return options->all_processes ? 96 * MIB : 32 * MIB;
 }
 
 /* Returns the size of the whole. */
-static uint64_t size_memory(struct maps *maps, const struct image *image, const struct engine_options *options)
+static uint64_t size_memory(struct maps *maps, const struct compiled_script *compiled,
+                            const struct engine_options *options)
 {
-	const struct layout *layout = &image->layout;
-	uint64_t *constants = maps->constants, end = ABI_CONTROL_ADDRESS, clauses = image->plan.program->clause_count;
+	const struct layout *layout = &compiled->layout;
+	uint64_t *constants = maps->constants, end = ABI_CONTROL_ADDRESS, clauses = compiled->schema.program->clause_count;
 	uint64_t span = larger(constants[ABI_FRAME_SIZE], layout->object_size + ABI_WRITE_PIECE) +
 	                maps->shapes[ABI_MAP_THREADS].value_size + layout->string_room;
 
@@ -177,11 +179,11 @@ static struct map_shape hash_shape(uint32_t key_size, uint32_t value_size, uint6
 	                          (uint32_t)larger(smaller(capacity, largest), 1), BPF_F_NO_PREALLOC};
 }
 
-static void shape_maps(struct maps *maps, const struct image *image, const struct settings *settings)
+static void shape_maps(struct maps *maps, const struct compiled_script *compiled, const struct settings *settings)
 {
-	const struct layout *layout = &image->layout;
+	const struct layout *layout = &compiled->layout;
 	struct map_shape *shapes = maps->shapes;
-	bool has_entities = (image->needs & NEED_ENTITIES) && layout->owned_size;
+	bool has_entities = (compiled->needs & NEED_ENTITIES) && layout->owned_size;
 	uint32_t owned = (uint32_t)larger(layout->owned_size, sizeof(struct abi_owner));
 
 	shapes[ABI_MAP_DOORBELL] = (struct map_shape){.type = BPF_MAP_TYPE_RINGBUF, .capacity = (uint32_t)page_size()};
@@ -255,13 +257,13 @@ static int make_shared(struct maps *maps, enum abi_link map, uint64_t size, stru
 	return maps_descriptor(maps, map, error);
 }
 
-static int make_ring(struct maps *maps, const struct image *image, const struct settings *settings,
+static int make_ring(struct maps *maps, const struct compiled_script *compiled, const struct settings *settings,
                      const struct engine_options *options, struct error *error)
 {
 	/* Formats that show each record's context write some twenty times the bytes, so a burst can outrun the file. */
-	uint64_t for_bursts = image->record_context ? 64 * MIB : 16 * MIB;
-	uint64_t usual = is_needed_at_speed(image, options, NEED_RECORDS) ? for_bursts : 1 * MIB;
-	uint64_t wanted = settings->bufsize ? settings->bufsize : larger(usual, 4ULL * image->layout.record_size);
+	uint64_t for_bursts = compiled->record_context ? 64 * MIB : 16 * MIB;
+	uint64_t usual = is_needed_at_speed(compiled, options, NEED_RECORDS) ? for_bursts : 1 * MIB;
+	uint64_t wanted = settings->bufsize ? settings->bufsize : larger(usual, 4ULL * compiled->layout.record_size);
 	uint64_t beside = sizeof(struct abi_ring) + maps->constants[ABI_FRAME_SIZE] + sizeof(uint64_t);
 	uint64_t size = power_of_two_from(larger(wanted, page_size()));
 
@@ -270,10 +272,10 @@ static int make_ring(struct maps *maps, const struct image *image, const struct 
 	return make_shared(maps, ABI_MAP_RING, size + beside, error);
 }
 
-static int make_memory(struct maps *maps, const struct image *image, const struct engine_options *options,
+static int make_memory(struct maps *maps, const struct compiled_script *compiled, const struct engine_options *options,
                        struct error *error)
 {
-	uint64_t size = size_memory(maps, image, options);
+	uint64_t size = size_memory(maps, compiled, options);
 
 	if (size > largest_memory)
 		return error_set(error, ERANGE,
@@ -282,33 +284,33 @@ static int make_memory(struct maps *maps, const struct image *image, const struc
 	return make_shared(maps, ABI_MAP_MEMORY, size, error);
 }
 
-int maps_init(struct maps *maps, const struct image *image, const struct settings *settings,
+int maps_init(struct maps *maps, const struct compiled_script *compiled, const struct settings *settings,
               const struct engine_options *options, struct error *error)
 {
 	uint64_t *constants = maps->constants;
 
-	constants[ABI_STRSIZE] = image->layout.strsize;
+	constants[ABI_STRSIZE] = compiled->layout.strsize;
 	constants[ABI_NSPEC] = settings->nspec;
-	constants[ABI_OWNED_SIZE] = image->layout.owned_size;
-	constants[ABI_BLOCK_SIZE] = image->layout.block_size;
-	constants[ABI_RECORD_CONTEXT] = image->record_context;
-	constants[ABI_HAS_ENTITIES] = (image->needs & NEED_ENTITIES) != 0;
+	constants[ABI_OWNED_SIZE] = compiled->layout.owned_size;
+	constants[ABI_BLOCK_SIZE] = compiled->layout.block_size;
+	constants[ABI_RECORD_CONTEXT] = compiled->record_context;
+	constants[ABI_HAS_ENTITIES] = (compiled->needs & NEED_ENTITIES) != 0;
 	constants[ABI_ALL_PROCESSES] = options->all_processes;
 	constants[ABI_CGROUP_ID] = options->cgroup_id;
 	constants[ABI_CGROUP_LEVEL] = options->cgroup_level;
-	size_frames(constants, image, settings);
-	size_aggregations(constants, image, settings, options);
-	shape_maps(maps, image, settings);
-	maps->unwind_size = size_unwind(image, settings, options);
+	size_frames(constants, compiled, settings);
+	size_aggregations(constants, compiled, settings, options);
+	shape_maps(maps, compiled, settings);
+	maps->unwind_size = size_unwind(compiled, settings, options);
 
 	int descriptor = options->scope_map ? fcntl(options->scope_map, F_DUPFD_CLOEXEC, 0) : 0;
 
 	if (descriptor < 0)
 		return error_from_errno(error, "cannot share the set of traced processes");
 	maps->descriptors[ABI_MAP_SCOPE] = descriptor;
-	descriptor = make_memory(maps, image, options, error);
+	descriptor = make_memory(maps, compiled, options, error);
 
-	if (descriptor < 0 || make_ring(maps, image, settings, options, error) < 0)
+	if (descriptor < 0 || make_ring(maps, compiled, settings, options, error) < 0)
 		return -error->code;
 
 	void *memory = mmap(NULL, constants[ABI_AGGREGATIONS], PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
@@ -317,8 +319,9 @@ int maps_init(struct maps *maps, const struct image *image, const struct setting
 		return error_from_errno(error, "cannot map the script's memory");
 	maps->memory = memory;
 	maps->control = (struct abi_control *)(maps->memory + ABI_CONTROL_ADDRESS);
-	if (image->layout.constants.size)
-		memcpy(maps->memory + constants[ABI_CONSTANTS], image->layout.constants.bytes, image->layout.constants.size);
+	if (compiled->layout.constants.size)
+		memcpy(maps->memory + constants[ABI_CONSTANTS], compiled->layout.constants.bytes,
+		       compiled->layout.constants.size);
 	if (getrandom(maps->control->digest_key, sizeof(maps->control->digest_key), GRND_INSECURE) < 0)
 		return error_from_errno(error, "cannot get random bytes");
 	return 0;

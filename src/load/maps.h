@@ -19,7 +19,7 @@ struct maps {
 };
 
 /* Sizes it all, and makes the memory and the ring. `maps` must be zeroed, and must be freed whatever the result. */
-int maps_init(struct maps *maps, const struct image *image, const struct settings *settings,
+int maps_init(struct maps *maps, const struct compiled_script *compiled, const struct settings *settings,
               const struct engine_options *options, struct error *error);
 /* Before the map of threads is made: see bpf/runtime/thread_storage.c. */
 void maps_keep_threads_in_hash(struct maps *maps, const struct settings *settings);

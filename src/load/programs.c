@@ -99,19 +99,19 @@ static int start_cpu_clock(struct engine *engine, struct error *error)
 int programs_open(struct engine *engine, const struct settings *settings, const struct engine_options *options,
                   struct error *error)
 {
-	size_t clause_count = engine->image->plan.program->clause_count;
+	size_t clause_count = engine->compiled->schema.program->clause_count;
 
 	for (size_t i = 0; i < options->program_count; i++) {
-		struct program_slot slot = {.plan = options->programs[i]};
+		struct program_slot slot = {.schema = options->programs[i]};
 
-		slot.plan.clauses =
-			memcpy(memory_new(clause_count, sizeof(bool)), slot.plan.clauses, clause_count * sizeof(bool));
+		slot.schema.clauses =
+			memcpy(memory_new(clause_count, sizeof(bool)), slot.schema.clauses, clause_count * sizeof(bool));
 		vector_push(&engine->programs.slots, slot);
 	}
 	engine->programs.inlining = settings->inlining;
 	if (discover_kernel(engine, settings, error) < 0)
 		return -error->code;
-	return engine->image->needs & NEED_CPU_TIME ? start_cpu_clock(engine, error) : 0;
+	return engine->compiled->needs & NEED_CPU_TIME ? start_cpu_clock(engine, error) : 0;
 }
 
 void programs_close(struct programs *programs)
@@ -123,7 +123,7 @@ void programs_close(struct programs *programs)
 	vector_each (slot, &programs->slots) {
 		if (slot->descriptor)
 			close(slot->descriptor);
-		free(slot->plan.clauses);
+		free(slot->schema.clauses);
 	}
 	vector_free(&programs->slots);
 }
@@ -131,7 +131,7 @@ void programs_close(struct programs *programs)
 static struct program_slot *find_slot(const struct engine *engine, const struct program_kind *kind)
 {
 	vector_each (slot, &engine->programs.slots)
-		if (slot->plan.kind == kind)
+		if (slot->schema.kind == kind)
 			return slot;
 	return NULL;
 }
@@ -144,7 +144,7 @@ static void free_code(void *code)
 
 static int load_slot(struct engine *engine, struct program_slot *slot, struct error *error)
 {
-	const struct program_kind *kind = slot->plan.kind;
+	const struct program_kind *kind = slot->schema.kind;
 	const struct program_slot *errors = find_slot(engine, &program_error);
 	struct entry_code entry = kind->entry;
 	struct table functions = {0};
@@ -156,8 +156,8 @@ static int load_slot(struct engine *engine, struct program_slot *slot, struct er
 		.inlining = kind->is_hot ? engine->programs.inlining : INLINING_OFF,
 	};
 
-	if (slot->plan.filter)
-		entry.filter = slot->plan.filter;
+	if (slot->schema.filter)
+		entry.filter = slot->schema.filter;
 	if (slot->tracepoint.is_classic) {
 		request.type = BPF_PROG_TYPE_TRACEPOINT;
 		entry.begin_offsets[0] = kind->classic_offset;
@@ -167,7 +167,7 @@ static int load_slot(struct engine *engine, struct program_slot *slot, struct er
 		request.is_sleepable = engine->features.sleepable;
 		request.attach_type = engine->features.uprobe_multi ? KERNEL_TRACE_UPROBE_MULTI : 0;
 	}
-	entry_generate(&functions, engine->image, &entry, slot->plan.clauses, errors ? errors->plan.clauses : NULL);
+	entry_generate(&functions, engine->compiled, &entry, slot->schema.clauses, errors ? errors->schema.clauses : NULL);
 
 	int program = load(engine, request, error);
 

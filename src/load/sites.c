@@ -34,7 +34,7 @@ static uint32_t intern(struct engine *engine, const void *bytes, size_t size)
 
 static bool intern_clauses(struct engine *engine, struct abi_site *written, const struct engine_site *site)
 {
-	size_t count = engine->image->plan.program->clause_count;
+	size_t count = engine->compiled->schema.program->clause_count;
 	uint8_t *flags = memory_new(count, sizeof(*flags));
 	uint32_t *statements = memory_new(count, sizeof(*statements));
 
@@ -56,7 +56,7 @@ static bool intern_names(struct engine *engine, struct abi_site *written, const 
 	for (int i = 0; i < ABI_NAME_COUNT; i++) {
 		const char *name = names[i] ? names[i] : "";
 
-		written->names[i] = intern(engine, name, strnlen(name, engine->image->layout.strsize) + 1);
+		written->names[i] = intern(engine, name, strnlen(name, engine->compiled->layout.strsize) + 1);
 		if (!written->names[i])
 			return false;
 	}
@@ -68,8 +68,8 @@ static bool inherits_entity(const struct engine *engine, const struct engine_sit
 {
 	if (!site->clauses || (site->flags & ABI_SITE_ENTITY))
 		return false;
-	list_each (clause, engine->image->plan.program->clauses) {
-		if (site->clauses[clause->index] && (clause->uses_self || engine->image->record_context))
+	list_each (clause, engine->compiled->schema.program->clauses) {
+		if (site->clauses[clause->index] && (clause->uses_self || engine->compiled->record_context))
 			return true;
 	}
 	return false;
@@ -98,7 +98,7 @@ int64_t engine_add_site(struct engine *engine, const struct engine_site *site, s
 		                 "programs are running, or name fewer probes");
 	memcpy(engine->maps.memory + address, &written, sizeof(written));
 	if (inherits_entity(engine, site))
-		engine->maps.control->has_heirs = true;
+		engine->maps.control->some_site_inherits_entity = true;
 	return address;
 }
 

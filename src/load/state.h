@@ -38,7 +38,7 @@ void sweep_if_due(struct engine *engine, uint64_t now);
 
 /* programs.c */
 struct program_slot {
-	struct engine_program plan;
+	struct engine_program schema;
 	int descriptor; /* 0 until loaded */
 	struct tracepoint tracepoint;
 };
@@ -54,7 +54,7 @@ void programs_close(struct programs *programs);
 void programs_report_skips(struct programs *programs, const struct diagnostics *diagnostics);
 
 struct engine {
-	const struct image *image;
+	const struct compiled_script *compiled;
 	struct features features;
 	struct runtime *runtime;
 	struct maps maps;

@@ -95,7 +95,7 @@ void sweep_if_due(struct engine *engine, uint64_t now)
 	const struct maps *maps = &engine->maps;
 	struct abi_control *control = maps->control;
 	bool has_rested = now - engine->swept.time > rest;
-	enum abi_link tightest = engine->image->layout.block_size ? ABI_MAP_BLOCKS : ABI_MAP_WORDS;
+	enum abi_link tightest = engine->compiled->layout.block_size ? ABI_MAP_BLOCKS : ABI_MAP_WORDS;
 
 	if (!has_grown(control->owned_count, engine->swept.owned_elements, maps->shapes[tightest].capacity, has_rested) &&
 	    !has_grown(control->entity_count / 8, engine->swept.entities / 8, maps->shapes[ABI_MAP_ENTITIES].capacity / 8,
@@ -107,7 +107,7 @@ void sweep_if_due(struct engine *engine, uint64_t now)
 
 	engine_wait_for_firings(engine, true);
 	if (sweep_map(&sweep, maps, ABI_MAP_ENTITIES, is_dead_entity, &control->entity_count) >= 0 &&
-	    engine->image->layout.has_owned_elements) {
+	    engine->compiled->layout.has_owned_elements) {
 		int64_t words = sweep_map(&sweep, maps, ABI_MAP_WORDS, is_dead_element, &control->word_count);
 		int64_t blocks = sweep_map(&sweep, maps, ABI_MAP_BLOCKS, is_dead_element, &control->block_count);
 

@@ -1,7 +1,7 @@
 /* What has been aggregated under one key, and the figures that follow from it. A zeroed tally is empty. */
 #pragma once
 
-#include "codegen/plan.h"
+#include "codegen/record_schema.h"
 
 struct tally_bucket {
 	uint32_t index;

@@ -26,7 +26,7 @@ void session_free(struct session *session, enum command_fate fate)
 	attachment_set_free(session->attachments);
 	stacks_free(session->stacks);
 	engine_free(session->engine);
-	image_free(session->image);
+	compiled_script_free(session->compiled);
 	enabler_free(&session->enabler);
 	match_set_free(&session->matches);
 	program_free(session->program);
@@ -153,13 +153,14 @@ static int generate(struct session *session, struct error *error)
 	const struct session_request *request = &session->request;
 	bool record_context = request->output.format->needs_context || request->settings->flowindent;
 
-	session->image = image_new(session->program, request->settings, record_context, error);
-	if (!session->image)
+	session->compiled = compiled_script_new(session->program, request->settings, record_context, error);
+	if (!session->compiled)
 		return -error->code;
 	if (request->code_dump)
-		image_dump(session->image, request->code_dump);
+		compiled_script_dump(session->compiled, request->code_dump);
 	for (size_t i = 0; i < request->output.expectation_count; i++)
-		if (consumer_check_expectation(image_plan(session->image), request->output.expectations[i], error) < 0)
+		if (consumer_check_expectation(compiled_script_schema(session->compiled), request->output.expectations[i],
+		                               error) < 0)
 			return -error->code;
 	return 0;
 }
@@ -245,7 +246,7 @@ static int load(struct session *session, struct error *error)
 	program_plan_init(&plan, &session->matches.requests, &session->matches.builtins);
 	options.programs = plan.programs.items;
 	options.program_count = plan.programs.count;
-	session->engine = engine_new(session->image, session->request.settings, &options, error);
+	session->engine = engine_new(session->compiled, session->request.settings, &options, error);
 	program_plan_free(&plan);
 	if (!session->engine)
 		return -error->code;
@@ -283,8 +284,8 @@ static int open_output(struct session *session, struct error *error)
 	options.names =
 		(struct name_source){.context = session, .probe = name_probe, .symbol = session->stacks ? name_address : NULL};
 	options.journal = &session->journal;
-	session->consumer =
-		consumer_new(image_plan(session->image), session->request.settings, session->engine, &options, error);
+	session->consumer = consumer_new(compiled_script_schema(session->compiled), session->request.settings,
+	                                 session->engine, &options, error);
 	return session->consumer ? 0 : -error->code;
 }
 

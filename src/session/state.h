@@ -30,7 +30,7 @@ struct session {
 	struct program *program;
 	struct match_set matches;
 	struct enabler enabler;
-	struct image *image;
+	struct compiled_script *compiled;
 	struct engine *engine;
 	struct stacks *stacks; /* NULL unless the script has stacks or symbols */
 	struct consumer *consumer;

@@ -1,8 +1,8 @@
 /* Writes unwind tables and each process's ranges to the memory that the in-kernel unwinder reads. */
 #include "stacks/stacks.h"
 
+#include "stacks/address_spaces.h"
 #include "stacks/cfi.h"
-#include "stacks/spaces.h"
 #include "util/buffer.h"
 
 enum {
@@ -17,7 +17,7 @@ struct shared_table {
 };
 
 struct stacks {
-	struct spaces spaces;
+	struct address_spaces spaces;
 	char *shared;
 	size_t size, tables_start;
 	size_t next_space, next_table;
@@ -44,7 +44,7 @@ void stacks_free(struct stacks *stacks)
 {
 	if (!stacks)
 		return;
-	spaces_free(&stacks->spaces);
+	address_spaces_free(&stacks->spaces);
 	table_free(&stacks->tables, free);
 	table_free(&stacks->rules, NULL);
 	free(stacks);
@@ -130,7 +130,7 @@ static bool is_published(const struct stacks *stacks, const struct buffer *image
 
 /* A space is never changed in place, since a firing may be reading it. One that the circle overwrites no longer names
  * its process, which then asks for it again. */
-static void publish(struct stacks *stacks, const struct space *space)
+static void publish(struct stacks *stacks, const struct address_space *space)
 {
 	struct abi_unwind *unwind = (struct abi_unwind *)stacks->shared;
 	struct abi_space header = {.pid = (uint32_t)space->pid, .layout = space->layout, .word_size = 8};
@@ -165,7 +165,7 @@ static void publish(struct stacks *stacks, const struct space *space)
 
 void stacks_learn(struct stacks *stacks, pid_t pid)
 {
-	publish(stacks, spaces_read(&stacks->spaces, pid));
+	publish(stacks, address_spaces_read(&stacks->spaces, pid));
 }
 
 void stacks_maintain(struct stacks *stacks)
@@ -179,7 +179,7 @@ void stacks_maintain(struct stacks *stacks)
 
 		if (!request)
 			continue;
-		publish(stacks, spaces_refresh(&stacks->spaces, (pid_t)(uint32_t)request, (uint32_t)(request >> 32)));
+		publish(stacks, address_spaces_refresh(&stacks->spaces, (pid_t)(uint32_t)request, (uint32_t)(request >> 32)));
 		__atomic_store_n(&unwind->requests[i], 0, __ATOMIC_RELEASE);
 	}
 }
@@ -187,5 +187,5 @@ void stacks_maintain(struct stacks *stacks)
 void stacks_name(struct stacks *stacks, pid_t pid, uint64_t address, struct symbol_names *names)
 {
 	stacks_maintain(stacks);
-	spaces_name(&stacks->spaces, pid, address, names);
+	address_spaces_name(&stacks->spaces, pid, address, names);
 }

@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!program && (!error.tag || !error.text[0]))
 		abort();
 	if (program)
-		image_free(image_new(program, &settings, size % 2, &error));
+		compiled_script_free(compiled_script_new(program, &settings, size % 2, &error));
 	program_free(program);
 	return 0;
 }

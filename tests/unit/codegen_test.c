@@ -23,11 +23,11 @@ static const char *generate(const char *text, struct error *error)
 	if (!program)
 		fail_msg("%s", error->text);
 
-	struct image *image = image_new(program, &settings, false, error);
+	struct compiled_script *compiled = compiled_script_new(program, &settings, false, error);
 
-	if (image)
+	if (compiled)
 		error->text[0] = '\0';
-	image_free(image);
+	compiled_script_free(compiled);
 	program_free(program);
 	return error->text;
 }

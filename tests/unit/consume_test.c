@@ -45,7 +45,7 @@ struct script {
 	struct aggregation aggregation;
 	struct program program;
 	enum aggregator aggregator;
-	struct plan plan;
+	struct record_schema schema;
 	struct totals totals;
 };
 
@@ -63,9 +63,9 @@ static struct total *start(struct script *script, const struct type *key_type)
 		.aggregation = {.name = "a", .key_types = &script->key_type, .key_count = 1},
 		.program = {.aggregations = &script->aggregation, .aggregation_count = 1},
 		.aggregator = AGGREGATOR_SUM,
-		.plan = {.program = &script->program, .aggregators = &script->aggregator},
+		.schema = {.program = &script->program, .aggregators = &script->aggregator},
 	};
-	totals_init(&script->totals, &script->plan, (struct name_source){.symbol = name_by_page});
+	totals_init(&script->totals, &script->schema, (struct name_source){.symbol = name_by_page});
 	return script->totals.items;
 }
 
@@ -77,7 +77,7 @@ static void add(struct script *script, uint64_t key, int64_t value)
 static void assert_holds(struct script *script, const char *text)
 {
 	struct error error;
-	struct expectation *expectation = expect_parse(&script->plan, text, &error);
+	struct expectation *expectation = expect_parse(&script->schema, text, &error);
 	struct buffer actual = {0};
 
 	assert_non_null(expectation);
@@ -169,7 +169,7 @@ static void malformed_expectations_are_explained(void **state)
 	(void)state;
 	start(&script, &type_symbol);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		if (expect_parse(&script.plan, cases[i][0], &error) || !strstr(error.text, cases[i][1]))
+		if (expect_parse(&script.schema, cases[i][0], &error) || !strstr(error.text, cases[i][1]))
 			fail_msg("%s: %s", cases[i][0], error.text);
 	totals_free(&script.totals);
 }

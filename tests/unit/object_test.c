@@ -80,7 +80,7 @@ static void test_discarded_sites(void **state)
 	object_free(object);
 }
 
-static void test_carriers(void **state)
+static void test_spare_instructions(void **state)
 {
 	struct object *object = open_fixture("toolchains/gcc-O2");
 
@@ -216,7 +216,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_sites),
 		cmocka_unit_test(test_discarded_sites),
-		cmocka_unit_test(test_carriers),
+		cmocka_unit_test(test_spare_instructions),
 #ifdef __x86_64__
 		cmocka_unit_test(test_odd_sites),
 #endif

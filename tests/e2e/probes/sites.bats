@@ -78,7 +78,7 @@ check_all_values() {
 	assert_contains "$stderr" 'the symbol private_value was stripped'
 }
 
-@test "a stripped lld program has fewer carriers than semaphores, and misses nothing" {
+@test "a stripped lld program has fewer spare instructions than semaphores, and misses nothing" {
 	strip -o stripped "$TOOLCHAINS/gcc-lld"
 	trace -qn "${PORTABLE%operands:::exported*}" -c ./stripped
 	assert_output "$(sed -E '$d; s/^[a-z_]+ / /' <<<"$PORTABLE_VALUES")"

@@ -45,7 +45,7 @@ enum aggregator {
 	AGGREGATOR_HISTOGRAM,
 };
 
-struct plan {
+struct record_schema {
 	const struct program *program;
 	VECTOR(struct action) actions;
 	enum aggregator *aggregators; /* by the aggregation's index */

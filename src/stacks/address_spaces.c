@@ -1,5 +1,5 @@
 /* Keeps each process's mapped files, and names addresses from them. */
-#include "stacks/spaces.h"
+#include "stacks/address_spaces.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -27,7 +27,7 @@ static uint32_t read_layout(pid_t thread)
 }
 
 /* The kernel gives every 64-bit process the same vDSO, so ours stands for theirs. */
-static struct object *copy_own_vdso(struct spaces *spaces)
+static struct object *copy_own_vdso(struct address_spaces *spaces)
 {
 	struct object *object = NULL;
 	struct mappings own;
@@ -49,7 +49,8 @@ static struct object *copy_own_vdso(struct spaces *spaces)
 	return object;
 }
 
-static struct object *find_object(struct spaces *spaces, const struct mappings *mappings, const struct mapping *mapping)
+static struct object *find_object(struct address_spaces *spaces, const struct mappings *mappings,
+                                  const struct mapping *mapping)
 {
 	struct error ignored;
 
@@ -63,7 +64,7 @@ static struct object *find_object(struct spaces *spaces, const struct mappings *
 }
 
 /* Adds the mapping, and the extent of all its file's segments. */
-static void add_regions(struct space *space, const struct mapping *mapping, struct object *object)
+static void add_regions(struct address_space *space, const struct mapping *mapping, struct object *object)
 {
 	struct region code = {.start = mapping->start, .end = mapping->end, .is_executable = true};
 	struct region whole = {.start = UINT64_MAX, .object = object};
@@ -99,7 +100,7 @@ static struct region_key key_of(const struct region *region)
 }
 
 /* Takes over the fresh regions. Returns whether they differ. */
-static bool replace_regions(struct space *space, struct space *fresh)
+static bool replace_regions(struct address_space *space, struct address_space *fresh)
 {
 	bool has_changed = fresh->regions.count != space->regions.count;
 	struct table present = {0};
@@ -125,7 +126,7 @@ static bool replace_regions(struct space *space, struct space *fresh)
 	return has_changed;
 }
 
-static void hold_perf_map(struct space *space)
+static void hold_perf_map(struct address_space *space)
 {
 	vector_each (region, &space->regions) {
 		/* The vsyscall page lies in the kernel's half. */
@@ -136,19 +137,19 @@ static void hold_perf_map(struct space *space)
 		perf_map_hold(space->perf_map);
 }
 
-static struct space *find_space(struct spaces *spaces, pid_t pid)
+static struct address_space *find_space(struct address_spaces *spaces, pid_t pid)
 {
 	struct table_entry *entry = table_put(&spaces->by_pid, &pid, sizeof(pid));
 
 	if (!entry->value) {
-		entry->value = memory_new(1, sizeof(struct space));
-		((struct space *)entry->value)->pid = pid;
+		entry->value = memory_new(1, sizeof(struct address_space));
+		((struct address_space *)entry->value)->pid = pid;
 	}
 	return entry->value;
 }
 
 /* A process that exits halfway through would seem to have lost its files, so its layout is checked at both ends. */
-static bool read_regions(struct spaces *spaces, pid_t pid, struct space *fresh)
+static bool read_regions(struct address_spaces *spaces, pid_t pid, struct address_space *fresh)
 {
 	struct mappings mappings;
 	struct error ignored;
@@ -168,9 +169,9 @@ static bool read_regions(struct spaces *spaces, pid_t pid, struct space *fresh)
 	return is_whole;
 }
 
-struct space *spaces_read(struct spaces *spaces, pid_t pid)
+struct address_space *address_spaces_read(struct address_spaces *spaces, pid_t pid)
 {
-	struct space *space = find_space(spaces, pid), fresh = {0};
+	struct address_space *space = find_space(spaces, pid), fresh = {0};
 	bool is_read = read_regions(spaces, pid, &fresh);
 
 	if (is_read && replace_regions(space, &fresh))
@@ -185,13 +186,13 @@ struct space *spaces_read(struct spaces *spaces, pid_t pid)
 	return space;
 }
 
-struct space *spaces_refresh(struct spaces *spaces, pid_t pid, uint32_t layout)
+struct address_space *address_spaces_refresh(struct address_spaces *spaces, pid_t pid, uint32_t layout)
 {
-	const struct space *relative = table_get(&spaces->by_layout, &layout, sizeof(layout));
-	struct space *space = find_space(spaces, pid);
+	const struct address_space *relative = table_get(&spaces->by_layout, &layout, sizeof(layout));
+	struct address_space *space = find_space(spaces, pid);
 
 	if (space->layout != layout) {
-		struct space inherited = {.layout = layout};
+		struct address_space inherited = {.layout = layout};
 
 		for (size_t i = 0; relative && relative->layout == layout && i < relative->regions.count; i++)
 			vector_push(&inherited.regions, relative->regions.items[i]);
@@ -199,7 +200,7 @@ struct space *spaces_refresh(struct spaces *spaces, pid_t pid, uint32_t layout)
 	} else if (clock_now() < space->next_reading_ns) {
 		return space;
 	}
-	return spaces_read(spaces, pid);
+	return address_spaces_read(spaces, pid);
 }
 
 static const struct region *find_region(const struct region *regions, size_t count, uint64_t address)
@@ -211,7 +212,7 @@ static const struct region *find_region(const struct region *regions, size_t cou
 	return NULL;
 }
 
-static const struct region *locate(struct spaces *spaces, struct space *space, uint64_t address)
+static const struct region *locate(struct address_spaces *spaces, struct address_space *space, uint64_t address)
 {
 	const struct region *region = find_region(space->regions.items, space->regions.count, address);
 
@@ -219,13 +220,13 @@ static const struct region *locate(struct spaces *spaces, struct space *space, u
 		region = find_region(space->former.items, space->former.count, address);
 	if (region || clock_now() < space->next_reading_ns)
 		return region;
-	spaces_read(spaces, space->pid);
+	address_spaces_read(spaces, space->pid);
 	return find_region(space->regions.items, space->regions.count, address);
 }
 
-void spaces_name(struct spaces *spaces, pid_t pid, uint64_t address, struct symbol_names *names)
+void address_spaces_name(struct address_spaces *spaces, pid_t pid, uint64_t address, struct symbol_names *names)
 {
-	struct space *space = find_space(spaces, pid);
+	struct address_space *space = find_space(spaces, pid);
 	const struct region *region = locate(spaces, space, address);
 	const struct symbol *symbol = NULL;
 
@@ -245,7 +246,7 @@ void spaces_name(struct spaces *spaces, pid_t pid, uint64_t address, struct symb
 
 static void free_space(void *item)
 {
-	struct space *space = item;
+	struct address_space *space = item;
 
 	vector_free(&space->regions);
 	vector_free(&space->former);
@@ -253,7 +254,7 @@ static void free_space(void *item)
 	free(space);
 }
 
-void spaces_free(struct spaces *spaces)
+void address_spaces_free(struct address_spaces *spaces)
 {
 	table_free(&spaces->by_pid, free_space);
 	table_free(&spaces->by_layout, NULL);

@@ -13,7 +13,7 @@ struct region {
 	bool is_executable;    /* else it is the whole of a file, data included, and serves only for names */
 };
 
-struct space {
+struct address_space {
 	pid_t pid;
 	uint32_t layout;               /* see abi_layout() */
 	VECTOR(struct region) regions; /* as last seen; the executable ones are in order */
@@ -22,7 +22,7 @@ struct space {
 	uint64_t next_reading_ns, patience_ns;
 };
 
-struct spaces {
+struct address_spaces {
 	struct catalog catalog;
 	struct table by_pid;    /* owns them */
 	struct table by_layout; /* the latest that was read with each */
@@ -31,10 +31,11 @@ struct spaces {
 };
 
 /* Reads the process's mappings now. If it cannot be read, its space stays as it was. */
-struct space *spaces_read(struct spaces *spaces, pid_t pid) __attribute__((returns_nonnull));
+struct address_space *address_spaces_read(struct address_spaces *spaces, pid_t pid) __attribute__((returns_nonnull));
 /* The same for a process that had this layout a moment ago, but ever less often while nothing changes. If it is gone
  * already, it gets the mappings of the process that it was forked from. */
-struct space *spaces_refresh(struct spaces *spaces, pid_t pid, uint32_t layout) __attribute__((returns_nonnull));
+struct address_space *address_spaces_refresh(struct address_spaces *spaces, pid_t pid, uint32_t layout)
+	__attribute__((returns_nonnull));
 /* Fills what is known of the address. The strings last until the next call. */
-void spaces_name(struct spaces *spaces, pid_t pid, uint64_t address, struct symbol_names *names);
-void spaces_free(struct spaces *spaces);
+void address_spaces_name(struct address_spaces *spaces, pid_t pid, uint64_t address, struct symbol_names *names);
+void address_spaces_free(struct address_spaces *spaces);

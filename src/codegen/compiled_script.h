@@ -27,8 +27,8 @@ struct compiled_clause {
 	unsigned needs;
 };
 
-struct image {
-	struct plan plan;
+struct compiled_script {
+	struct record_schema schema;
 	struct layout layout;
 	struct compiled_clause *clauses;
 	unsigned needs;

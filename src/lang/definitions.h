@@ -26,7 +26,7 @@ enum name_space {
 };
 
 /* With none of `variable`, `body` and `aggregation`, it is a type or a constant. */
-struct symbol {
+struct definition {
 	enum scope scope;
 	struct position position;
 	const struct type *type;
@@ -38,18 +38,19 @@ struct symbol {
 	const struct parameter *parameters; /* of an inline array */
 };
 
-struct symbols {
+struct definitions {
 	struct arena *arena;
 	enum scope scope; /* where definitions go */
 	struct table tables[SCOPE_COUNT][NAMES_COUNT];
 };
 
 /* Returns NULL for an unknown name. */
-struct symbol *symbols_look_up(struct symbols *symbols, enum name_space space, const char *name);
+struct definition *definitions_look_up(struct definitions *definitions, enum name_space space, const char *name);
 /* Looks only in the current scope: finds what a new definition of the name would redeclare. */
-struct symbol *symbols_find_rival(struct symbols *symbols, enum name_space space, const char *name);
-struct symbol *symbols_add(struct symbols *symbols, enum name_space space, const char *name, struct symbol symbol);
-void symbols_clear(struct symbols *symbols);
+struct definition *definitions_find_rival(struct definitions *definitions, enum name_space space, const char *name);
+struct definition *definitions_add(struct definitions *definitions, enum name_space space, const char *name,
+                                   struct definition definition);
+void definitions_clear(struct definitions *definitions);
 
 /* constants.c: NULL, errno values, signals, registers and the like. */
 bool constant_find(const char *name, int64_t *value);

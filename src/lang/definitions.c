@@ -1,0 +1,61 @@
+/* The symbol tables. Predefined names enter them when they are first looked up. */
+#include "lang/definitions.h"
+
+#include <string.h>
+
+static struct definition *add(struct definitions *definitions, enum name_space space, const char *name,
+                              struct definition definition)
+{
+	struct definition *copy = arena_copy(definitions->arena, &definition, sizeof(definition));
+
+	table_put(&definitions->tables[definition.scope][space], name, strlen(name))->value = copy;
+	return copy;
+}
+
+static struct definition *find_predefined(struct definitions *definitions, enum name_space space, const char *name)
+{
+	struct definition definition = {.scope = SCOPE_PREDEFINED};
+
+	if (space == NAMES_TYPEDEF)
+		definition.type = type_find_predefined(name);
+	else if (space == NAMES_GLOBAL && constant_find(name, &definition.value))
+		definition.type = definition.value == (int32_t)definition.value ? &type_int : &type_int64;
+	return definition.type ? add(definitions, space, name, definition) : NULL;
+}
+
+struct definition *definitions_look_up(struct definitions *definitions, enum name_space space, const char *name)
+{
+	struct definition *definition = NULL;
+
+	if (definitions->scope == SCOPE_NOTE)
+		definition = table_get(&definitions->tables[SCOPE_NOTE][space], name, strlen(name));
+	for (size_t scope = definitions->scope == SCOPE_NOTE ? SCOPE_PREDEFINED : definitions->scope;
+	     !definition && scope < SCOPE_COUNT; scope++) {
+		definition = table_get(&definitions->tables[scope][space], name, strlen(name));
+		if (!definition && scope == SCOPE_PREDEFINED)
+			definition = find_predefined(definitions, space, name);
+	}
+	return definition;
+}
+
+struct definition *definitions_find_rival(struct definitions *definitions, enum name_space space, const char *name)
+{
+	/* A note may repeat a definition: two binaries can carry the same declarations. */
+	if (definitions->scope == SCOPE_NOTE)
+		return NULL;
+	return table_get(&definitions->tables[definitions->scope][space], name, strlen(name));
+}
+
+struct definition *definitions_add(struct definitions *definitions, enum name_space space, const char *name,
+                                   struct definition definition)
+{
+	definition.scope = definitions->scope;
+	return add(definitions, space, name, definition);
+}
+
+void definitions_clear(struct definitions *definitions)
+{
+	for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+		for (size_t space = 0; space < NAMES_COUNT; space++)
+			table_free(&definitions->tables[scope][space], NULL);
+}
