@@ -202,6 +202,12 @@ INLINE u64 add_sized(char *base, u64 offset, u64 size, u64 delta)
 		*state = in_memory;                               \
 	}
 
+/* The bytes of the stack at this address. */
+INLINE u64 stack_size(u64 stack)
+{
+	return sizeof(struct abi_stack) + ((const struct abi_stack *)at(stack))->depth * sizeof(u64);
+}
+
 /* pointers.c */
 u64 memory_move(u64 to, u64 from, u64 size);
 u64 user_read(u64 frame, u64 to, u64 from, u64 size);

@@ -293,9 +293,10 @@ FUNCTION stack_caller(u64 frame, u64 room)
 	           : 0;
 }
 
+/* A variable that is not set gives address 0, which reads as a stack with no frames. */
 FUNCTION put_stack(u64 cursor, u64 stack)
 {
-	u64 size = sizeof(struct abi_stack) + ((const struct abi_stack *)at(stack))->depth * sizeof(u64);
+	u64 size = stack_size(stack);
 
 	return memory_move(cursor, stack, size) + size;
 }

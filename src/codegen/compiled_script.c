@@ -21,20 +21,40 @@ static int generate_clauses(struct compiled_script *compiled, const struct setti
 	return 0;
 }
 
-struct compiled_script *compiled_script_new(const struct program *program, const struct settings *settings,
-                                            bool record_context, struct error *error)
+static struct compiled_script *generate(const struct program *program, const struct settings *settings,
+                                        uint32_t stack_size, struct error *error)
 {
 	struct compiled_script *compiled = memory_new(1, sizeof(*compiled));
 
 	compiled->schema.program = program;
 	compiled->schema.aggregators = arena_new(&compiled->arena, program->aggregation_count * sizeof(enum aggregator));
 	compiled->clauses = arena_new(&compiled->arena, program->clause_count * sizeof(*compiled->clauses));
-	compiled->record_context = record_context;
-	if (layout_init(&compiled->layout, program, (uint32_t)settings->strsize, error) ||
-	    generate_clauses(compiled, settings, error)) {
+
+	int result = layout_init(&compiled->layout, program, (uint32_t)settings->strsize, error);
+
+	compiled->layout.stack_size = stack_size;
+	if (result || generate_clauses(compiled, settings, error)) {
 		compiled_script_free(compiled);
 		return NULL;
 	}
+	return compiled;
+}
+
+struct compiled_script *compiled_script_new(const struct program *program, const struct settings *settings,
+                                            bool record_context, struct error *error)
+{
+	struct compiled_script *compiled = generate(program, settings, sizeof(struct abi_stack), error);
+
+	/* A variable can bring any clause's stack to any other, so their largest size must be known from the start. */
+	if (compiled && compiled->layout.keeps_stacks) {
+		uint32_t stack_size = compiled->layout.stack_size;
+
+		compiled_script_free(compiled);
+		compiled = generate(program, settings, stack_size, error);
+	}
+	if (!compiled)
+		return NULL;
+	compiled->record_context = record_context;
 	if (record_context)
 		compiled->needs |= NEED_ENTITIES;
 	if (!program->may_meet_entities)

@@ -103,7 +103,7 @@ static void emit_comparison(struct generator *generator, const struct node *node
 	struct code *code = generator->code;
 	bool is_string = node->left->type->kind == TYPE_STRING;
 
-	emit_operands(generator, node, emit_value);
+	emit_operands(generator, node, node->right->type->kind == TYPE_STACK ? emit_kept_stack : emit_value);
 	if (is_string && node->right->type->kind == TYPE_STRING) {
 		code_move(code, R2, R1);
 		code_move(code, R1, R0);
@@ -254,6 +254,20 @@ void emit_value(struct generator *generator, const struct node *node)
 	if (!generator->has_failed)
 		emitters[node->kind](generator, node);
 	generator->usage.slots = slots;
+}
+
+void emit_kept_stack(struct generator *generator, const struct node *node)
+{
+	struct layout *layout = &generator->compiled->layout;
+
+	emit_value(generator, node);
+	layout->keeps_stacks = true;
+	/* The stack is hashed as a key is. */
+	if (layout->key_size < layout->stack_size)
+		layout->key_size = layout->stack_size;
+	code_move(generator->code, R1, R0);
+	generator_temporary(generator, R2, ABI_KEY_WORDS * sizeof(uint64_t));
+	code_call(generator->code, "stack_keep");
 }
 
 void emit_present_value(struct generator *generator, const struct node *node)

@@ -68,6 +68,8 @@ void generator_require(struct generator *generator, int condition, int reg, int3
 void emit_value(struct generator *generator, const struct node *node);
 /* As emit_value, but a NULL string is a fault. */
 void emit_present_value(struct generator *generator, const struct node *node);
+/* As emit_value for a stack, but the address lasts for the run, and is the same for equal stacks. */
+void emit_kept_stack(struct generator *generator, const struct node *node);
 /* R0 = R0 operation R1. */
 void emit_arithmetic(struct generator *generator, enum operation operation, bool is_unsigned);
 

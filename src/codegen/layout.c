@@ -15,7 +15,7 @@ enum {
 bool type_fits_word(const struct type *type)
 {
 	return type->kind != TYPE_STRING && type->kind != TYPE_STRUCT && type->kind != TYPE_UNION &&
-	       type->kind != TYPE_ARRAY && type->kind != TYPE_STACK;
+	       type->kind != TYPE_ARRAY;
 }
 
 static uint64_t variable_size(const struct layout *layout, const struct type *type)
@@ -56,9 +56,6 @@ static int place(struct layout *layout, const struct variable *variable, struct 
 	uint64_t size = variable_size(layout, variable->type);
 	uint64_t owned_room = type_fits_word(variable->type) ? MAX_OWNED_WORDS * 8 : MAX_OWNED_BYTES;
 
-	if (variable->type->kind == TYPE_STACK)
-		return source_error(error, variable->position, "D_OP_INCOMPAT",
-		                    "%s cannot hold a stack; use ustack() as an action or as a key", variable->name);
 	home->size = size > UINT32_MAX / 2 ? UINT32_MAX / 2 : (uint32_t)size;
 	if (layout->object_size < home->size)
 		layout->object_size = home->size;

@@ -30,7 +30,7 @@ struct layout {
 	uint32_t globals_size;
 	uint32_t temporaries; /* where they start in a frame */
 	uint32_t owned_size, block_size;
-	bool has_words, has_owned_elements;
+	bool has_words, has_owned_elements, keeps_stacks;
 	/* The largest needs of any statement, which the generator raises as it goes. */
 	uint32_t temporaries_size, key_size, record_size, object_size, stack_size;
 };

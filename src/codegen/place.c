@@ -359,7 +359,7 @@ static void store(struct generator *generator, const struct place *place, const 
 {
 	bool is_string = place->type->kind == TYPE_STRING || value->type->kind == TYPE_STRING;
 
-	emit_value(generator, value);
+	(place->type->kind == TYPE_STACK ? emit_kept_stack : emit_value)(generator, value);
 	if (type_fits_word(place->type)) {
 		store_scalar(generator, place);
 		return;

@@ -26,6 +26,8 @@ bool node_is_assignable(const struct node *node, const struct type *type)
 		return type_equals(type, node->type) || (type_is_text(type) && type_is_text(node->type));
 	if (type_is_indexable(type))
 		return node_is_zero(node) || point_alike(type, node->type);
+	if (type->kind == TYPE_STACK && node_is_zero(node))
+		return true;
 	if (type->kind == TYPE_INTEGER || type_is_symbolic(type))
 		return node->type->kind == type->kind;
 	return type_equals(type, node->type);

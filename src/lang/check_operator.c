@@ -26,6 +26,11 @@ static bool is_integer(const struct node *node)
 	return node->type->kind == TYPE_INTEGER;
 }
 
+static bool is_stack(const struct node *node)
+{
+	return node->type->kind == TYPE_STACK;
+}
+
 static bool points_to_object(const struct node *node)
 {
 	return type_is_indexable(node->type) && node->type->target->size > 0;
@@ -65,7 +70,7 @@ static void require_integer(struct checker *checker, const struct syntax *syntax
 static void require_condition(struct checker *checker, const struct node *node, const char *tag)
 {
 	checker_require_value(checker, node, tag);
-	if (!type_is_scalar(node->type))
+	if (!type_is_scalar(node->type) && !is_stack(node))
 		FAIL(checker, node->position, tag, "a condition must be an integer or a pointer, not %s%s", node->type->name,
 		     node->type->kind == TYPE_STRING ? "; compare it with \"\" or NULL" : "");
 }
@@ -161,8 +166,10 @@ static struct node *check_comparison(struct checker *checker, const struct synta
 	enum operation operation = syntax->operation;
 	bool is_equality = operation == OP_EQUAL || operation == OP_NOT_EQUAL;
 
-	if (is_equality && node_is_zero(left) && right->type->kind == TYPE_STRING)
+	if (is_equality && node_is_zero(left) && (right->type->kind == TYPE_STRING || is_stack(right)))
 		return binary(checker, right, operation, left, &type_int);
+	if (is_equality && is_stack(left) && node_is_assignable(right, left->type))
+		return binary(checker, left, operation, right, &type_int);
 	if (meet_as_strings(left, right)) {
 		left = node_convert(checker, left, checker->string);
 		right = node_convert(checker, right, checker->string);
@@ -251,8 +258,12 @@ static const struct type *unify(struct checker *checker, const struct syntax *sy
 
 	if (is_integer(left) && is_integer(right))
 		return type_common(left->type, right->type);
+	if (is_stack(left) && node_is_assignable(right, type))
+		return type;
+	if (is_stack(right) && node_is_zero(left))
+		return right->type;
 	if (type_is_symbolic(left->type) || type_is_symbolic(right->type))
-		FAIL(checker, syntax->position, "D_OP_ACT", "?: cannot choose between stacks or symbols");
+		FAIL(checker, syntax->position, "D_OP_ACT", "?: cannot choose between symbols, or a stack and something else");
 	if (type_equals(left->type, right->type) && type->kind != TYPE_ARRAY)
 		return type;
 	if (!nodes_are_compatible_pointers(left, right))

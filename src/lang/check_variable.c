@@ -101,8 +101,8 @@ struct node *check_keys(struct checker *checker, const struct syntax *keys, bool
 		struct node *node = check_expression(checker, key);
 
 		checker_require_value(checker, node, "D_KEY_TYPE");
-		if (type_is_symbolic(node->type) && !may_be_symbolic)
-			FAIL(checker, key->position, "D_KEY_TYPE", "a stack or a symbol can be a key only of an aggregation");
+		if (type_is_symbolic(node->type) && node->type->kind != TYPE_STACK && !may_be_symbolic)
+			FAIL(checker, key->position, "D_KEY_TYPE", "a symbol can be a key only of an aggregation");
 		if (node->type->kind == TYPE_ARRAY && type_is_text(node->type))
 			node = node_convert(checker, node, checker->string);
 		*end = node;

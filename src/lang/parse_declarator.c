@@ -177,6 +177,8 @@ struct declarator parse_declarator(struct parser *parser, const struct type *bas
 		parser_count_node(parser);
 		if (declarator.keys)
 			FAIL(parser, derivation->position, "D_DECL_DYNOBJ", "an associative array cannot be part of another type");
+		if (declarator.type->kind == TYPE_STACK && derivation->kind != DERIVE_TUPLE)
+			FAIL(parser, derivation->position, "D_DECL_DYNOBJ", "a stack cannot be part of another type");
 		if (derivation->kind == DERIVE_POINTER)
 			declarator.type = type_pointer_to(parser->arena, declarator.type);
 		else if (derivation->kind == DERIVE_ARRAY)

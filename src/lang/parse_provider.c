@@ -123,6 +123,8 @@ static struct token parse_probe_parameter(struct parser *parser, struct probe_de
 		parameter.name = written->name;
 		parameter.type = type->kind == TYPE_ARRAY ? type_pointer_to(parser->arena, type->target) : type;
 	}
+	if (parameter.type->kind == TYPE_STACK)
+		FAIL(parser, position, "D_DECL_PROTO_TYPE", "a probe's parameter cannot be a stack");
 	if (parameter.type->kind == TYPE_VOID && (parameter.name || probe->parameter_count || !parser_sees(parser, ")")))
 		FAIL(parser, position, "D_DECL_PROTO_VOID", "void must be the only parameter, and have no name");
 	if (probe->parameter_count == ABI_MAX_ARGUMENTS)

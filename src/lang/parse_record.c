@@ -99,6 +99,8 @@ static void parse_member(struct parser *parser, struct layout *layout, const str
 		FAIL(parser, declarator.position, "D_DECL_MNAME", "a member needs a name");
 	if (declarator.keys)
 		FAIL(parser, declarator.position, "D_DECL_DYNOBJ", "an associative array cannot be a member");
+	if (type->kind == TYPE_STACK)
+		FAIL(parser, declarator.position, "D_DECL_DYNOBJ", "a stack cannot be a member; give it an array of its own");
 	parser_require_object(parser, declarator.position, type);
 	uint64_t width = is_bit_field ? parse_width(parser, &declarator) : (uint64_t)type->size * 8;
 	uint64_t start = place(parser, layout, &declarator, width);

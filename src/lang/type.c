@@ -126,6 +126,7 @@ static const struct type other_types[] = {
 	UNSIGNED("u_int64_t", 8),
 	UNSIGNED("user_addr_t", 8),
 	{.kind = TYPE_POINTER, .name = "caddr_t", .size = 8, .alignment = 8, .target = &type_char},
+	{.kind = TYPE_STACK, .name = "dt_stack_t", .size = 8, .alignment = 8},
 	/* Linux */
 	SIGNED("s8", 1),
 	SIGNED("s16", 2),

@@ -142,7 +142,7 @@ static uint64_t size_unwind(const struct compiled_script *compiled, const struct
 }
 
 /* Returns the size of the whole. */
-static uint64_t size_memory(struct maps *maps, const struct compiled_script *compiled,
+static uint64_t size_memory(struct maps *maps, const struct compiled_script *compiled, const struct settings *settings,
                             const struct engine_options *options)
 {
 	const struct layout *layout = &compiled->layout;
@@ -162,6 +162,9 @@ static uint64_t size_memory(struct maps *maps, const struct compiled_script *com
 	                                (clauses + 2) * (clauses + 64) * 5);
 	maps->sites_end = (uint32_t)end;
 	constants[ABI_UNWIND] = reserve(&end, maps->unwind_size);
+	if (layout->keeps_stacks)
+		constants[ABI_KEPT_STACKS_SIZE] = larger(smaller(settings->dynvarsize / 4, 256 * MIB), 1 * KIB);
+	constants[ABI_KEPT_STACKS] = reserve(&end, constants[ABI_KEPT_STACKS_SIZE]);
 	constants[ABI_FRAMES] = reserve(&end, constants[ABI_FRAME_COUNT] * constants[ABI_FRAME_SIZE]);
 	end = ROUND_UP(end, page_size());
 	constants[ABI_AGGREGATIONS] = reserve(&end, 2 * constants[ABI_AGGREGATION_SIZE]);
@@ -272,10 +275,10 @@ static int make_ring(struct maps *maps, const struct compiled_script *compiled, 
 	return make_shared(maps, ABI_MAP_RING, size + beside, error);
 }
 
-static int make_memory(struct maps *maps, const struct compiled_script *compiled, const struct engine_options *options,
-                       struct error *error)
+static int make_memory(struct maps *maps, const struct compiled_script *compiled, const struct settings *settings,
+                       const struct engine_options *options, struct error *error)
 {
-	uint64_t size = size_memory(maps, compiled, options);
+	uint64_t size = size_memory(maps, compiled, settings, options);
 
 	if (size > largest_memory)
 		return error_set(error, ERANGE,
@@ -308,7 +311,7 @@ int maps_init(struct maps *maps, const struct compiled_script *compiled, const s
 	if (descriptor < 0)
 		return error_from_errno(error, "cannot share the set of traced processes");
 	maps->descriptors[ABI_MAP_SCOPE] = descriptor;
-	descriptor = make_memory(maps, compiled, options, error);
+	descriptor = make_memory(maps, compiled, settings, options, error);
 
 	if (descriptor < 0 || make_ring(maps, compiled, settings, options, error) < 0)
 		return -error->code;

@@ -129,6 +129,28 @@ assert_frames() {
 	assert_matches "$(frames)" '^leaf .stack cut. key +leaf compare .stack cut. 1$'
 }
 
+# bats test_tags=kernels
+@test "each kind of variable holds a stack, for another probe to be charged to" {
+	trace -qc "$CHAIN sort" -n 'dt_stack_t early;
+		syscall::getppid:entry /self->s && self->s == early && kept[7] == early && early != ustack() && !kept[8]/ {
+			@[self->s, seen[early]] = sum(5); printf("%k", kept[8]); self->s = 0; trace(self->s == NULL); }
+		chain:::leaf { this->s = ustack(); self->s = this->s; early = arg0 ? ustack() : 0; kept[7] = self->s; seen[ustack()] = 3; }
+		dt_stack_t kept[int]; self dt_stack_t s; int seen[dt_stack_t];'
+	assert_frames '1 leaf compare libc sort main libc _start 3                5'
+}
+
+@test "a kept stack is whole in a clause that comes before the one that takes it" {
+	trace -qc "$CHAIN deep" -n 'dt_stack_t s; END { printf("%k%s\n", s, "after"); ustack(1); } chain:::leaf { s = ustack(400); }'
+	assert_equal "$(grep -c recurse <<<"$output")" 300
+	assert_contains "$output" after
+}
+
+@test "a stack that finds no room is a drop, and is kept as a cut one" {
+	trace -qc "$CHAIN deep" -x dynvarsize=4k -n 'chain:::leaf { s = ustack(400); trace(s); }'
+	assert_frames '[stack cut]'
+	assert_contains "$stderr" '1 dynamic variable drop'
+}
+
 @test "stock python3 is unwound to its entry point" {
 	trace -qn 'syscall::getppid:entry { ustack(); }' -- /usr/bin/python3 -c 'import os; os.getppid()'
 	assert_matches "$(frames)" '^libc .*_PyEval_EvalFrameDefault .*Py_RunMain Py_BytesMain libc _start$'
