@@ -14,7 +14,13 @@ struct probe_names {
 struct symbol_names {
 	const char *module;   /* the object's file name, without its folder; NULL if unknown */
 	const char *function; /* NULL if unknown */
-	uint64_t offset;      /* from the start of the function */
+	const char *file;     /* of the source, when lines are wanted and known; else NULL */
+	uint32_t line;
+	bool is_inlined; /* it has no frame of its own, and so no offset */
+	/* The calls that were inlined into the function at this address, innermost first. */
+	const struct symbol_names *inlined;
+	size_t inlined_count;
+	uint64_t offset; /* from the start of the function */
 };
 
 /* Each call gets a zeroed answer to fill, and leaves it so if it knows nothing. The strings need only last until the

@@ -42,17 +42,22 @@ void text_add_escaped(struct buffer *out, const char *bytes, size_t size)
 	}
 }
 
-void text_add_location(struct buffer *out, const struct style *style, enum value_kind kind, uint32_t pid,
-                       uint64_t address)
+/* Returns the address without its tag. */
+static uint64_t look_up(const struct style *style, uint32_t pid, uint64_t address, struct symbol_names *names)
 {
-	struct symbol_names names = {0};
 	bool is_return = address >> ABI_RETURN_TAG_SHIFT == ABI_RETURN_TAG;
 
 	if (is_return)
 		address ^= ABI_RETURN_TAG << ABI_RETURN_TAG_SHIFT;
 	if (style->names.symbol)
-		style->names.symbol(style->names.context, pid, address - is_return, &names);
-	names.offset += is_return;
+		style->names.symbol(style->names.context, pid, address - is_return, names);
+	names->offset += is_return;
+	return address;
+}
+
+static void add_symbol(struct buffer *out, const struct style *style, enum value_kind kind, struct symbol_names names,
+                       uint64_t address)
+{
 	if (names.module) {
 		text_add_traced(out, style, names.module, strlen(names.module));
 		if (kind == VALUE_MODULE)
@@ -73,20 +78,63 @@ void text_add_location(struct buffer *out, const struct style *style, enum value
 	}
 }
 
+static void add_frame(struct buffer *out, const struct style *style, enum value_kind kind,
+                      const struct symbol_names *names, uint64_t address)
+{
+	add_symbol(out, style, kind, *names, address);
+	if (names->file) {
+		buffer_add_string(out, TEXT_BEFORE_FILE);
+		text_add_traced(out, style, names->file, strlen(names->file));
+		buffer_format(out, ":%u", names->line);
+	}
+	if (names->is_inlined)
+		buffer_add_string(out, TEXT_INLINED);
+}
+
+void text_add_location(struct buffer *out, const struct style *style, enum value_kind kind, uint32_t pid,
+                       uint64_t address)
+{
+	struct symbol_names names = {0};
+
+	address = look_up(style, pid, address, &names);
+	if (kind == VALUE_ADDRESS)
+		add_frame(out, style, kind, &names, address);
+	else
+		add_symbol(out, style, kind, names, address);
+}
+
+struct buffer text_frames(const struct style *style, enum value_kind kind, const struct value *stack)
+{
+	struct buffer frames = {0};
+
+	for (size_t i = 0; i < value_depth(stack); i++) {
+		struct symbol_names names = {0};
+		uint64_t address = look_up(style, stack->pid, value_frame(stack, i), &names);
+
+		for (size_t level = 0; level <= names.inlined_count; level++) {
+			add_frame(&frames, style, kind, level < names.inlined_count ? &names.inlined[level] : &names, address);
+			buffer_add_char(&frames, '\0');
+		}
+	}
+	if (stack->is_cut)
+		buffer_add(&frames, TEXT_CUT_STACK, sizeof(TEXT_CUT_STACK));
+	return frames;
+}
+
 void text_add_stack(struct buffer *out, const struct style *style, const struct value *stack, int width)
 {
+	struct buffer frames = text_frames(style, VALUE_ADDRESS, stack);
+
 	buffer_add_char(out, '\n');
-	for (size_t i = 0; i < value_depth(stack) + stack->is_cut; i++) {
+	text_each_frame (frame, &frames) {
 		size_t start = out->size;
 
 		digits_repeat(out, ' ', width < 0 ? digits_magnitude(width) : 0);
-		if (i < value_depth(stack))
-			text_add_location(out, style, VALUE_ADDRESS, stack->pid, value_frame(stack, i));
-		else
-			buffer_add_string(out, TEXT_CUT_STACK);
+		buffer_add_string(out, frame);
 		digits_align(out, start, width < 0 ? 0 : width);
 		buffer_add_char(out, '\n');
 	}
+	buffer_free(&frames);
 }
 
 void text_add_dump(struct buffer *out, const char *bytes, size_t size)
@@ -110,13 +158,13 @@ void text_add_dump(struct buffer *out, const char *bytes, size_t size)
 
 static void add_frames(struct buffer *out, const struct style *style, const struct value *stack)
 {
-	for (size_t i = 0; i < value_depth(stack); i++) {
-		if (i > 0)
-			buffer_add_char(out, ' ');
-		text_add_location(out, style, VALUE_ADDRESS, stack->pid, value_frame(stack, i));
+	struct buffer frames = text_frames(style, VALUE_ADDRESS, stack);
+
+	text_each_frame (frame, &frames) {
+		buffer_add_string(out, frame == frames.bytes ? "" : " ");
+		buffer_add_string(out, frame);
 	}
-	if (stack->is_cut)
-		buffer_add_string(out, " " TEXT_CUT_STACK);
+	buffer_free(&frames);
 }
 
 void text_add_plain(struct buffer *out, const struct style *style, const struct value *value)

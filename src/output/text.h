@@ -22,6 +22,15 @@ void text_add_location(struct buffer *out, const struct style *style, enum value
                        uint64_t address);
 /* The last frame of a stack that could not be unwound to its end. */
 #define TEXT_CUT_STACK "[stack cut]"
+/* After a frame's name: module`function at file:line [inlined] */
+#define TEXT_BEFORE_FILE " at "
+#define TEXT_INLINED " [inlined]"
+/* Each frame of a stack, innermost first, with a NUL after it; inlined calls and TEXT_CUT_STACK too. With VALUE_ADDRESS
+ * they have their offsets, and with VALUE_SYMBOL not. The caller frees the buffer. */
+struct buffer text_frames(const struct style *style, enum value_kind kind, const struct value *stack);
+#define text_each_frame(frame, frames)                                                               \
+	for (const char *frame = (frames)->bytes; (frame) && (frame) < (frames)->bytes + (frames)->size; \
+	     (frame) += strlen(frame) + 1)
 /* A frame to a line. A negative width is their indent, and a positive one aligns them right. */
 void text_add_stack(struct buffer *out, const struct style *style, const struct value *stack, int width);
 void text_add_dump(struct buffer *out, const char *bytes, size_t size);

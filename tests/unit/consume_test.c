@@ -53,7 +53,7 @@ static void name_by_page(void *context, uint32_t pid, uint64_t address, struct s
 {
 	(void)context;
 	(void)pid;
-	*names = (struct symbol_names){"m", address < 0x1000 ? "first" : "second", address % 0x1000};
+	*names = (struct symbol_names){"m", address < 0x1000 ? "first" : "second", .offset = address % 0x1000};
 }
 
 static struct total *start(struct script *script, const struct type *key_type)

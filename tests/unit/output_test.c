@@ -106,7 +106,7 @@ static void name_symbol(void *context, uint32_t pid, uint64_t address, struct sy
 {
 	(void)context;
 	if (pid == 7 && address >= 0x100)
-		*names = (struct symbol_names){"libx.so", address >= 0x200 ? "work" : NULL, address - 0x200};
+		*names = (struct symbol_names){"libx.so", address >= 0x200 ? "work" : NULL, .offset = address - 0x200};
 }
 
 static void a_stack_shows_what_is_known_of_each_frame(void **state)
