@@ -70,8 +70,9 @@ _sdttrace_candidates() {
 	--show) _sdttrace_scripts ;;
 	--user) compgen -u ;;
 	--cgroup | -L | -I) compgen -d -- "$current" ;;
-	--file | --ready-file | --tasks | -o) compgen -f -- "$current" ;;
-	--duration | --interval | --expect | --task | -b | -i | -D | -U) ;;
+	--report) printf '%s\n' junit= markdown= ;;
+	--baseline | --diff | --file | --ready-file | --replay | --tasks | -o) compgen -f -- "$current" ;;
+	--duration | --interval | --expect | --from | --to | --task | -b | -i | -D | -U) ;;
 	-x) _sdttrace_help Tunables | tr ' ' '\n' ;;
 	-p) (cd /proc && printf '%s\n' [0-9]*) ;;
 	-c | --) compgen -c -- "$current" ;;
@@ -95,8 +96,8 @@ _sdttrace() {
 		[[ $candidate == "$current"* ]] && COMPREPLY+=("${candidate:${#current}-${#2}}")
 	done < <(_sdttrace_candidates | sort -u)
 	case $previous in
-	--cgroup | -[LIo] | --file | --ready-file | --tasks | -s | -[a-zA-Z]*s) compopt -o filenames 2>/dev/null ;;
-	*) [[ ${COMPREPLY[*]} == *: ]] && compopt -o nospace 2>/dev/null ;;
+	--baseline | --cgroup | --diff | -[LIo] | --file | --ready-file | --replay | --tasks | -s | -[a-zA-Z]*s) compopt -o filenames 2>/dev/null ;;
+	*) [[ ${COMPREPLY[*]} == *[:=] ]] && compopt -o nospace 2>/dev/null ;;
 	esac
 	return 0
 }

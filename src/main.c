@@ -6,34 +6,19 @@
 #include "cli/about.h"
 #include "cli/check.h"
 #include "cli/generate.h"
+#include "cli/ignored.h"
 #include "cli/messages.h"
+#include "cli/recordings.h"
 #include "cli/run.h"
-#include "tasks/tasks.h"
 
 typedef int mode_function(struct options *options, struct error *error);
 
-static int analyse_tasks(struct options *options, struct error *error)
-{
-	struct diagnostics diagnostics = messages_to_stderr(false);
-	struct tasks_request request = {
-		.diagnostics = &diagnostics,
-		.files = options->operands.items,
-		.file_count = options->operands.count,
-		.task = options->task,
-		.format = options->format_name,
-		.output = options->output_path,
-	};
-
-	if (request.format && tasks_check_format(request.format, error))
-		return STATUS_USAGE;
-	return tasks_run(&request, error) ? STATUS_ERROR : STATUS_OK;
-}
-
 static mode_function *const modes[MODE_COUNT] = {
-	[MODE_TRACE] = run_trace,       [MODE_LIST] = run_list,          [MODE_COMPILE] = run_compile,
-	[MODE_TASKS] = analyse_tasks,   [MODE_HEADER] = generate_header, [MODE_OBJECT] = generate_object,
-	[MODE_CHECK] = check_machine,   [MODE_SCRIPTS] = about_scripts,  [MODE_SHOW] = about_script,
-	[MODE_VERSION] = about_version, [MODE_HELP] = about_usage,
+	[MODE_TRACE] = run_trace,          [MODE_LIST] = run_list,          [MODE_COMPILE] = run_compile,
+	[MODE_REPLAY] = recordings_replay, [MODE_DIFF] = recordings_diff,   [MODE_TASKS] = recordings_analyse_tasks,
+	[MODE_HEADER] = generate_header,   [MODE_OBJECT] = generate_object, [MODE_CHECK] = check_machine,
+	[MODE_SCRIPTS] = about_scripts,    [MODE_SHOW] = about_script,      [MODE_VERSION] = about_version,
+	[MODE_HELP] = about_usage,
 };
 
 /* If one is closed, the next descriptor to be opened would take its place, and get our output. */
@@ -63,8 +48,12 @@ int main(int argc, char **argv)
 	int status = options_parse(&options, argc, argv, getenv("SDTTRACE_OPTIONS"), &error);
 	if (status == STATUS_USAGE)
 		error_append(&error, "\n  sdttrace --help lists the options");
-	if (status == STATUS_OK)
+	if (status == STATUS_OK) {
+		struct diagnostics messages = messages_to_stderr(false);
+
+		ignored_report(&options, &messages);
 		status = modes[options.mode](&options, &error);
+	}
 	if (status == STATUS_OK && (fflush(stdout) || ferror(stdout)) && errno != EPIPE) {
 		error_from_errno(&error, "cannot write the output");
 		status = STATUS_ERROR;

@@ -38,9 +38,27 @@ FUNCTION clause_timestamp(u64 frame)
 	return state->timestamp;
 }
 
+INLINE u64 append_names(struct abi_frame *state, struct abi_record *record, u64 cursor)
+{
+	const u64 odd = 0x9e3779b97f4a7c15;
+	const struct task_struct *task = bpf_get_current_task_btf();
+	const u64 *process = (const u64 *)task->group_leader->comm, *thread = (const u64 *)task->comm;
+	u64 *words = at(cursor), digest = record->timestamp >> 30 << 32 | record->tid;
+
+	digest = (digest * odd + (words[0] = process[0])) * odd;
+	digest = (digest + (words[1] = process[1])) * odd;
+	digest = (digest + (words[2] = thread[0])) * odd;
+	digest += words[3] = thread[1];
+	state->record_names = digest;
+	if (digest == state->sent_names)
+		return cursor;
+	record->flags |= ABI_RECORD_NAMES;
+	return cursor + sizeof(struct abi_names);
+}
+
 FUNCTION record_begin(u64 frame, u64 clause)
 {
-	const struct abi_frame *state = frame_at(frame);
+	struct abi_frame *state = frame_at(frame);
 	u64 start = frame + linked(ABI_FRAME_RECORD), cursor = start + sizeof(struct abi_record);
 	struct abi_record *record = at(start);
 
@@ -56,6 +74,7 @@ FUNCTION record_begin(u64 frame, u64 clause)
 	if (!linked(ABI_RECORD_CONTEXT))
 		return cursor;
 	record->timestamp = clause_timestamp(frame);
+	cursor = append_names(state, record, cursor);
 	if (state->entity.space & ABI_ENTITY_NUMBER) {
 		record->flags |= ABI_RECORD_ENTITY_NUMBER;
 		return put_word(cursor, state->entity.words[0]);
@@ -70,11 +89,15 @@ FUNCTION record_begin(u64 frame, u64 clause)
 /* Returns whether the ring was full. */
 FUNCTION record_send(u64 frame, u64 cursor)
 {
+	struct abi_frame *state = frame_at(frame);
 	u64 start = frame + linked(ABI_FRAME_RECORD);
 
 	if (!ring_write(start, cursor - start))
 		return true;
-	frame_at(frame)->has_recorded = true;
+	state->has_recorded = true;
+	/* A speculative record may never be read. */
+	if (linked(ABI_RECORD_CONTEXT) && !state->speculation)
+		state->sent_names = state->record_names;
 	return false;
 }
 

@@ -210,6 +210,8 @@ struct abi_frame {
 	__u64 word;      /* a temporary for what a helper reads */
 	/* A cache of the last self-> scalar that was read. Any store to a variable clears it. */
 	__u64 last_loaded, last_value;
+	/* For ABI_RECORD_NAMES: digests of the names in the record at hand, and of the last that reached the ring. */
+	__u64 record_names, sent_names;
 	struct abi_entity_key entity;
 	struct abi_element_key element;
 	__u64 registers[ABI_REGISTER_COUNT];

@@ -29,9 +29,16 @@ enum abi_record_kind {
 };
 
 enum abi_record_flag {
-	ABI_RECORD_ENTITY_NUMBER = 1, /* the entity's key comes straight after the header, as an integer */
+	ABI_RECORD_ENTITY_NUMBER = 1, /* the entity's key comes after the header and the names, as an integer */
 	ABI_RECORD_ENTITY_TEXT = 2,   /* or as a string */
 	ABI_RECORD_FOLLOWS = 4,       /* the same firing has made a record before this one */
+	/* struct abi_names comes straight after the header. Only with `record_context`, and only if the frame has not sent
+	 * the same for this thread within about a second. */
+	ABI_RECORD_NAMES = 8,
+};
+
+struct abi_names {
+	char process[16], thread[16];
 };
 
 struct abi_record {

@@ -8,16 +8,26 @@
 
 self string task;
 this string header;
+this string version;
+this string trace;
 this string call;
 this string key;
 
-/* 00-TRACE_ID-PARENT_ID-FLAGS. A header may come straight from the network, so one of another shape ends the task. */
+inline string HEX = "0123456789abcdef";
+
+/* VERSION-TRACE_ID-PARENT_ID-FLAGS. A header may come straight from the network, so an invalid one ends the task. The
+ * parts are in lower-case hexadecimal, the version is not ff, and neither id is all zeros. */
 traceparent:::
 {
+	self->task = "";
 	this->header = copyinstr(arg0, 52);
+	this->version = substr(this->header, 0, 2);
+	this->trace = substr(this->header, 3, 32);
 	this->call = substr(this->header, 36, 16);
-	self->task = strlen(this->header) == 52 && this->header[2] == '-' && this->header[35] == '-' ?
-	    substr(this->header, 3, 32) : "";
+	if (strlen(this->header) == 52 && this->header[2] == '-' && this->header[35] == '-' && this->version != "ff" &&
+	    strtok(strjoin(this->version, strjoin(this->trace, this->call)), HEX) == NULL &&
+	    strtok(this->trace, "0") != NULL && strtok(this->call, "0") != NULL)
+		self->task = this->trace;
 }
 
 /* No clause names a probe, since a program need not have them all. */

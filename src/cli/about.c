@@ -20,7 +20,7 @@ static void describe_tunables(void)
 
 int about_usage(struct options *options, struct error *error)
 {
-	const struct output_format *format;
+	const struct format_choice *format;
 
 	(void)options, (void)error;
 	puts("Usage: sdttrace [OPTION]... ['PROGRAM' | SCRIPT.d] [MACRO ARGUMENT]... [-- COMMAND ...]\n"
@@ -30,7 +30,7 @@ int about_usage(struct options *options, struct error *error)
 	     "  sdttrace 'syscall:::entry { @[probefunc] = count() }' -- ls");
 	flags_describe(stdout);
 	puts("\nFormats:");
-	for (size_t i = 0; (format = output_format_at(i)); i++)
+	for (size_t i = 0; (format = formats_at(i)); i++)
 		printf("  %-19s %s\n", format->name, format->summary);
 	describe_tunables();
 	puts("\nStatus: 0; 1 for an error; 2 for bad usage or missing privilege; 3 for a failed\n"

@@ -92,7 +92,8 @@ static int run_trial(const struct trial *trial, pid_t subject, const struct sett
 		.programs = {programs, ARRAY_SIZE(programs), 0},
 		.pids = {&subject, 1, 0},
 		.output_path = "/dev/null",
-		.format = output_format_find(NULL, error),
+		.format = formats_at(0),
+		.methods = &text_methods,
 	};
 
 	options.settings.quiet = true;

@@ -5,6 +5,8 @@
 #include <getopt.h>
 
 #include "cli/words.h"
+#include "expect/reports.h"
+#include "recording/stretch.h"
 #include "util/quantity.h"
 
 struct flag;
@@ -57,6 +59,25 @@ ACTION(set_time)
 	return STATUS_OK;
 }
 
+ACTION(set_moment)
+{
+	if (!stretch_is_time(value))
+		return usage_error(error,
+		                   "%s needs a time since the start, such as 90s, or a local time, such as 14:05:30 or "
+		                   "'2026-03-01 14:05', not '%s'",
+		                   flag->spelling, value);
+	return set_text(options, flag, value, error);
+}
+
+ACTION(add_report)
+{
+	size_t length = strcspn(value, "=");
+
+	if (!reports_find_writer(value, length) || !value[length] || !value[length + 1])
+		return usage_error(error, "--report needs junit=FILE or markdown=FILE, not '%s'", value);
+	return add_word(options, flag, value, error);
+}
+
 ACTION(set_mode)
 {
 	enum mode mode = flag->detail;
@@ -90,14 +111,14 @@ ACTION(add_script)
 	return STATUS_OK;
 }
 
-ACTION(add_pid)
+/* Several numbers, as $(pidof NAME) gives them, are no name. */
+ACTION(add_process)
 {
 	uint64_t pid;
 
-	if (!quantity_parse_count(value, &pid) || !pid || pid > INT32_MAX)
+	if (!value[strspn(value, "0123456789-, \t\n")] && (!quantity_parse_count(value, &pid) || !pid || pid > INT32_MAX))
 		return usage_error(error, "-p needs one process id, not '%s'; repeat -p for each process", value);
-	vector_push(&options->pids, (pid_t)pid);
-	return STATUS_OK;
+	return add_word(options, flag, value, error);
 }
 
 ACTION(add_command)
@@ -181,7 +202,7 @@ static const struct flag flags[] = {
 	{"-s", "SCRIPT", "a file of D, - for stdin, or a ready-made script", .action = add_script},
 
 	{.help = "What to trace (with none of the first three: every process)"},
-	{"-p", "PID", "a running process", .action = add_pid},
+	{"-p", "PROCESS", "a running process: its pid, its name or a pid file", add_process, IN(processes)},
 	{"-c", "COMMAND", "a command to start; tracing ends when it does", .action = add_command},
 	{"--cgroup", "PATH", "the processes of a container or a systemd unit", set_text, IN(cgroup)},
 	{"--children", NULL, "the descendants of -p and -c too", set_true, IN(children)},
@@ -206,13 +227,24 @@ static const struct flag flags[] = {
 	{"-F", NULL, "indent by function entry and return", set_setting, .text = "flowindent"},
 	{"-o", "FILE", "write to a file", set_text, IN(output_path)},
 	{"--format", "NAME", "write in one of the formats below", set_text, IN(format_name)},
-	{"--interval", "TIME", "how often a prometheus file is rewritten", set_time, IN(interval_ns)},
+	{"--interval", "TIME", "write the aggregations of each interval, as in 1s", set_time, IN(interval_ns)},
+	{"--top", NULL, "redraw the aggregations in place, with rates", set_true, IN(top)},
 
 	{.help = "In scripts and CI"},
 	{"--duration", "TIME", "stop after this long, as in 10s", set_time, IN(duration_ns)},
 	{"--ready-file", "PATH", "create this file once all probes are live", set_text, IN(ready_path)},
 	{"--expect", "EXPR", "status 3 unless this holds at exit: '@calls <= 100'", add_word, IN(expectations)},
+	{"--baseline", "FILE", "a recording, for '@calls <= baseline(@calls) * 1.1'", set_text, IN(baseline_path)},
+	{"--report", "KIND=FILE", "write the verdicts as junit or markdown", add_report, IN(reports)},
 	{"--strict", NULL, "status 3 after a drop, a fault or a failed command", set_true, IN(strict)},
+
+	{.help = "Recordings (the operands are files that --format json wrote)"},
+	{"--replay", NULL, "write them in any format, merged", set_mode, .detail = MODE_REPLAY},
+	{"--diff", NULL, "compare the aggregations of two", set_mode, .detail = MODE_DIFF},
+	{"--from", "TIME", "only the intervals from here on: 90s, or 14:05:30", set_moment, IN(from)},
+	{"--to", "TIME", "and only up to here", set_moment, IN(to)},
+	{"--tasks", NULL, "analyse the tasks in them", set_mode, .detail = MODE_TASKS},
+	{"--task", "ID", "with --tasks: only this task, in full", set_text, IN(task)},
 
 	{.help = "Instead of tracing"},
 	{"-l", NULL, "list probes", set_mode, .detail = MODE_LIST},
@@ -222,8 +254,6 @@ static const struct flag flags[] = {
 	{"-G", NULL, "write the object that a DTrace-style build links", set_mode, .detail = MODE_OBJECT},
 	{"--scripts", NULL, "list the ready-made scripts", set_mode, .detail = MODE_SCRIPTS},
 	{"--show", "NAME", "print one of them", set_mode, .detail = MODE_SHOW},
-	{"--tasks", NULL, "analyse the recordings that the operands name", set_mode, .detail = MODE_TASKS},
-	{"--task", "ID", "with --tasks: only this task, in full", set_text, IN(task)},
 	{"--check", NULL, "test what this machine supports", set_mode, .detail = MODE_CHECK},
 	{"-V", NULL, "print the version", set_mode, .detail = MODE_VERSION},
 	{"--help", NULL, "print this", set_mode, .detail = MODE_HELP},
@@ -334,6 +364,10 @@ enum status flags_read(struct options *options, int argc, char **argv, struct er
 		enum status status = flag->action(options, flag, flag->argument ? optarg : NULL, error);
 		if (status)
 			return status;
+
+		bool is_sole = flag->action == set_text || flag->action == set_time || flag->action == set_moment;
+
+		vector_push(&options->given, (struct given_option){flag->spelling, is_sole ? optarg : NULL});
 	}
 	return read < argc ? read_rest(options, argv + optind, error) : STATUS_OK;
 }

@@ -2,10 +2,14 @@
 #include "cli/options.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/flags.h"
 #include "cli/words.h"
+#include "process/lookup.h"
 #include "session/scripts.h"
+#include "util/clock.h"
+#include "util/quantity.h"
 
 static bool is_regular_file(const char *path)
 {
@@ -65,9 +69,69 @@ static void take_program_from_operands(struct options *options)
 	memmove(operands->items, operands->items + 1, --operands->count * sizeof(*operands->items));
 }
 
+enum format_use options_format_use(const struct options *options)
+{
+	return options->mode == MODE_TASKS  ? FORMAT_FOR_TASKS
+	       : options->mode == MODE_DIFF ? FORMAT_FOR_DIFF
+	                                    : FORMAT_FOR_RUN;
+}
+
+static enum status choose_format(struct options *options, struct error *error)
+{
+	options->format = formats_find(options->format_name, options_format_use(options), error);
+	options->methods = options->format ? options->format->methods : NULL;
+	return options->format ? STATUS_OK : STATUS_USAGE;
+}
+
+static enum status choose_top(struct options *options, struct error *error)
+{
+	const char *terminal = getenv("TERM");
+
+	if (options->methods != &text_methods || options->output_path)
+		return usage_error(error, "--top draws on the terminal, and cannot be used with --format or -o");
+	if (!isatty(STDOUT_FILENO) || (terminal && strcmp(terminal, "dumb") == 0))
+		return usage_error(error, "--top needs a terminal that it can redraw; for a pipe or a log, use --interval 1s");
+	options->methods = &top_methods;
+	options->interval_ns = options->interval_ns ? options->interval_ns : NANOSECONDS_PER_SECOND;
+	return STATUS_OK;
+}
+
+static enum status check_reading(struct options *options, struct error *error)
+{
+	size_t from_stdin = options->baseline_path && strcmp(options->baseline_path, "-") == 0;
+
+	if (options->mode == MODE_DIFF && options->operands.count != 2)
+		return usage_error(error, "--diff needs two recordings, as in sdttrace --diff before.jsonl after.jsonl");
+	if (!options->operands.count)
+		return usage_error(error, "%s needs recordings: the files that --format json wrote", options->mode_option);
+	if (options->mode == MODE_DIFF && (options->expectations.count || options->strict))
+		return usage_error(
+			error, "--diff passes no verdict; for one, use --replay after.jsonl --baseline before.jsonl --expect ...");
+	vector_each (path, &options->operands)
+		from_stdin += strcmp(*path, "-") == 0;
+	if (from_stdin > 1 && options->mode != MODE_TASKS)
+		return usage_error(error, "only one recording can come from standard input");
+	return choose_format(options, error);
+}
+
+static enum status find_processes(struct options *options, struct error *error)
+{
+	vector_each (word, &options->processes) {
+		uint64_t number;
+		pid_t pid;
+
+		if (quantity_parse_count(*word, &number) && number <= INT32_MAX)
+			pid = (pid_t)number;
+		else if (process_look_up(*word, options->children, &pid, error) < 0)
+			return STATUS_ERROR;
+		vector_push(&options->pids, pid);
+	}
+	return STATUS_OK;
+}
+
 static enum status check_tracing(struct options *options, struct error *error)
 {
-	bool has_process = options->pids.count || options->commands.count;
+	bool has_process = options->processes.count || options->commands.count;
 
 	if (!options->programs.count && options->mode != MODE_LIST)
 		return usage_error(error, "no program was given: name a probe, as in sdttrace -p PID 'erlang:::gc*', or list "
@@ -78,12 +142,13 @@ static enum status check_tracing(struct options *options, struct error *error)
 		return usage_error(error, "--children needs a parent: add -p PID or -c COMMAND");
 	if (options->cgroup && has_process)
 		return usage_error(error, "--cgroup selects processes by itself, and cannot be used with -p or -c");
-	options->format = output_format_find(options->format_name, error);
-	if (!options->format)
+	if (choose_format(options, error))
 		return STATUS_USAGE;
-	if (options->mode == MODE_LIST && options->format != output_format_find(NULL, error))
+	if (options->mode == MODE_LIST && options->methods != &text_methods)
 		return usage_error(error, "-l writes only text, and cannot be used with --format %s", options->format_name);
-	return STATUS_OK;
+	if (options->top && options->mode == MODE_TRACE && choose_top(options, error))
+		return STATUS_USAGE;
+	return find_processes(options, error);
 }
 
 static enum status check_combination(struct options *options, struct error *error)
@@ -92,6 +157,8 @@ static enum status check_combination(struct options *options, struct error *erro
 		return STATUS_OK;
 	if (options->task && options->mode != MODE_TASKS)
 		return usage_error(error, "--task picks a task out of recordings: add --tasks FILE...");
+	if ((options->from || options->to) && options->mode != MODE_REPLAY && options->mode != MODE_DIFF)
+		return usage_error(error, "--from and --to pick a stretch of a recording: add --replay FILE");
 	if (options->mode <= MODE_COMPILE) {
 		if (!options->programs.count && options->operands.count)
 			take_program_from_operands(options);
@@ -100,8 +167,8 @@ static enum status check_combination(struct options *options, struct error *erro
 	if (options->mode <= MODE_OBJECT && !options->programs.count)
 		return usage_error(error, "%s needs a provider file: add -s FILE.d%s", options->mode_option,
 		                   options->mode == MODE_HEADER ? " (for help, use --help)" : "");
-	if (options->mode == MODE_TASKS && !options->operands.count)
-		return usage_error(error, "--tasks needs recordings: the files that --format json wrote");
+	if (options->mode >= MODE_REPLAY && options->mode <= MODE_TASKS)
+		return check_reading(options, error);
 	if (options->mode > MODE_TASKS && options->operands.count)
 		return usage_error(error, "%s has no use for '%s'", options->mode_option, options->operands.items[0]);
 	return STATUS_OK;
@@ -138,9 +205,12 @@ void options_free(struct options *options)
 	vector_free(&options->operands);
 	vector_free(&options->library_folders);
 	vector_free(&options->preprocessor_arguments);
+	vector_free(&options->processes);
 	vector_free(&options->pids);
 	vector_free(&options->commands);
 	vector_free(&options->files);
 	vector_free(&options->expectations);
+	vector_free(&options->reports);
+	vector_free(&options->given);
 	arena_free(&options->arena);
 }

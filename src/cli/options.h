@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "output/formats.h"
+#include "cli/formats.h"
 #include "session/sources.h"
 #include "util/settings.h"
 #include "util/vector.h"
@@ -22,6 +22,8 @@ enum mode {
 	MODE_COMPILE,
 	MODE_HEADER,
 	MODE_OBJECT,
+	MODE_REPLAY,
+	MODE_DIFF,
 	MODE_TASKS,
 	MODE_CHECK,
 	MODE_SCRIPTS,
@@ -31,16 +33,22 @@ enum mode {
 	MODE_COUNT,
 };
 
+struct given_option {
+	const char *spelling;
+	const char *sole_value; /* if a repeat of the option replaces it; else NULL */
+};
+
 struct options {
 	struct arena arena;
 	const char *invoked_as;
 	enum mode mode;
-	const char *mode_option; /* the option that chose the mode */
+	const char *mode_option;           /* the option that chose the mode */
+	VECTOR(struct given_option) given; /* in order */
 	struct settings settings;
 
 	/* The program */
 	VECTOR(struct program_option) programs;
-	struct words operands; /* macro arguments; or the files of -G and --tasks */
+	struct words operands; /* macro arguments; or the files of -G, or recordings */
 	struct words library_folders;
 	bool preprocess;
 	const char *preprocessor;
@@ -48,6 +56,7 @@ struct options {
 	bool show_code;
 
 	/* What to trace */
+	struct words processes; /* as -p names them */
 	VECTOR(pid_t) pids;
 	VECTOR(const char **) commands; /* each ends with NULL */
 	struct words files;
@@ -57,9 +66,11 @@ struct options {
 	/* The run and its output */
 	uint64_t duration_ns, interval_ns; /* 0 if not given */
 	const char *ready_path, *output_path, *format_name;
-	const struct output_format *format;
-	struct words expectations;
-	bool strict, verbose;
+	const struct format_choice *format;
+	const struct output_methods *methods; /* the format's, or those of --top */
+	const char *from, *to, *baseline_path;
+	struct words expectations, reports;
+	bool strict, verbose, top;
 	bool is_32_bit; /* of -G's object */
 	const char *shown_script, *task;
 };
@@ -70,3 +81,4 @@ enum status options_parse(struct options *options, int argc, char **argv, const 
 /* It points into the options. */
 struct source_request options_sources(const struct options *options);
 void options_free(struct options *options);
+enum format_use options_format_use(const struct options *options);

@@ -1,14 +1,36 @@
 /* Turns the options into a session, for each mode that compiles a script against targets. */
 #include "cli/run.h"
 
+#include "cli/checks.h"
 #include "cli/messages.h"
 #include "cli/ready.h"
 #include "cli/trace.h"
 #include "cli/version.h"
+#include "process/lookup.h"
 
-/* The session borrows both. */
-static struct session *open_session(struct options *options, enum session_purpose purpose,
-                                    const struct diagnostics *diagnostics)
+/* What is traced, for the head of a recording or a picture. */
+static const char *describe_targets(struct options *options)
+{
+	struct buffer text = {0};
+
+	vector_each (command, &options->commands)
+		for (const char **word = *command; *word; word++)
+			buffer_format(&text, "%s%s", word > *command ? " " : text.size ? "; " : "", *word);
+	vector_each (pid, &options->pids) {
+		buffer_format(&text, "%spid %d: ", text.size ? "; " : "", *pid);
+		process_describe(*pid, &text);
+	}
+	if (options->cgroup)
+		buffer_format(&text, "cgroup %s", options->cgroup);
+
+	const char *description = arena_string(&options->arena, buffer_text(&text));
+
+	buffer_free(&text);
+	return description;
+}
+
+/* The session borrows the options and the checks. */
+static struct session *open_session(struct options *options, enum session_purpose purpose, struct checks *checks)
 {
 	struct session_request request = {
 		.purpose = purpose,
@@ -16,7 +38,7 @@ static struct session *open_session(struct options *options, enum session_purpos
 		.settings = &options->settings,
 		.is_verbose = options->verbose,
 		.code_dump = options->show_code ? stderr : NULL,
-		.diagnostics = diagnostics,
+		.diagnostics = checks->diagnostics,
 	};
 
 	request.targets = (struct target_request){
@@ -31,13 +53,14 @@ static struct session *open_session(struct options *options, enum session_purpos
 		.children = options->children,
 	};
 	request.output = (struct consumer_options){
-		.format = options->format,
+		.methods = options->methods,
+		.format_name = options->format->name,
 		.path = options->output_path,
 		.interval_ns = options->interval_ns,
 		.version = SDTTRACE_VERSION,
-		.title = options->programs.count ? options->programs.items[0].text : NULL,
-		.expectations = options->expectations.items,
-		.expectation_count = options->expectations.count,
+		.title = options->programs.count ? options->programs.items[0].text : "",
+		.command = describe_targets(options),
+		.expectations = &checks->expectations,
 	};
 	return session_new(&request);
 }
@@ -45,15 +68,22 @@ static struct session *open_session(struct options *options, enum session_purpos
 int run_trace(struct options *options, struct error *error)
 {
 	struct diagnostics diagnostics = messages_to_stderr(options->settings.debug);
-	struct session *session = open_session(options, SESSION_TRACE, &diagnostics);
 	enum command_fate fate = COMMANDS_END;
+	struct checks checks;
 	int status;
+
+	if (checks_open(&checks, options, &diagnostics, error) < 0)
+		return checks_close(&checks, STATUS_ERROR, error);
+
+	struct session *session = open_session(options, SESSION_TRACE, &checks);
 
 	if (ready_prepare(options->ready_path, error) || session_prepare(session, error) || session_attach(session, error))
 		status = session_lacks_privilege(session) ? STATUS_USAGE : STATUS_ERROR;
 	else
-		status = trace_run(&(struct trace){options, session, &diagnostics}, &fate, error);
+		status = trace_run(&(struct trace){options, session, &checks, &diagnostics}, &fate, error);
+	status = checks_close(&checks, status, error);
 	session_free(session, fate);
+	messages_release();
 	return status;
 }
 
@@ -72,12 +102,19 @@ static int list(struct session *session, const char *path, struct error *error)
 static int run_without_tracing(struct options *options, enum session_purpose purpose, struct error *error)
 {
 	struct diagnostics diagnostics = messages_to_stderr(options->settings.debug);
-	struct session *session = open_session(options, purpose, &diagnostics);
+	struct checks checks;
+
+	if (checks_open(&checks, options, &diagnostics, error) < 0)
+		return checks_close(&checks, STATUS_ERROR, error);
+
+	struct session *session = open_session(options, purpose, &checks);
 	bool has_failed =
 		session_prepare(session, error) || (purpose == SESSION_LIST && list(session, options->output_path, error));
 
 	session_free(session, COMMANDS_END);
-	return has_failed ? STATUS_ERROR : STATUS_OK;
+	if (!has_failed)
+		*error = (struct error){0};
+	return checks_close(&checks, has_failed ? STATUS_ERROR : STATUS_OK, error);
 }
 
 int run_list(struct options *options, struct error *error)

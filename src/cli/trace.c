@@ -2,11 +2,11 @@
 #include "cli/trace.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
+#include "cli/messages.h"
 #include "cli/ready.h"
 #include "cli/signals.h"
 #include "cli/status_line.h"
@@ -59,6 +59,10 @@ static int follow(const struct trace *trace, struct error *error)
 	struct status_line line;
 
 	status_line_init(&line);
+	if (trace->options->top) {
+		line.is_possible = false;
+		messages_hold();
+	}
 	while (!signals_received() && !session_is_over(trace->session) && elapsed < duration) {
 		if (line.is_possible) {
 			struct session_status status = session_status(trace->session);
@@ -76,34 +80,6 @@ static int follow(const struct trace *trace, struct error *error)
 	return 0;
 }
 
-static bool passes_checks(const struct trace *trace, const struct session_status *status)
-{
-	const struct consumer_counts *counts = &status->counts;
-	bool has_lost = counts->drops || counts->faults;
-
-	if (!trace->options->strict)
-		return !counts->failed_expectations;
-	if (counts->gaps)
-		diagnostics_notice(trace->diagnostics, "--strict: the trace is incomplete (gaps: %" PRIu64 ")", counts->gaps);
-	if (has_lost)
-		diagnostics_notice(trace->diagnostics,
-		                   "--strict: the trace is incomplete (drops: %" PRIu64 ", faults: %" PRIu64 ")", counts->drops,
-		                   counts->faults);
-	if (status->command_failed)
-		diagnostics_notice(trace->diagnostics, "--strict: the command failed");
-	return !counts->failed_expectations && !has_lost && !counts->gaps && !status->command_failed;
-}
-
-/* That is a fine way to end a run, unless the run was to pass a verdict. */
-static int end_without_reader(const struct options *options, struct error *error)
-{
-	*error = (struct error){0};
-	if (!options->strict && !options->expectations.count)
-		return STATUS_OK;
-	error_set(error, EPIPE, "the output was closed before the end, so --expect and --strict could not be checked");
-	return STATUS_ERROR;
-}
-
 int trace_run(const struct trace *trace, enum command_fate *fate, struct error *error)
 {
 	signals_catch();
@@ -114,16 +90,12 @@ int trace_run(const struct trace *trace, enum command_fate *fate, struct error *
 
 	bool is_closed = has_failed && error->code == EPIPE;
 	*fate = is_closed || signals_received() == SIGTERM || signals_received() == SIGHUP ? COMMANDS_RUN_ON : COMMANDS_END;
-	if (is_closed)
-		return end_without_reader(trace->options, error);
 	if (has_failed || session_explain(trace->session, error))
 		return STATUS_ERROR;
 
 	struct session_status status = session_status(trace->session);
-	bool has_passed = passes_checks(trace, &status);
 
 	*error = (struct error){0};
-	if (status.has_exited && status.exit_status)
-		return status.exit_status;
-	return has_passed ? STATUS_OK : STATUS_CHECK_FAILED;
+	trace->checks->has_command_failed = status.command_failed;
+	return status.has_exited ? status.exit_status : STATUS_OK;
 }

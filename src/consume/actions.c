@@ -29,7 +29,7 @@ static struct total *current_total(struct consumer *consumer, const struct event
 	struct total *total = &consumer->totals.items[argument->aggregation->index];
 
 	if (!firing->value) {
-		engine_drain(consumer->engine, totals_add, &consumer->totals);
+		consumer_drain(consumer);
 		firing->value = (void *)(uintptr_t)++consumer->drain_count;
 	}
 	total_admit(total, (uintptr_t)firing->value);
@@ -43,8 +43,10 @@ static void run_printa(struct consumer *consumer, const struct event *event, con
 
 	list_each (argument, item->action->call->arguments)
 		vector_push(&joined, current_total(consumer, event, argument));
-	vector_each (total, &joined)
+	vector_each (total, &joined) {
 		(*total)->was_printed |= total_has_rows(*total);
+		(*total)->has_changed = false;
+	}
 	if (consumer->output.methods->printa) {
 		total_report(joined.items, joined.count, &report);
 		report.format = item->action->call->format;
@@ -63,11 +65,31 @@ static bool keeps_totals(const struct consumer *consumer, const struct total *to
 	return consumer->output.methods->is_cumulative && total->was_printed;
 }
 
+/* A recording must hold all that a cumulative format would have kept. */
+static void announce_reset(struct consumer *consumer, struct total *total, bool keeps_keys)
+{
+	struct output *output = &consumer->output;
+	struct report report;
+
+	if (!output->methods->reset || !total->was_printed)
+		return;
+
+	bool has_unprinted = total_report_unprinted(total, &consumer->settings, &report);
+
+	output->methods->reset(
+		output, &(struct reset){total->measure.aggregation->name, keeps_keys, has_unprinted ? &report : NULL});
+	total->has_changed = false;
+	if (has_unprinted)
+		report_free(&report);
+}
+
 static void run_trunc(struct consumer *consumer, const struct event *event, const struct item *item)
 {
 	struct total *total = current_total(consumer, event, item->action->call->arguments);
 	int64_t keep = item->count ? (int64_t)item->values->number : 0;
 
+	if (keep == 0)
+		announce_reset(consumer, total, false);
 	if (keep != 0 || !keeps_totals(consumer, total))
 		total_truncate(total, keep);
 }
@@ -76,6 +98,7 @@ static void run_clear(struct consumer *consumer, const struct event *event, cons
 {
 	struct total *total = current_total(consumer, event, item->action->call->arguments);
 
+	announce_reset(consumer, total, true);
 	if (!keeps_totals(consumer, total))
 		total_clear(total);
 }
@@ -84,11 +107,14 @@ static void run_clear(struct consumer *consumer, const struct event *event, cons
 static void run_normalize(struct consumer *consumer, const struct event *event, const struct item *item)
 {
 	int64_t divisor = item->count ? (int64_t)item->values->number : 1;
+	struct total *total = &consumer->totals.items[item->action->call->arguments->aggregation->index];
 
-	if (divisor == 0)
+	if (divisor == 0) {
 		fail(consumer, event, item, "normalize() cannot divide by zero");
-	else
-		consumer->totals.items[item->action->call->arguments->aggregation->index].measure.divisor = divisor;
+		return;
+	}
+	total->has_changed |= total->measure.divisor != divisor;
+	total->measure.divisor = divisor;
 }
 
 static void run_setopt(struct consumer *consumer, const struct event *event, const struct item *item)

@@ -5,56 +5,51 @@
 #include "lang/builtin.h"
 #include "util/clock.h"
 
-int consumer_check_expectation(const struct record_schema *schema, const char *text, struct error *error)
+int consumer_parse_expectations(const struct record_schema *schema, struct expectations *expectations,
+                                struct error *error)
 {
-	struct expectation *expectation = expect_parse(schema, text, error);
+	struct arena arena = {0};
+	int result = expectations_parse(expectations, totals_list_measures(schema, &arena),
+	                                schema->program->aggregation_count, error);
 
-	if (!expectation)
-		return -error->code;
-	expect_free(expectation);
-	return 0;
+	arena_free(&arena);
+	return result;
 }
 
-static int check_actions(const struct record_schema *schema, const struct output_format *format, struct error *error)
+static int check_actions(const struct record_schema *schema, const struct consumer_options *options,
+                         struct error *error)
 {
 	vector_each (action, &schema->actions)
-		if ((action->kind == ACTION_FREOPEN || action->kind == ACTION_FTRUNCATE) && !format->methods->allows_freopen)
+		if ((action->kind == ACTION_FREOPEN || action->kind == ACTION_FTRUNCATE) && !options->methods->allows_freopen)
 			return source_error(error, action->call->position, "D_FREOPEN_INVALID",
 			                    "--format %s writes one whole file, so %s() cannot be used; name the file with -o",
-			                    format->name, action->call->builtin->name);
-	return 0;
-}
-
-static int parse_expectations(struct consumer *consumer, const struct consumer_options *options, struct error *error)
-{
-	for (size_t i = 0; i < options->expectation_count; i++) {
-		struct expectation *expectation = expect_parse(consumer->schema, options->expectations[i], error);
-
-		if (!expectation)
-			return -error->code;
-		vector_push(&consumer->expectations, expectation);
-	}
+			                    options->format_name, action->call->builtin->name);
 	return 0;
 }
 
 static int open_output(struct consumer *consumer, const struct consumer_options *options, struct error *error)
 {
-	const struct output_methods *methods = options->format->methods;
-	struct output *output = &consumer->output;
+	const struct output_methods *methods = options->methods;
+	struct arena *arena = &consumer->arena;
 
-	if (sink_open(&output->sink, options->path, methods->sink_mode, error) < 0)
-		return -error->code;
-	output->methods = methods;
-	output->style = (struct style){&consumer->settings, options->names, .is_bare = !methods->is_plain_text};
-	output->diagnostics = &options->journal->diagnostics;
-	output->version = options->version;
-	output->title = options->title ? arena_string(&consumer->arena, options->title) : "sdttrace";
-	output->state = memory_new(1, methods->state_size);
-	consumer->first_path = options->path ? arena_string(&consumer->arena, options->path) : NULL;
+	consumer->run = (struct run_info){
+		.version = options->version,
+		.title = arena_string(arena, options->title),
+		.command = arena_string(arena, options->command),
+		.interval = methods->interval ? options->interval_ns : 0,
+		.measures = totals_list_measures(consumer->schema, arena),
+		.measure_count = consumer->totals.count,
+	};
+	run_describe_host(&consumer->run, arena);
+	consumer->output = (struct output){
+		.style = {.settings = &consumer->settings, .names = options->names},
+		.diagnostics = &options->journal->diagnostics,
+		.run = &consumer->run,
+	};
+	consumer->first_path = options->path ? arena_string(arena, options->path) : NULL;
 	if (methods->interval_ns && options->path)
-		consumer->interval_ns = options->interval_ns ? options->interval_ns : methods->interval_ns;
-	output_start(output);
-	return 0;
+		consumer->rewrite_ns = options->interval_ns ? options->interval_ns : methods->interval_ns;
+	return output_open(&consumer->output, methods, options->path, error);
 }
 
 struct consumer *consumer_new(const struct record_schema *schema, const struct settings *settings,
@@ -65,14 +60,15 @@ struct consumer *consumer_new(const struct record_schema *schema, const struct s
 	consumer->schema = schema;
 	consumer->engine = engine;
 	consumer->settings = *settings;
+	consumer->expectations = options->expectations;
 	consumer->problems.journal = options->journal;
 	consumer->report_due = clock_now() + NANOSECONDS_PER_SECOND;
 	consumer->clauses = arena_new(&consumer->arena, schema->program->clause_count * sizeof(const struct clause *));
 	list_each (clause, schema->program->clauses)
 		consumer->clauses[clause->index] = clause;
 	totals_init(&consumer->totals, schema, options->names);
-	if (check_actions(schema, options->format, error) < 0 || parse_expectations(consumer, options, error) < 0 ||
-	    open_output(consumer, options, error) < 0) {
+	totals_init(&consumer->interval_totals, schema, options->names);
+	if (check_actions(schema, options, error) < 0 || open_output(consumer, options, error) < 0) {
 		consumer_free(consumer);
 		return NULL;
 	}
@@ -83,14 +79,9 @@ void consumer_free(struct consumer *consumer)
 {
 	if (!consumer)
 		return;
-	if (consumer->output.methods) {
-		OUTPUT_CALL(&consumer->output, free);
-		free(consumer->output.state);
-		sink_free(&consumer->output.sink);
-	}
-	vector_each (expectation, &consumer->expectations)
-		expect_free(*expectation);
-	vector_free(&consumer->expectations);
+	output_free(&consumer->output);
+	thread_names_free(&consumer->thread_names);
+	totals_free(&consumer->interval_totals);
 	totals_free(&consumer->totals);
 	speculations_free(&consumer->speculations);
 	table_free(&consumer->probes, NULL);
@@ -107,7 +98,7 @@ static void read_counters(const struct consumer *consumer, uint64_t counters[COU
 	counters[COUNTER_MALFORMED] = consumer->malformed + consumer->totals.malformed;
 }
 
-static struct summary summarize(const struct consumer *consumer)
+struct summary consumer_summary(const struct consumer *consumer)
 {
 	uint64_t counters[COUNTER_COUNT];
 
@@ -115,45 +106,127 @@ static struct summary summarize(const struct consumer *consumer)
 
 	struct summary summary = problems_summary(&consumer->problems, counters);
 
+	summary.time = consumer->end ? consumer->end : clock_timestamp();
 	summary.records = consumer->records;
 	return summary;
 }
 
-/* Brings every aggregation up to date, and hands the format those that it has still to show. */
-static void write_totals(struct consumer *consumer)
+static void add_partial(void *context, uint32_t aggregation, const void *key, size_t key_size, uint32_t bucket,
+                        const struct abi_partial *partial)
 {
-	struct report *reports = memory_new(consumer->totals.count, sizeof(*reports));
-	size_t count = 0;
+	struct consumer *consumer = context;
 
-	engine_drain(consumer->engine, totals_add, &consumer->totals);
+	totals_add(&consumer->totals, aggregation, key, key_size, bucket, partial);
+	if (consumer->run.interval)
+		totals_add(&consumer->interval_totals, aggregation, key, key_size, bucket, partial);
+}
+
+void consumer_drain(struct consumer *consumer)
+{
+	engine_drain(consumer->engine, add_partial, consumer);
+}
+
+enum selection {
+	SELECT_NONE,
+	SELECT_ALL,
+	SELECT_WITH_ROWS,
+	SELECT_UNPRINTED, /* of those with rows */
+};
+
+/* Admits what has been drained, and reports on the aggregations. */
+static struct results make_results(struct consumer *consumer, struct totals *totals, enum selection selection)
+{
+	struct report *reports = memory_new(totals->count, sizeof(*reports));
+	struct results results = {&consumer->run, consumer_summary(consumer), reports, 0};
+
 	consumer->drain_count++;
-	for (struct total *total = consumer->totals.items; total < consumer->totals.items + consumer->totals.count;
+	for (struct total *total = totals->items; selection != SELECT_NONE && total < totals->items + totals->count;
 	     total++) {
 		total_admit(total, consumer->drain_count);
-		if (total_has_rows(total) && (!total->was_printed || consumer->output.methods->is_cumulative)) {
-			total_report(&total, 1, &reports[count]);
-			report_sort(&reports[count++], &consumer->settings);
+		if (selection != SELECT_ALL &&
+		    (!total_has_rows(total) || (selection == SELECT_UNPRINTED && total->was_printed)))
+			continue;
+		total_report(&total, 1, &reports[results.count]);
+		if (selection != SELECT_ALL)
+			report_sort(&reports[results.count], &consumer->settings);
+		results.count++;
+	}
+	return results;
+}
+
+static void free_results(struct results *results)
+{
+	for (size_t i = 0; i < results->count; i++)
+		report_free((struct report *)&results->reports[i]);
+	free((void *)results->reports);
+}
+
+/* Each update is drained once, and so falls in exactly one interval. */
+static void write_interval(struct consumer *consumer)
+{
+	struct totals *totals = &consumer->interval_totals;
+
+	for (size_t i = 0; i < totals->count; i++)
+		totals->items[i].measure = consumer->totals.items[i].measure;
+
+	struct interval interval = {.start = consumer->interval_start,
+	                            .results = make_results(consumer, totals, SELECT_WITH_ROWS)};
+	uint64_t end = interval.results.summary.time, length = consumer->run.interval;
+
+	OUTPUT_CALL(&consumer->output, interval, &interval);
+	free_results(&interval.results);
+	for (size_t i = 0; i < totals->count; i++)
+		total_truncate(&totals->items[i], 0);
+	consumer->interval_start = end;
+	/* Counted from the start, so that they do not drift. After a stall, one interval is longer. */
+	consumer->interval_due = end + length - (end - consumer->run.start) % length;
+}
+
+/* Hands the format the aggregations that it has still to show. */
+static void write_totals(struct consumer *consumer)
+{
+	struct output *output = &consumer->output;
+	struct results results =
+		make_results(consumer, &consumer->totals, output->methods->is_cumulative ? SELECT_WITH_ROWS : SELECT_UNPRINTED);
+
+	for (size_t i = 0; output->methods->unprinted && i < consumer->totals.count; i++) {
+		struct report report;
+
+		if (total_report_unprinted(&consumer->totals.items[i], &consumer->settings, &report)) {
+			output->methods->unprinted(output, &report, results.summary.time);
+			report_free(&report);
 		}
 	}
+	OUTPUT_CALL(output, totals, &results);
+	free_results(&results);
+}
 
-	struct summary summary = summarize(consumer);
-
-	OUTPUT_CALL(&consumer->output, totals, reports, count, &summary);
-	while (count > 0)
-		report_free(&reports[--count]);
-	free(reports);
+/* The run starts when its probes are live, which can be seconds after the output was opened. */
+static void start(struct consumer *consumer)
+{
+	if (consumer->run.start)
+		return;
+	consumer->run.start = consumer->interval_start = clock_timestamp();
+	consumer->interval_due = consumer->run.start + consumer->run.interval;
+	output_start(&consumer->output);
 }
 
 long consumer_poll(struct consumer *consumer, struct error *error)
 {
+	start(consumer);
+
 	long count = engine_read(consumer->engine, records_handle, consumer);
 	uint64_t now = clock_now();
+	bool is_interval_due = consumer->run.interval && clock_timestamp() >= consumer->interval_due;
+	bool are_totals_due = consumer->rewrite_ns && now >= consumer->totals_due;
 
-	if (engine_wants_drain(consumer->engine))
-		engine_drain(consumer->engine, totals_add, &consumer->totals);
-	if (consumer->interval_ns && now >= consumer->totals_due) {
+	if (is_interval_due || are_totals_due || engine_wants_drain(consumer->engine))
+		consumer_drain(consumer);
+	if (is_interval_due)
+		write_interval(consumer);
+	if (are_totals_due) {
 		write_totals(consumer);
-		consumer->totals_due = now + consumer->interval_ns;
+		consumer->totals_due = now + consumer->rewrite_ns;
 	}
 	sink_flush(&consumer->output.sink);
 	if (consumer->output.sink.failure)
@@ -173,22 +246,11 @@ void consumer_interrupted(struct consumer *consumer)
 	OUTPUT_CALL(&consumer->output, interrupted);
 }
 
-static void check_expectations(struct consumer *consumer)
+uint64_t consumer_time_to_interval(const struct consumer *consumer)
 {
-	struct buffer actual = {0};
+	uint64_t now = clock_timestamp();
 
-	vector_each (expectation, &consumer->expectations) {
-		actual.size = 0;
-
-		bool holds = expect_holds(*expectation, &consumer->totals, &actual);
-		struct verdict verdict = {expect_text(*expectation), buffer_text(&actual), holds};
-
-		diagnostics_notice(consumer->output.diagnostics, "expectation %s: %s (%s)", holds ? "holds" : "failed",
-		                   verdict.expectation, verdict.actual);
-		OUTPUT_CALL(&consumer->output, verdict, &verdict);
-		consumer->failed_expectations += !holds;
-	}
-	buffer_free(&actual);
+	return !consumer->run.interval ? UINT64_MAX : consumer->interval_due > now ? consumer->interval_due - now : 0;
 }
 
 int consumer_finish(struct consumer *consumer, struct error *error)
@@ -196,26 +258,25 @@ int consumer_finish(struct consumer *consumer, struct error *error)
 	struct output *output = &consumer->output;
 	uint64_t counters[COUNTER_COUNT];
 
+	start(consumer);
 	engine_read(consumer->engine, records_handle, consumer);
+	consumer_drain(consumer);
+	consumer->end = clock_timestamp();
+	if (consumer->run.interval)
+		write_interval(consumer);
 	write_totals(consumer);
 	sink_flush(&output->sink);
 	if (output->sink.failure != EPIPE) {
 		read_counters(consumer, counters);
 		problems_finish(&consumer->problems, output, counters);
 	}
-	check_expectations(consumer);
 
-	struct summary summary = summarize(consumer);
+	struct results results =
+		make_results(consumer, &consumer->totals, consumer->expectations->count ? SELECT_ALL : SELECT_NONE);
 
-	OUTPUT_CALL(output, finish, &summary);
+	expectations_check(consumer->expectations, &results, output);
+	OUTPUT_CALL(output, finish, &results.summary);
+	free_results(&results);
 	sink_close(&output->sink);
 	return sink_check(&output->sink, error);
-}
-
-struct consumer_counts consumer_counts(const struct consumer *consumer)
-{
-	struct summary summary = summarize(consumer);
-
-	return (struct consumer_counts){summary.records, summary.drops, summary.faults, summary.gaps,
-	                                consumer->failed_expectations};
 }

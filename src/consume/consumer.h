@@ -8,32 +8,28 @@
 #pragma once
 
 #include "codegen/record_schema.h"
+#include "expect/expect.h"
 #include "load/engine.h"
-#include "output/formats.h"
-#include "output/names.h"
 #include "util/journal.h"
 
 struct consumer_options {
-	const struct output_format *format;
+	const struct output_methods *methods;
+	const char *format_name;
 	const char *path;     /* -o, or NULL for stdout. Text is appended, as dtrace does; other formats replace the file */
-	uint64_t interval_ns; /* between rewrites of a prometheus file; 0 for the default */
+	uint64_t interval_ns; /* --interval, or 0 */
 	const char *version;  /* sdttrace's own */
-	const char *title;    /* what is being traced, in a few words, for the head of a picture; or NULL */
+	const char *title;    /* the script, in a few words */
+	const char *command;  /* what is traced, likewise */
 	struct name_source names;
-	const struct journal *journal;   /* takes the messages, and has the gaps to write */
-	const char *const *expectations; /* the texts of --expect */
-	size_t expectation_count;
-};
-
-struct consumer_counts {
-	uint64_t records, drops, faults, gaps;
-	size_t failed_expectations; /* known after consumer_finish() */
+	const struct journal *journal;     /* takes the messages, and has the gaps to write */
+	struct expectations *expectations; /* parsed by consumer_parse_expectations(), and checked at the end */
 };
 
 struct consumer;
 
-/* Checks one --expect against the program, so that a malformed one is refused before anything is started. */
-int consumer_check_expectation(const struct record_schema *schema, const char *text, struct error *error);
+/* Parses them against the program, so that a malformed one is refused before anything is started. */
+int consumer_parse_expectations(const struct record_schema *schema, struct expectations *expectations,
+                                struct error *error);
 
 /* Opens the output. The schema and the engine are borrowed; the settings are copied, since setopt() changes them. */
 struct consumer *consumer_new(const struct record_schema *schema, const struct settings *settings,
@@ -43,11 +39,13 @@ void consumer_free(struct consumer *consumer);
 /* Handles the records that are waiting, drains aggregations and reports drops if that is due, and flushes the output.
  * Call it when engine_wake_descriptor() is readable, and on a timer. Returns the number of records. */
 long consumer_poll(struct consumer *consumer, struct error *error);
+/* The nanoseconds after which a poll would end an --interval. */
+uint64_t consumer_time_to_interval(const struct consumer *consumer);
 /* Tracing was ended by SIGINT: text gets a newline, to step past the ^C. Call it before END fires. */
 void consumer_interrupted(struct consumer *consumer);
 /* Handles the last records, prints the remaining aggregations and the last drops, checks the expectations, and closes
  * the output. */
 int consumer_finish(struct consumer *consumer, struct error *error);
 
-/* Totals so far, for --strict and the status line. Cut strings are neither drops nor faults. */
-struct consumer_counts consumer_counts(const struct consumer *consumer);
+/* The counts so far. Cut strings are neither drops nor faults. */
+struct summary consumer_summary(const struct consumer *consumer);

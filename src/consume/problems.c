@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "util/clock.h"
+
 enum {
 	FAULT_BURST = 100,
 	FAULTS_PER_REPORT = 10
@@ -57,9 +59,7 @@ static void tell_fault(struct problems *problems, struct output *output, const s
 		return;
 	}
 	problems->faults_shown++;
-	sink_flush(&output->sink); /* so that both streams are in order on a terminal */
-	diagnostics_notice(output->diagnostics, "error in %s:%" PRIu32 " for probe ID %" PRIu32 " (%s): %s", fault->file,
-	                   fault->line, event->probe->id, event->probe->full_name, fault->message);
+	output_say_fault(output, event, fault);
 }
 
 void problems_fault(struct problems *problems, struct output *output, const struct event *event,
@@ -88,7 +88,7 @@ void problems_failed_action(struct problems *problems, struct output *output, co
 
 static void report_cause(struct output *output, const struct cause *cause, uint64_t count)
 {
-	OUTPUT_CALL(output, loss, &(struct loss){cause->kind, cause->option, count});
+	OUTPUT_CALL(output, loss, &(struct loss){cause->kind, cause->option, count, clock_timestamp()});
 	diagnostics_notice(output->diagnostics, "%" PRIu64 " %s%s (%s)%s%s", count, cause->noun, plural(count),
 	                   cause->reason, cause->option ? "; raise -x " : "", cause->option ? cause->option : "");
 }
@@ -99,7 +99,7 @@ void problems_report(struct problems *problems, struct output *output, const uin
 
 	/* The journal has said them on stderr already. */
 	for (; problems->gaps_written < problems->journal->gaps.count; problems->gaps_written++)
-		OUTPUT_CALL(output, gap, &problems->journal->gaps.items[problems->gaps_written]);
+		OUTPUT_CALL(output, gap, &problems->journal->gaps.items[problems->gaps_written], clock_timestamp());
 	for (const struct cause *cause = causes; cause < causes + ARRAY_SIZE(causes); cause++)
 		if (counters[cause->counter] > problems->reported[cause->counter])
 			report_cause(output, cause, counters[cause->counter] - problems->reported[cause->counter]);
@@ -135,6 +135,8 @@ struct summary problems_summary(const struct problems *problems, const uint64_t 
 		.faults = counters[ABI_COUNT_FAULT] + problems->failed_actions,
 		.cut_strings = counters[ABI_COUNT_CUT_STRING],
 		.gaps = problems->journal->gap_count,
+		.listed_gaps = problems->journal->gaps.items,
+		.listed_gap_count = problems->journal->gaps.count,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)

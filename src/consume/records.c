@@ -9,11 +9,6 @@ enum {
 	MAX_ARGUMENTS = 64,
 };
 
-static const char *keep(struct consumer *consumer, const char *text)
-{
-	return arena_string(&consumer->arena, text ? text : "");
-}
-
 static const struct probe_label *find_probe(struct consumer *consumer, uint32_t id)
 {
 	struct table_entry *entry = table_put(&consumer->probes, &id, sizeof(id));
@@ -22,19 +17,10 @@ static const struct probe_label *find_probe(struct consumer *consumer, uint32_t 
 		return entry->value;
 
 	const struct name_source *source = &consumer->output.style.names;
-	struct probe_label *label = arena_new(&consumer->arena, sizeof(*label));
-	struct probe_names *names = &label->names;
+	struct probe_names names = {0};
 
-	source->probe(source->context, id, names);
-	names->provider = keep(consumer, names->provider);
-	names->module = keep(consumer, names->module);
-	names->function = keep(consumer, names->function);
-	names->name = keep(consumer, names->name);
-	label->id = id;
-	label->short_name = arena_format(&consumer->arena, "%s:%s", names->function, names->name);
-	label->full_name = arena_format(&consumer->arena, "%s:%s:%s", names->provider, names->module, label->short_name);
-	entry->value = label;
-	return label;
+	source->probe(source->context, id, &names);
+	return entry->value = probe_label_new(&consumer->arena, id, &names);
 }
 
 static struct value *next_value(struct consumer *consumer)
@@ -74,7 +60,7 @@ static bool read_item(struct consumer *consumer, struct decoder *decoder, const 
 	for (size_t i = 0; i < action->value_count; i++)
 		if (!decode_value(decoder, action->types[i], next_value(consumer)))
 			return false;
-	*item = (struct item){action, consumer->values.items, consumer->values.count};
+	*item = (struct item){action, consumer->values.items, .count = consumer->values.count};
 	return item->count >= actions_handler(action->kind)->least_values;
 }
 
@@ -115,6 +101,27 @@ static bool report_fault(struct consumer *consumer, struct decoder *decoder, con
 	return true;
 }
 
+static bool read_names(struct consumer *consumer, struct decoder *decoder, const struct abi_record *record,
+                       struct event *event)
+{
+	struct abi_names sent;
+
+	if (record->flags & ABI_RECORD_NAMES) {
+		if (!decode_bytes(decoder, &sent, sizeof(sent)))
+			return false;
+		thread_names_learn(&consumer->thread_names, record, &sent);
+	}
+
+	const struct abi_names *names =
+		consumer->output.methods->needs_context ? thread_names_find(&consumer->thread_names, record->tid) : NULL;
+
+	if (names) {
+		event->execname = names->process;
+		event->thread_name = names->thread;
+	}
+	return true;
+}
+
 static bool perform(struct consumer *consumer, const struct abi_record *record, size_t size)
 {
 	if (!consumer->last_probe || consumer->last_probe->id != record->probe)
@@ -131,6 +138,8 @@ static bool perform(struct consumer *consumer, const struct abi_record *record, 
 		.follows = record->flags & ABI_RECORD_FOLLOWS,
 	};
 
+	if (!read_names(consumer, &decoder, record, &event))
+		return false;
 	if (record->flags & (ABI_RECORD_ENTITY_NUMBER | ABI_RECORD_ENTITY_TEXT)) {
 		event.entity = &entity;
 		if (record->flags & ABI_RECORD_ENTITY_TEXT ? !decode_text(&decoder, &entity)
@@ -173,7 +182,7 @@ int records_handle(void *context, const struct abi_record *record, size_t size)
 	/* Printing a full ring takes long enough for the kernel's aggregation buffer to overflow, so drain it on the
 	 * way. */
 	if (++consumer->records_read % RECORDS_PER_DRAIN_CHECK == 0 && engine_wants_drain(consumer->engine))
-		engine_drain(consumer->engine, totals_add, &consumer->totals);
+		consumer_drain(consumer);
 	if (size < sizeof(*record)) {
 		consumer->malformed++;
 		return 0;

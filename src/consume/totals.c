@@ -20,6 +20,20 @@ static bool is_location(const struct type *type)
 	return type_is_symbolic(type) && type->kind != TYPE_STACK;
 }
 
+static struct measure measure_of(const struct record_schema *schema, const struct aggregation *aggregation)
+{
+	return (struct measure){aggregation, schema->aggregators[aggregation->index], .divisor = 1};
+}
+
+const struct measure *totals_list_measures(const struct record_schema *schema, struct arena *arena)
+{
+	struct measure *measures = arena_new(arena, schema->program->aggregation_count * sizeof(*measures));
+
+	list_each (aggregation, schema->program->aggregations)
+		measures[aggregation->index] = measure_of(schema, aggregation);
+	return measures;
+}
+
 void totals_init(struct totals *totals, const struct record_schema *schema, struct name_source names)
 {
 	*totals = (struct totals){.count = schema->program->aggregation_count, .style.names = names};
@@ -27,7 +41,7 @@ void totals_init(struct totals *totals, const struct record_schema *schema, stru
 	list_each (aggregation, schema->program->aggregations) {
 		struct total *total = &totals->items[aggregation->index];
 
-		total->measure = (struct measure){aggregation, schema->aggregators[aggregation->index], 1};
+		total->measure = measure_of(schema, aggregation);
 		total->key_types = memory_new(aggregation->key_count, sizeof(const struct type *));
 		for (size_t i = 0; i < aggregation->key_count; i++)
 			total->key_types[i] = is_location(aggregation->key_types[i]) ? &name_type : aggregation->key_types[i];
@@ -133,6 +147,7 @@ void total_admit(struct total *total, uint64_t admission)
 	table_each (place, &total->entries) {
 		struct entry *entry = place->value;
 
+		total->has_changed |= !entry->exists || entry->held;
 		entry->exists = true;
 		if (entry->held)
 			release_held(entry, total->measure.aggregator);
@@ -175,16 +190,12 @@ void total_report(struct total *const *joined, size_t count, struct report *repo
 {
 	size_t most_rows = 0;
 
-	*report = (struct report){.measure_count = count, .key_count = joined[0]->measure.aggregation->key_count};
-	report->measures = memory_new(count, sizeof(*report->measures));
+	for (size_t i = 0; i < count; i++)
+		most_rows += joined[i]->entries.count;
+	report_init(report, count, joined[0]->measure.aggregation->key_count, most_rows);
+	report->was_reset = joined[0]->was_reset;
 	for (size_t i = 0; i < count; i++) {
 		report->measures[i] = joined[i]->measure;
-		most_rows += joined[i]->entries.count;
-	}
-	report->rows = memory_new(most_rows, sizeof(*report->rows));
-	report->key_storage = memory_new(most_rows * report->key_count, sizeof(*report->key_storage));
-	report->tally_storage = memory_new(most_rows * count, sizeof(const struct tally *));
-	for (size_t i = 0; i < count; i++) {
 		table_each (place, &joined[i]->entries) {
 			const struct entry *entry = place->value;
 
@@ -192,6 +203,15 @@ void total_report(struct total *const *joined, size_t count, struct report *repo
 				add_row(report, joined, i, entry);
 		}
 	}
+}
+
+bool total_report_unprinted(struct total *total, const struct settings *settings, struct report *report)
+{
+	if (!total->was_printed || !total->has_changed)
+		return false;
+	total_report(&total, 1, report);
+	report_sort(report, settings);
+	return true;
 }
 
 void total_clear(struct total *total)
@@ -216,6 +236,7 @@ void total_truncate(struct total *total, int64_t keep)
 		struct entry *entry = (struct entry *)report.rows[i].tallies[0];
 
 		total->was_reset = true;
+		total->has_changed |= keep != 0;
 		entry->exists = false;
 		tally_clear(&entry->tally);
 		if (entry->held) {

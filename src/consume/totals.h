@@ -6,6 +6,7 @@
 
 #include "abi/record.h"
 #include "output/text.h"
+#include "util/arena.h"
 #include "util/table.h"
 
 struct total {
@@ -14,6 +15,7 @@ struct total {
 	struct table entries;
 	bool was_printed;   /* printa() has printed rows of it */
 	bool was_reset;     /* by clear() or trunc() */
+	bool has_changed;   /* since printa() last printed it, other than by a reset of all rows */
 	uint64_t admission; /* the latest drain number given to total_admit() */
 };
 
@@ -25,6 +27,8 @@ struct totals {
 	uint64_t malformed; /* updates whose key or bucket made no sense */
 };
 
+/* One for each of the plan's aggregations. */
+const struct measure *totals_list_measures(const struct record_schema *schema, struct arena *arena);
 void totals_init(struct totals *totals, const struct record_schema *schema, struct name_source names);
 void totals_free(struct totals *totals);
 /* An engine_partial_callback, whose context is the totals. */
@@ -37,6 +41,8 @@ void total_admit(struct total *total, uint64_t admission);
 bool total_has_rows(const struct total *total);
 /* Fills a report with the unsorted rows of these aggregations. It is valid until one of them changes. */
 void total_report(struct total *const *joined, size_t count, struct report *report);
+/* Fills a sorted report, if printa() has printed the aggregation and it has changed since. */
+bool total_report_unprinted(struct total *total, const struct settings *settings, struct report *report);
 void total_clear(struct total *total);
 /* Keeps the `keep` largest rows, or the smallest if it is negative. */
 void total_truncate(struct total *total, int64_t keep);

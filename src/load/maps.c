@@ -94,7 +94,8 @@ static void size_frames(uint64_t *constants, const struct compiled_script *compi
 {
 	const struct layout *layout = &compiled->layout;
 	uint64_t size = 0, cpus = cpu_count();
-	uint64_t context = sizeof(struct abi_record) + layout->string_room + sizeof(struct abi_fault);
+	uint64_t context =
+		sizeof(struct abi_record) + sizeof(struct abi_names) + layout->string_room + sizeof(struct abi_fault);
 
 	if (compiled->needs & NEED_SCRATCH)
 		constants[ABI_SCRATCH_SIZE] =

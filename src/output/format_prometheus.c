@@ -179,14 +179,17 @@ static void add_own_counter(struct output *output, const char *name, const char 
 	buffer_free(&labels);
 }
 
-static void write_totals(struct output *output, const struct report *reports, size_t count,
-                         const struct summary *summary)
+static void write_totals(struct output *output, const struct results *results)
 {
+	const struct summary *summary = &results->summary;
+
 	add_own_counter(output, "sdttrace_tracer_drops_total", "Events that sdttrace could not keep.", summary->drops);
 	add_own_counter(output, "sdttrace_tracer_faults_total", "Clauses that were abandoned at an error.",
 	                summary->faults);
-	for (size_t i = 0; i < count; i++)
-		add_family(output, &reports[i]);
+	add_own_counter(output, "sdttrace_tracer_gaps_total", "Stretches in which events may have been missed.",
+	                summary->gaps);
+	for (size_t i = 0; i < results->count; i++)
+		add_family(output, &results->reports[i]);
 }
 
 static void free_state(struct output *output)

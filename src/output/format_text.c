@@ -1,4 +1,5 @@
 /* --format text: DTrace's own layout, with its heading, its columns and the flow indent of -F. */
+#include "output/diff.h"
 #include "output/digits.h"
 #include "output/output.h"
 #include "util/table.h"
@@ -7,6 +8,7 @@ enum {
 	FLOW_STEP = 2,
 	FLOW_WIDTH = 41,
 	NAME_WIDTH = 32,
+	HOST_WIDTH = 12,
 	MAX_FLOW_INDENT = 4096
 };
 
@@ -17,7 +19,7 @@ struct flow {
 };
 
 struct text_state {
-	bool has_heading;
+	bool has_heading, has_intervals;
 	struct table flows;
 	struct buffer key;
 };
@@ -99,15 +101,20 @@ static void begin_record(struct output *output, const struct event *event)
 	struct text_state *state = output->state;
 	struct buffer *out = &output->sink.pending;
 
+	if (settings->quiet && !settings->flowindent)
+		return;
+	if (!state->has_heading && event->host)
+		buffer_format(out, "%-*s ", HOST_WIDTH, "HOST");
+	if (!state->has_heading && settings->flowindent)
+		buffer_format(out, "%3s %-*s\n", "CPU", FLOW_WIDTH, "FUNCTION");
+	else if (!state->has_heading)
+		buffer_format(out, "%3s %6s %*s\n", "CPU", "ID", NAME_WIDTH, "FUNCTION:NAME");
+	state->has_heading = true;
+	if (event->host)
+		add_name(output, event->host->name, out->size, -HOST_WIDTH);
 	if (settings->flowindent) {
-		if (!state->has_heading)
-			buffer_format(out, "%3s %-*s\n", "CPU", FLOW_WIDTH, "FUNCTION");
-		state->has_heading = true;
 		add_flow_columns(output, event);
-	} else if (!settings->quiet) {
-		if (!state->has_heading)
-			buffer_format(out, "%3s %6s %*s\n", "CPU", "ID", NAME_WIDTH, "FUNCTION:NAME");
-		state->has_heading = true;
+	} else {
 		add_number(out, event->cpu, 3);
 		add_number(out, event->probe->id, 6);
 		add_name(output, event->probe->short_name, out->size, NAME_WIDTH);
@@ -143,17 +150,50 @@ static void add_rows(struct output *output, const struct report *report)
 static void add_printa(struct output *output, const struct event *event, const struct report *report)
 {
 	(void)event;
+	if (report->printed) {
+		text_add_traced(&output->sink.pending, &output->style, report->printed->bytes, report->printed->size);
+		return;
+	}
 	if (!report->format)
 		add_newline(output);
 	add_rows(output, report);
 }
 
-static void add_totals(struct output *output, const struct report *reports, size_t count, const struct summary *summary)
+/* Without their names, the rows of several aggregations that come again and again could not be told apart. */
+static void add_named_rows(struct output *output, const struct results *results)
 {
-	(void)summary;
+	for (const struct report *report = results->reports; report < results->reports + results->count; report++) {
+		if (results->run->measure_count != 1)
+			buffer_format(&output->sink.pending, "@%s\n", report->measures->aggregation->name);
+		add_rows(output, report);
+	}
+}
+
+static void add_interval(struct output *output, const struct interval *interval)
+{
+	struct buffer *out = &output->sink.pending;
+	uint64_t end = interval->results.summary.time;
+
+	((struct text_state *)output->state)->has_intervals = true;
+	buffer_add_string(out, "\n== ");
+	if (interval->host)
+		add_name(output, interval->host->name, out->size, 0);
+	run_add_date(out, output->run, end);
+	buffer_format(out, ", from %.2fs to %.2fs\n", run_offset(output->run, interval->start),
+	              run_offset(output->run, end));
+	add_named_rows(output, &interval->results);
+}
+
+static void add_totals(struct output *output, const struct results *results)
+{
 	add_newline(output);
-	for (size_t i = 0; i < count; i++)
-		add_rows(output, &reports[i]);
+	if (((struct text_state *)output->state)->has_intervals && results->count) {
+		buffer_add_string(&output->sink.pending, "== total\n");
+		add_named_rows(output, results);
+		return;
+	}
+	for (size_t i = 0; i < results->count; i++)
+		add_rows(output, &results->reports[i]);
 }
 
 static void free_state(struct output *output)
@@ -174,6 +214,8 @@ const struct output_methods text_methods = {
 	.printa = add_printa,
 	.end_record = end_record,
 	.interrupted = add_newline,
+	.interval = add_interval,
 	.totals = add_totals,
+	.diff = diff_write_text,
 	.free = free_state,
 };

@@ -1,16 +1,22 @@
 /* --format trace: Chrome's trace-event JSON. A record that opens a pair waits on its track's stack; the one that closes
  * it makes the two a slice. Every other record, and one that finds no partner, is an instant. */
+#include <stdio.h>
+
 #include "output/digits.h"
 #include "output/json.h"
 #include "output/json_value.h"
 #include "output/output.h"
-#include "util/clock.h"
+#include "output/trace_events.h"
 #include "util/table.h"
 
 enum {
-	FIRST_ENTITY_TRACK = 1 << 23, /* above every thread id */
+	PID_BITS = 22,
+	FIRST_ENTITY_TRACK = 1 << 30, /* above every thread id, of up to 256 hosts */
 	MAX_OPEN_SLICES = 4096,
 	MAX_CAPTION = 80,
+	NEW_TRACKS_PER_SWEEP = 16384,
+	MAX_TRACKS = 1 << 18,
+	NAME_SIZE = 32,
 };
 
 static const struct ending {
@@ -31,15 +37,23 @@ struct moment {
 };
 
 struct track {
-	uint32_t pid, tid;
+	uint64_t pid, tid;
 	uint32_t last_probe;
+	bool was_used;        /* since the last sweep */
+	char name[NAME_SIZE]; /* the thread's, as last written */
 	VECTOR(struct moment) open;
 };
 
+struct process_name {
+	uint64_t pid;
+	char name[NAME_SIZE];
+};
+
 struct trace_state {
+	struct trace_events events;
 	struct table tracks;
-	uint32_t entity_count;
-	bool has_events;
+	struct process_name processes[256]; /* a cache of those that have been named */
+	uint64_t entity_count, new_tracks;
 	struct moment current;
 	struct buffer text, scratch;
 };
@@ -80,21 +94,9 @@ static bool are_partners(const struct probe_label *opener, const struct probe_la
 }
 
 /* Leaves the event's object open. */
-static struct buffer *start_event(struct output *output, const struct track *track, const char *phase, uint64_t time)
+static struct buffer *start_event(struct output *output, const struct track *track, char phase, uint64_t time)
 {
-	struct trace_state *state = output->state;
-	struct buffer *out = &output->sink.pending;
-
-	buffer_add_string(out, state->has_events ? ",\n{\"ph\":" : "\n{\"ph\":");
-	state->has_events = true;
-	json_write_text(out, phase);
-	JSON_FIELD(out, "pid");
-	digits_add_unsigned(out, track->pid);
-	JSON_FIELD(out, "tid");
-	digits_add_unsigned(out, track->tid);
-	JSON_FIELD(out, "ts");
-	digits_add_microseconds(out, time);
-	return out;
+	return trace_events_open(&((struct trace_state *)output->state)->events, phase, track->pid, track->tid, time);
 }
 
 /* A slice if there is an end, else an instant. */
@@ -102,7 +104,7 @@ static void write_event(struct output *output, const struct track *track, const 
                         const struct moment *end)
 {
 	struct buffer *name = &((struct trace_state *)output->state)->scratch;
-	struct buffer *out = start_event(output, track, end ? "X" : "i", start->time);
+	struct buffer *out = start_event(output, track, end ? 'X' : 'i', start->time);
 	const struct probe_label *probe = start->probe;
 	struct stem stem = stem_of(probe);
 
@@ -134,34 +136,6 @@ static void write_event(struct output *output, const struct track *track, const 
 	buffer_add_string(out, "}}");
 }
 
-static struct track *find_track(struct output *output, const struct event *event)
-{
-	struct trace_state *state = output->state;
-
-	state->scratch.size = 0;
-	event_add_self(&state->scratch, event);
-
-	struct table_entry *entry = table_put(&state->tracks, state->scratch.bytes, state->scratch.size);
-
-	if (entry->value)
-		return entry->value;
-
-	struct track *track = entry->value = memory_new(1, sizeof(*track));
-
-	track->pid = event->pid;
-	track->tid = event->entity ? FIRST_ENTITY_TRACK + state->entity_count++ : event->tid;
-	if (event->entity) {
-		struct buffer *out = start_event(output, track, "M", 0);
-
-		state->scratch.size = 0;
-		text_add_plain(&state->scratch, &output->style, event->entity);
-		buffer_add_string(out, ",\"name\":\"thread_name\",\"args\":{\"name\":");
-		json_write_string(out, state->scratch.bytes, state->scratch.size);
-		buffer_add_string(out, "}}");
-	}
-	return track;
-}
-
 static void free_moment(struct moment *moment)
 {
 	buffer_free(&moment->caption);
@@ -176,6 +150,100 @@ static void abandon_above(struct output *output, struct track *track, size_t dep
 		free_moment(&track->open.items[i]);
 	}
 	track->open.count = depth;
+}
+
+static void free_track(void *item)
+{
+	struct track *track = item;
+
+	vector_each (moment, &track->open)
+		free_moment(moment);
+	vector_free(&track->open);
+	free(track);
+}
+
+/* Nothing says when a thread or an entity ends, so those that have been quiet since the last sweep are forgotten. One
+ * with an open slice is kept, unless there are too many: a thread that is killed never closes its slices. */
+static void sweep_tracks(struct output *output)
+{
+	struct table *tracks = &((struct trace_state *)output->state)->tracks;
+
+	table_each (entry, tracks) {
+		struct track *track = entry->value;
+
+		if (track->was_used || (track->open.count && tracks->count <= MAX_TRACKS)) {
+			track->was_used = false;
+			continue;
+		}
+		abandon_above(output, track, 0);
+		sink_spill(&output->sink);
+		free_track(track);
+		table_remove(tracks, entry);
+	}
+}
+
+/* Returns whether the name is news, as after an exec. */
+static bool update_name(char known[NAME_SIZE], const char *name)
+{
+	if (!name || strncmp(known, name, NAME_SIZE - 1) == 0)
+		return false;
+	snprintf(known, NAME_SIZE, "%s", name);
+	return true;
+}
+
+static void name_process(struct trace_state *state, const struct track *track, const struct event *event)
+{
+	struct process_name *process = &state->processes[track->pid % ARRAY_SIZE(state->processes)];
+	/* An older recording has no names, but the module of a static probe is often the program. */
+	const char *name = event->execname ? event->execname : event->probe->names.module;
+
+	if (process->pid != track->pid)
+		*process = (struct process_name){.pid = track->pid};
+	if ((!event->execname && *process->name) || !update_name(process->name, name))
+		return;
+	state->scratch.size = 0;
+	buffer_add_string(&state->scratch, name);
+	if (event->host)
+		buffer_format(&state->scratch, " on %s, pid %u", event->host->name, event->pid);
+	trace_events_name_process(&state->events, track->pid, buffer_text(&state->scratch));
+}
+
+static struct track *add_track(struct output *output, const struct event *event)
+{
+	struct trace_state *state = output->state;
+	struct track *track = memory_new(1, sizeof(*track));
+
+	state->new_tracks++;
+	/* Hosts have the same pids. */
+	track->pid = event->pid + (event->host ? (uint64_t)event->host->number << PID_BITS : 0);
+	track->tid = event->entity ? FIRST_ENTITY_TRACK + state->entity_count++ : event->tid + (track->pid - event->pid);
+	if (event->entity) {
+		state->scratch.size = 0;
+		text_add_plain(&state->scratch, &output->style, event->entity);
+		trace_events_name_thread(&state->events, track->pid, track->tid, buffer_text(&state->scratch));
+	}
+	return track;
+}
+
+static struct track *find_track(struct output *output, const struct event *event)
+{
+	struct trace_state *state = output->state;
+
+	if (state->new_tracks >= NEW_TRACKS_PER_SWEEP) {
+		state->new_tracks = 0;
+		sweep_tracks(output);
+	}
+	state->scratch.size = 0;
+	event_add_self(&state->scratch, event);
+
+	struct table_entry *entry = table_put(&state->tracks, state->scratch.bytes, state->scratch.size);
+	struct track *track = entry->value ? entry->value : (entry->value = add_track(output, event));
+
+	track->was_used = true;
+	name_process(state, track, event);
+	if (!event->entity && update_name(track->name, event->thread_name))
+		trace_events_name_thread(&state->events, track->pid, track->tid, event->thread_name);
+	return track;
 }
 
 static bool close_slice(struct output *output, struct track *track, const struct moment *end)
@@ -201,6 +269,53 @@ static void add_member(struct buffer *arguments, const char *name)
 	buffer_add_char(arguments, ':');
 }
 
+/* The first text among the arguments that has one of these names, or any name if `names` is NULL. */
+static const struct value *find_text(const struct event *event, const struct item *item, const char *const *names)
+{
+	char room[ARGUMENT_NAME_SIZE];
+
+	for (size_t i = 0; i < item->count; i++) {
+		const struct value *value = &item->values[i];
+
+		/* The entity names the track already. */
+		if (value->kind != VALUE_TEXT || !value->size ||
+		    (event->entity && event->entity->kind == VALUE_TEXT && value_compare(value, event->entity) == 0))
+			continue;
+		for (const char *const *name = names; name && *name; name++)
+			if (strcmp(*name, item_argument_name(event, item, i, room)) == 0)
+				return value;
+		if (!names)
+			return value;
+	}
+	return NULL;
+}
+
+static void take_caption(struct buffer *caption, const char *text)
+{
+	const char *line = text + strspn(text, " \n");
+	size_t length = strcspn(line, "\n");
+
+	if (length > MAX_CAPTION)
+		for (length = MAX_CAPTION; length > 0 && (line[length] & 0xc0) == 0x80; length--)
+			continue;
+	buffer_add(caption, line, length);
+}
+
+static void caption_from_arguments(struct trace_state *state, const struct event *event, const struct item *item)
+{
+	const struct value *name = find_text(event, item, (const char *const[]){"name", "function", "method", NULL});
+	const struct value *scope = find_text(event, item, (const char *const[]){"package", "class_name", NULL});
+
+	state->scratch.size = 0;
+	if (name && scope) {
+		buffer_add(&state->scratch, scope->bytes, scope->size);
+		buffer_add_string(&state->scratch, "::");
+	}
+	if (name || (name = find_text(event, item, NULL)))
+		buffer_add(&state->scratch, name->bytes, name->size);
+	take_caption(&state->current.caption, buffer_text(&state->scratch));
+}
+
 static void add_item(struct output *output, const struct event *event, const struct item *item)
 {
 	struct trace_state *state = output->state;
@@ -211,27 +326,26 @@ static void add_item(struct output *output, const struct event *event, const str
 		return;
 	}
 	for (size_t i = 0; i < item->count; i++) {
-		add_member(&state->current.arguments, event_argument_name(event, i, room));
+		add_member(&state->current.arguments, item_argument_name(event, item, i, room));
 		json_write_value(&state->current.arguments, &output->style, &item->values[i]);
 	}
+	caption_from_arguments(state, event, item);
 }
 
 static void add_printa(struct output *output, const struct event *event, const struct report *report)
 {
+	struct buffer *text = &((struct trace_state *)output->state)->text;
+
 	(void)event;
-	for (size_t i = 0; i < report->row_count; i++)
-		text_add_row(&((struct trace_state *)output->state)->text, &output->style, report, &report->rows[i]);
+	if (report->printed)
+		buffer_add(text, report->printed->bytes, report->printed->size);
+	for (size_t i = 0; !report->printed && i < report->row_count; i++)
+		text_add_row(text, &output->style, report, &report->rows[i]);
 }
 
 static void take_text(struct moment *moment, struct buffer *text)
 {
-	const char *line = buffer_text(text) + strspn(buffer_text(text), " \n");
-	size_t length = strcspn(line, "\n");
-
-	if (length > MAX_CAPTION)
-		for (length = MAX_CAPTION; length > 0 && (line[length] & 0xc0) == 0x80; length--)
-			continue;
-	buffer_add(&moment->caption, line, length);
+	take_caption(&moment->caption, buffer_text(text));
 	if (text->size) {
 		add_member(&moment->arguments, "text");
 		json_write_string(&moment->arguments, text->bytes, text->size);
@@ -264,7 +378,7 @@ static void end_record(struct output *output, const struct event *event)
 
 static void write_fault(struct output *output, const struct event *event, const struct fault *fault)
 {
-	struct buffer *out = start_event(output, find_track(output, event), "i", event->time);
+	struct buffer *out = start_event(output, find_track(output, event), 'i', event->time);
 
 	buffer_format(
 		out, ",\"s\":\"t\",\"name\":\"fault\",\"cat\":\"sdttrace\",\"args\":{\"line\":%u,\"message\":", fault->line);
@@ -272,46 +386,54 @@ static void write_fault(struct output *output, const struct event *event, const 
 	buffer_add_string(out, "}}");
 }
 
-static void write_loss(struct output *output, const struct loss *loss)
+/* An instant across all tracks. It leaves the arguments open. */
+static struct buffer *start_global_event(struct output *output, const char *name, const char *kind, uint64_t time)
 {
-	buffer_format(start_event(output, &(struct track){0}, "i", clock_timestamp()),
-	              ",\"s\":\"g\",\"name\":\"drops\",\"cat\":\"sdttrace\",\"args\":{\"kind\":\"%s\",\"count\":%llu}}",
-	              loss->kind, (unsigned long long)loss->count);
+	struct buffer *out = start_event(output, &(struct track){0}, 'i', time);
+
+	buffer_format(out, ",\"s\":\"g\",\"name\":\"%s\",\"cat\":\"sdttrace\",\"args\":{\"kind\":", name);
+	json_write_text(out, kind);
+	return out;
 }
 
-static void mention_totals(struct output *output, const struct report *reports, size_t count,
-                           const struct summary *summary)
+static void write_loss(struct output *output, const struct loss *loss)
 {
-	(void)summary;
-	for (size_t i = 0; i < count; i++)
+	buffer_format(start_global_event(output, "drops", loss->kind, loss->time), ",\"count\":%llu}}",
+	              (unsigned long long)loss->count);
+}
+
+static void write_gap(struct output *output, const struct gap *gap, uint64_t time)
+{
+	struct buffer *out = start_global_event(output, "gap", gap->kind, time);
+
+	JSON_FIELD(out, "cause");
+	json_write_text(out, gap->cause);
+	buffer_add_string(out, "}}");
+}
+
+static void mention_totals(struct output *output, const struct results *results)
+{
+	for (size_t i = 0; i < results->count; i++)
 		diagnostics_notice(output->diagnostics,
 		                   "@%s is not in the trace, which shows records; printa() in END would make it one",
-		                   reports[i].measures->aggregation->name);
+		                   results->reports[i].measures->aggregation->name);
 }
 
 static void start_file(struct output *output)
 {
-	buffer_add_string(&output->sink.pending, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+	trace_events_begin(&((struct trace_state *)output->state)->events, &output->sink.pending);
 }
 
 static void finish_file(struct output *output, const struct summary *summary)
 {
+	struct trace_state *state = output->state;
+
 	(void)summary;
-	table_each (entry, &((struct trace_state *)output->state)->tracks) {
+	table_each (entry, &state->tracks) {
 		abandon_above(output, entry->value, 0);
 		sink_spill(&output->sink);
 	}
-	buffer_add_string(&output->sink.pending, "\n]}\n");
-}
-
-static void free_track(void *item)
-{
-	struct track *track = item;
-
-	vector_each (moment, &track->open)
-		free_moment(moment);
-	vector_free(&track->open);
-	free(track);
+	trace_events_end(&state->events);
 }
 
 static void free_state(struct output *output)
@@ -327,6 +449,7 @@ static void free_state(struct output *output)
 const struct output_methods trace_methods = {
 	.state_size = sizeof(struct trace_state),
 	.sink_mode = SINK_TRUNCATE,
+	.needs_context = true,
 	.escapes_itself = true,
 	.start = start_file,
 	.item = add_item,
@@ -334,6 +457,7 @@ const struct output_methods trace_methods = {
 	.end_record = end_record,
 	.fault = write_fault,
 	.loss = write_loss,
+	.gap = write_gap,
 	.totals = mention_totals,
 	.finish = finish_file,
 	.free = free_state,

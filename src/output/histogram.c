@@ -20,8 +20,7 @@ static struct extent extent_of(const struct tally *tally, const struct buckets *
 	struct extent extent = {0};
 
 	/* Where DTrace centres a histogram that is all zeros. */
-	extent.first = extent.last =
-		buckets->kind == BUCKETS_LINEAR ? 1 : count / 2 + (buckets->kind == BUCKETS_LOG_LINEAR);
+	extent.first = extent.last = !buckets_are_mirrored(buckets) ? 1 : count / 2 + (buckets->kind == BUCKETS_LOG_LINEAR);
 	for (size_t i = 0; tally && i < tally->buckets.count; i++) {
 		const struct tally_bucket *bucket = &tally->buckets.items[i];
 
@@ -46,9 +45,9 @@ static void add_label(struct buffer *out, const struct buckets *buckets, size_t 
 
 	if (buckets->kind != BUCKETS_POWERS && index + 1 == count) {
 		buffer_add_string(out, ">= ");
-	} else if (buckets->kind == BUCKETS_LINEAR && index == 0) {
+	} else if (!buckets_are_mirrored(buckets) && index == 0) {
 		buffer_add_string(out, "< ");
-		number = buckets->low;
+		number++;
 	} else if (buckets->kind == BUCKETS_LOG_LINEAR && index == 0) {
 		buffer_add_string(out, "<= ");
 	} else if (buckets->kind == BUCKETS_LOG_LINEAR && index == count / 2 && buckets->low > 0) {
@@ -98,4 +97,12 @@ void text_add_histogram(struct buffer *out, const struct tally *tally, const str
 		digits_align(out, start, -COUNT_WIDTH);
 		buffer_add_char(out, '\n');
 	}
+}
+
+void text_add_bucket_limit(struct buffer *out, const struct buckets *buckets, size_t index)
+{
+	bool is_last = index + 1 == buckets_count(buckets);
+
+	buffer_add_string(out, is_last ? ">= " : "<= ");
+	digits_add_signed(out, is_last ? buckets_lowest(buckets, index) : buckets_highest(buckets, index));
 }

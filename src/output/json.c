@@ -6,8 +6,6 @@
 #include "output/digits.h"
 #include "util/escape.h"
 
-#define LARGEST_EXACT ((1LL << 53) - 1)
-
 static void write_escape(struct buffer *out, unsigned char byte)
 {
 	static const char short_forms[] = {['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\t'] = 't', ['\r'] = 'r'};
@@ -60,6 +58,14 @@ void json_write_text(struct buffer *out, const char *text)
 	json_write_string(out, text, strlen(text));
 }
 
+void json_write_text_or_null(struct buffer *out, const char *text)
+{
+	if (text)
+		json_write_text(out, text);
+	else
+		buffer_add_string(out, "null");
+}
+
 void json_write_hex(struct buffer *out, const char *bytes, size_t size)
 {
 	buffer_add_char(out, '"');
@@ -70,12 +76,12 @@ void json_write_hex(struct buffer *out, const char *bytes, size_t size)
 
 static void write_integer(struct buffer *out, bool is_negative, uint64_t magnitude)
 {
-	if (magnitude > LARGEST_EXACT)
+	if (magnitude > JSON_LARGEST_EXACT)
 		buffer_add_char(out, '"');
 	if (is_negative)
 		buffer_add_char(out, '-');
 	digits_add_unsigned(out, magnitude);
-	if (magnitude > LARGEST_EXACT)
+	if (magnitude > JSON_LARGEST_EXACT)
 		buffer_add_char(out, '"');
 }
 
@@ -87,6 +93,22 @@ void json_write_signed(struct buffer *out, int64_t value)
 void json_write_unsigned(struct buffer *out, uint64_t value)
 {
 	write_integer(out, false, value);
+}
+
+void json_write_wide(struct buffer *out, __int128_t value)
+{
+	__uint128_t magnitude = value < 0 ? -(__uint128_t)value : (__uint128_t)value;
+	char digits[41], *end = digits + sizeof(digits), *start = end;
+
+	if (magnitude <= UINT64_MAX) {
+		write_integer(out, value < 0, (uint64_t)magnitude);
+		return;
+	}
+	for (; magnitude; magnitude /= 10)
+		*--start = (char)('0' + magnitude % 10);
+	if (value < 0)
+		*--start = '-';
+	json_write_string(out, start, (size_t)(end - start));
 }
 
 void json_write_double(struct buffer *out, double value)

@@ -13,7 +13,7 @@ static void write_keys(struct buffer *out, const struct style *style, const stru
 	buffer_add_char(out, '[');
 	for (size_t i = 0; i < count; i++) {
 		json_write_comma(out);
-		is_exact &= json_write_value(out, style, &keys[i]);
+		is_exact &= json_write_value(out, style, &keys[i]) && value_as_text(&keys[i]).kind != VALUE_BYTES;
 	}
 	buffer_add_char(out, ']');
 	if (is_exact)
@@ -22,7 +22,7 @@ static void write_keys(struct buffer *out, const struct style *style, const stru
 	buffer_add_char(out, '[');
 	for (size_t i = 0; i < count; i++) {
 		json_write_comma(out);
-		if (keys[i].kind == VALUE_TEXT)
+		if (keys[i].kind == VALUE_TEXT || keys[i].kind == VALUE_BYTES)
 			json_write_hex(out, keys[i].bytes, keys[i].size);
 		else
 			buffer_add_string(out, "null");
@@ -87,30 +87,84 @@ static void write_histogram(struct buffer *out, const struct tally *tally, const
 	write_percentiles(out, tally, &measure->aggregation->buckets);
 }
 
-void json_write_row(struct buffer *out, const struct style *style, const struct report *report, const struct row *row,
-                    uint64_t time, bool is_final)
+/* What a reader needs to merge rows, where the value does not tell it. */
+static void write_raw(struct buffer *out, const struct tally *tally, const struct measure *measure)
 {
-	for (size_t i = 0; i < report->measure_count; i++) {
-		const struct measure *measure = &report->measures[i];
-		const struct tally *tally = row->tallies[i];
+	enum aggregator aggregator = measure->aggregator;
+	bool is_divided = measure->divisor != 1;
 
-		if (!tally)
-			continue;
-		buffer_add_string(out, "{\"type\":\"aggregation\",\"time\":");
-		json_write_unsigned(out, time);
-		JSON_FIELD(out, "final");
-		buffer_add_string(out, is_final ? "true" : "false");
-		JSON_FIELD(out, "name");
-		json_write_text(out, measure->aggregation->name);
-		JSON_FIELD(out, "function");
-		json_write_text(out, measure->aggregation->function->name);
-		write_keys(out, style, row->keys, report->key_count);
-		if (measure->aggregator == AGGREGATOR_HISTOGRAM) {
-			write_histogram(out, tally, measure);
-		} else {
-			JSON_FIELD(out, "value");
-			write_number(out, tally_value(tally, measure), tally_has_value(tally, measure));
-		}
-		buffer_add_string(out, "}\n");
+	if (measure->lacks_counts)
+		return;
+	if (is_divided || (aggregator != AGGREGATOR_COUNT && aggregator != AGGREGATOR_HISTOGRAM)) {
+		JSON_FIELD(out, "updates");
+		json_write_unsigned(out, tally->count);
 	}
+	if (!is_divided && aggregator != AGGREGATOR_AVG && aggregator != AGGREGATOR_STDDEV)
+		return;
+	buffer_add_string(out, ",\"raw\":{\"divisor\":");
+	json_write_signed(out, measure->divisor);
+	JSON_FIELD(out, "sum");
+	json_write_wide(out, tally->sum);
+	if (aggregator == AGGREGATOR_STDDEV) {
+		JSON_FIELD(out, "squares");
+		json_write_wide(out, (__int128_t)tally->squares);
+	}
+	if (aggregator == AGGREGATOR_HISTOGRAM) {
+		buffer_add_string(out, ",\"counts\":[");
+		vector_each (bucket, &tally->buckets) {
+			if (bucket->count) {
+				json_write_comma(out);
+				json_write_signed(out, bucket->count);
+			}
+		}
+		buffer_add_char(out, ']');
+	}
+	buffer_add_char(out, '}');
+}
+
+static void write_row(struct buffer *out, const struct style *style, const struct report *report, const struct row *row,
+                      size_t index, const struct row_context *context)
+{
+	const struct measure *measure = &report->measures[index];
+	const struct tally *tally = row->tallies[index];
+
+	buffer_add_string(out, context->kind == ROW_UNPRINTED ? "{\"type\":\"unprinted\"" : "{\"type\":\"aggregation\"");
+	if (context->kind == ROW_OF_INTERVAL) {
+		JSON_FIELD(out, "start");
+		json_write_unsigned(out, context->start);
+	}
+	JSON_FIELD(out, "time");
+	json_write_unsigned(out, context->time);
+	JSON_FIELD(out, "final");
+	buffer_add_string(out, context->kind == ROW_FINAL ? "true" : "false");
+	JSON_FIELD(out, "name");
+	json_write_text(out, measure->aggregation->name);
+	JSON_FIELD(out, "function");
+	json_write_text(out, measure->aggregation->function->name);
+	write_keys(out, style, row->keys, report->key_count);
+	if (measure->aggregator == AGGREGATOR_HISTOGRAM) {
+		write_histogram(out, tally, measure);
+	} else {
+		JSON_FIELD(out, "value");
+		write_number(out, tally_value(tally, measure), tally_has_value(tally, measure));
+	}
+	write_raw(out, tally, measure);
+	buffer_add_string(out, "}\n");
+}
+
+size_t json_write_rows(struct buffer *out, struct output *output, const struct report *report,
+                       struct row_context context)
+{
+	size_t count = 0;
+
+	for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
+		for (size_t i = 0; i < report->measure_count; i++) {
+			if (row->tallies[i]) {
+				write_row(out, &output->style, report, row, i, &context);
+				count++;
+			}
+		}
+		sink_spill(&output->sink);
+	}
+	return count;
 }

@@ -17,7 +17,9 @@ static void write_stack(struct buffer *out, const struct style *style, const str
 	buffer_add_char(out, '[');
 	for (size_t i = 0; i < value_depth(stack); i++) {
 		json_write_comma(out);
-		write_plain(out, style, &(struct value){VALUE_ADDRESS, .pid = stack->pid, .number = value_frame(stack, i)});
+		write_plain(out, style,
+		            &(struct value){style->hides_addresses ? VALUE_SYMBOL : VALUE_ADDRESS, .pid = stack->pid,
+		                            .number = value_frame(stack, i)});
 	}
 	if (stack->is_cut) {
 		json_write_comma(out);
@@ -43,6 +45,10 @@ static void write_parts(struct buffer *out, const struct style *style, const str
 
 	if (text.kind == VALUE_TEXT) {
 		json_write_string(out, text.bytes, text.size);
+		return;
+	}
+	if (!is_array && !whole->type->members) { /* a key from a recording, which does not have the struct's layout */
+		json_write_hex(out, whole->bytes, whole->size);
 		return;
 	}
 	buffer_add_char(out, is_array ? '[' : '{');
@@ -74,4 +80,14 @@ bool json_write_value(struct buffer *out, const struct style *style, const struc
 	else
 		write_plain(out, style, value);
 	return true;
+}
+
+void json_write_losses(struct buffer *out, const struct summary *summary)
+{
+	JSON_FIELD(out, "drops");
+	json_write_unsigned(out, summary->drops);
+	JSON_FIELD(out, "faults");
+	json_write_unsigned(out, summary->faults);
+	JSON_FIELD(out, "gaps");
+	json_write_unsigned(out, summary->gaps);
 }

@@ -20,7 +20,8 @@ struct symbol_names {
 	/* The calls that were inlined into the function at this address, innermost first. */
 	const struct symbol_names *inlined;
 	size_t inlined_count;
-	uint64_t offset; /* from the start of the function */
+	uint64_t offset;  /* from the start of the function */
+	uint64_t address; /* if not 0, it is shown in place of the one that was asked for */
 };
 
 /* Each call gets a zeroed answer to fill, and leaves it so if it knows nothing. The strings need only last until the

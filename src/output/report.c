@@ -96,6 +96,18 @@ void report_sort(struct report *report, const struct settings *settings)
 	qsort_r(report->rows, report->row_count, sizeof(*report->rows), compare_rows, &order);
 }
 
+void report_init(struct report *report, size_t measure_count, size_t key_count, size_t most_rows)
+{
+	*report = (struct report){
+		.measures = memory_new(measure_count, sizeof(struct measure)),
+		.measure_count = measure_count,
+		.key_count = key_count,
+		.rows = memory_new(most_rows, sizeof(struct row)),
+		.key_storage = memory_new(most_rows * key_count, sizeof(struct value)),
+		.tally_storage = memory_new(most_rows * measure_count, sizeof(const struct tally *)),
+	};
+}
+
 void report_free(struct report *report)
 {
 	free(report->measures);

@@ -20,10 +20,14 @@ struct report {
 	struct row *rows;
 	size_t row_count;
 	const struct format *format; /* printa()'s, or NULL */
+	const struct value *printed; /* from a recording: the text that the format gave; else NULL */
+	bool was_reset;              /* by the script's clear() or trunc() */
 	struct value *key_storage;
 	const struct tally **tally_storage;
 };
 
+/* Makes room for the rows, and for the measures, which the caller fills in. */
+void report_init(struct report *report, size_t measure_count, size_t key_count, size_t most_rows);
 /* Sorts the rows as the aggsort options say. */
 void report_sort(struct report *report, const struct settings *settings);
 void report_free(struct report *report);

@@ -127,6 +127,12 @@ bool tally_has_value(const struct tally *tally, const struct measure *measure)
 	       measure->aggregator == AGGREGATOR_HISTOGRAM;
 }
 
+bool measure_can_merge(const struct measure *measure)
+{
+	return !measure->lacks_counts ||
+	       (measure->aggregator != AGGREGATOR_AVG && measure->aggregator != AGGREGATOR_STDDEV);
+}
+
 int64_t tally_divide(int64_t value, const struct measure *measure)
 {
 	return measure->divisor == -1 ? (int64_t) - (uint64_t)value : value / measure->divisor;

@@ -19,7 +19,8 @@ struct tally {
 struct measure {
 	const struct aggregation *aggregation;
 	enum aggregator aggregator;
-	int64_t divisor; /* from normalize(); never 0 */
+	int64_t divisor;   /* from normalize(); never 0 */
+	bool lacks_counts; /* read from a recording that has values, but not how many updates made them */
 };
 
 void tally_merge(struct tally *into, const struct tally *from, enum aggregator aggregator);
@@ -30,6 +31,9 @@ void tally_free(void *tally);
 
 /* False for the avg, min, max or stddev of no values. */
 bool tally_has_value(const struct tally *tally, const struct measure *measure);
+
+/* False for the avg() or stddev() of a measure that lacks counts: tally_merge() would give a wrong value. */
+bool measure_can_merge(const struct measure *measure);
 
 /* The functions below take NULL for a key that the aggregation lacks, which reads as 0. */
 

@@ -21,6 +21,16 @@ void text_add_traced(struct buffer *out, const struct style *style, const char *
 		buffer_add(out, bytes, size);
 }
 
+void text_add_line(struct buffer *out, const char *bytes, size_t size)
+{
+	size_t start = out->size;
+
+	escape_for_terminal(out, bytes, size);
+	for (size_t at = start; at < out->size; at++)
+		if (out->bytes[at] == '\n' || out->bytes[at] == '\t')
+			out->bytes[at] = ' ';
+}
+
 static bool is_printable(char byte)
 {
 	return byte >= ' ' && byte <= '~';
@@ -68,7 +78,7 @@ static void add_symbol(struct buffer *out, const struct style *style, enum value
 		if (style->hides_addresses)
 			buffer_add_string(out, "[unknown]");
 		else
-			digits_add_hex(out, address);
+			digits_add_hex(out, names.address ? names.address : address);
 		return;
 	}
 	text_add_traced(out, style, names.function, strlen(names.function));
@@ -308,6 +318,28 @@ void text_add_key(struct buffer *out, const struct style *style, const struct va
 		text_add_dump(out, shown.bytes, shown.size);
 	else
 		add_column(out, style, &shown, is_number(&shown) ? widths[shown.size] : -KEY_TEXT_WIDTH);
+}
+
+void text_add_brief_keys(struct buffer *out, const struct style *style, const struct value *keys, size_t count)
+{
+	struct style brief = *style;
+	struct buffer text = {0};
+
+	brief.escapes = false;
+	brief.hides_addresses = true;
+	for (size_t i = 0; i < count; i++) {
+		struct value key = value_as_text(&keys[i]);
+
+		buffer_add_string(&text, i > 0 ? "  " : "");
+		if (key.kind != VALUE_STACK)
+			text_add_plain(&text, &brief, &key);
+		else if (value_depth(&key))
+			text_add_location(&text, &brief, VALUE_SYMBOL, key.pid, value_frame(&key, 0));
+		else
+			buffer_add_string(&text, "[empty]");
+	}
+	text_add_line(out, text.bytes, text.size);
+	buffer_free(&text);
 }
 
 void text_add_row(struct buffer *out, const struct style *style, const struct report *report, const struct row *row)

@@ -13,6 +13,8 @@ struct style {
 	bool escapes;         /* the text goes to a terminal */
 };
 
+/* Escaped for a terminal, with newlines and tabs as spaces. */
+void text_add_line(struct buffer *out, const char *bytes, size_t size);
 /* Bytes from a traced process. */
 void text_add_traced(struct buffer *out, const struct style *style, const char *bytes, size_t size);
 /* With C's escapes for all but printable ASCII. */
@@ -47,5 +49,9 @@ void text_add_print(struct buffer *out, const struct style *style, const struct 
 void text_add_key(struct buffer *out, const struct style *style, const struct value *key);
 
 void text_add_histogram(struct buffer *out, const struct tally *tally, const struct measure *measure);
+/* What is known of a value in this bucket: "<= 63", or ">= 100" for the last one. */
+void text_add_bucket_limit(struct buffer *out, const struct buckets *buckets, size_t index);
+/* For a table: the keys on one line, escaped for a terminal. A stack is given by its innermost function. */
+void text_add_brief_keys(struct buffer *out, const struct style *style, const struct value *keys, size_t count);
 /* In the report's format, or else in the default layout. */
 void text_add_row(struct buffer *out, const struct style *style, const struct report *report, const struct row *row);

@@ -80,7 +80,9 @@ void session_wait(struct session *session, uint64_t limit_ns)
 		{.fd = session->events, .events = POLLIN},
 		{.fd = engine_wake_descriptor(session->engine), .events = POLLIN},
 	};
-	struct timespec timeout = clock_timespec(limit_ns < TURN_NS ? limit_ns : TURN_NS);
+	uint64_t to_interval = consumer_time_to_interval(session->consumer);
+	uint64_t turn = to_interval < TURN_NS ? to_interval : TURN_NS;
+	struct timespec timeout = clock_timespec(limit_ns < turn ? limit_ns : turn);
 
 	session->has_events = ppoll(descriptors, ARRAY_SIZE(descriptors), &timeout, NULL) > 0 && descriptors[0].revents;
 }
@@ -172,7 +174,7 @@ bool session_is_over(const struct session *session)
 struct session_status session_status(const struct session *session)
 {
 	struct session_status status = {
-		.counts = consumer_counts(session->consumer),
+		.counts = consumer_summary(session->consumer),
 		.firings = engine_firings(session->engine),
 		.command_failed = targets_command_failed(session->targets),
 	};

@@ -151,18 +151,14 @@ static int match(struct session *session, struct error *error)
 static int generate(struct session *session, struct error *error)
 {
 	const struct session_request *request = &session->request;
-	bool record_context = request->output.format->needs_context || request->settings->flowindent;
+	bool record_context = request->output.methods->needs_context || request->settings->flowindent;
 
 	session->compiled = compiled_script_new(session->program, request->settings, record_context, error);
 	if (!session->compiled)
 		return -error->code;
 	if (request->code_dump)
 		compiled_script_dump(session->compiled, request->code_dump);
-	for (size_t i = 0; i < request->output.expectation_count; i++)
-		if (consumer_check_expectation(compiled_script_schema(session->compiled), request->output.expectations[i],
-		                               error) < 0)
-			return -error->code;
-	return 0;
+	return consumer_parse_expectations(compiled_script_schema(session->compiled), request->output.expectations, error);
 }
 
 int session_prepare(struct session *session, struct error *error)

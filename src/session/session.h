@@ -35,7 +35,7 @@ struct session_request {
 
 /* Totals so far. */
 struct session_status {
-	struct consumer_counts counts;
+	struct summary counts;
 	uint64_t firings;
 	bool has_exited; /* the script has called exit() */
 	int exit_status;

@@ -69,6 +69,11 @@ static void set_label(struct task_set *set, struct task_event *event, const char
 	}
 }
 
+const char *task_lane_program(const struct task_lane *lane)
+{
+	return table_get(&lane->recording->programs, &lane->pid, sizeof(lane->pid));
+}
+
 bool task_set_add_event(struct task_set *set, struct task_recording *recording, const struct task_record *record)
 {
 	int64_t time;
@@ -87,6 +92,9 @@ bool task_set_add_event(struct task_set *set, struct task_recording *recording, 
 	event->kind = record->kind;
 	event->key = record->kind == TASK_MARK ? NULL : arena_string(&set->arena, record->key);
 	set_label(set, event, record->label);
+	if (record->program && *record->program && !task_lane_program(event->lane))
+		table_put(&recording->programs, &record->pid, sizeof(record->pid))->value =
+			arena_string(&set->arena, record->program);
 	recording->fingerprint = task_digest(recording->fingerprint, record->label, (uint64_t)time + record->tid);
 	vector_push(&recording->events, event);
 	return true;
@@ -238,8 +246,10 @@ static void free_task(void *item)
 
 void task_set_free(struct task_set *set)
 {
-	vector_each (recording, &set->recordings)
+	vector_each (recording, &set->recordings) {
 		vector_free(&(*recording)->events);
+		table_free(&(*recording)->programs, NULL);
+	}
 	vector_free(&set->recordings);
 	vector_free(&set->tasks);
 	table_free(&set->tasks_by_id, free_task);

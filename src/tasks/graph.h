@@ -30,6 +30,7 @@ struct task_recording {
 	uint64_t fingerprint;
 	uint32_t rank; /* its place in the set, once analysed */
 	VECTOR(struct task_event *) events;
+	struct table programs; /* pid -> the first name that it had */
 
 	struct task_recording *reference;
 	enum task_clock_state clock;
@@ -136,6 +137,7 @@ struct task_record {
 	uint32_t pid, tid;
 	const char *entity; /* or NULL */
 	const char *task, *key, *label;
+	const char *program; /* NULL or empty if unknown */
 };
 
 struct task_recording *task_set_add_recording(struct task_set *set, const char *path, const char *host);
@@ -143,6 +145,9 @@ struct task_recording *task_set_add_recording(struct task_set *set, const char *
 bool task_set_add_event(struct task_set *set, struct task_recording *recording, const struct task_record *record);
 void task_set_analyse(struct task_set *set);
 void task_set_free(struct task_set *set);
+
+/* NULL if unknown. */
+const char *task_lane_program(const struct task_lane *lane);
 
 static inline bool task_event_is_aside(const struct task_event *event)
 {

@@ -17,6 +17,8 @@ struct task_report {
 	struct buffer phrase;
 };
 
+/* The tree of a picked task, or else the listing. */
+void task_write_text(struct task_report *report);
 void task_write_listing(struct task_report *report);
 void task_write_tree(struct task_report *report);
 void task_write_json(struct task_report *report);

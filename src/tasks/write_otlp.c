@@ -6,8 +6,16 @@
 #include "tasks/report.h"
 
 enum {
-	SPAN_KIND_INTERNAL = 1,
 	TRACE_ID_DIGITS = 32,
+	SPAN_ID_DIGITS = 16,
+};
+
+enum span_kind {
+	SPAN_KIND_INTERNAL = 1,
+	SPAN_KIND_SERVER,
+	SPAN_KIND_CLIENT,
+	SPAN_KIND_PRODUCER,
+	SPAN_KIND_CONSUMER,
 };
 
 struct trace_id {
@@ -44,9 +52,47 @@ static uint64_t span_id_of(const struct task_event *event, bool is_interlude)
 	return place << 33 | (((uint64_t)event->number + 1) << 1 | is_interlude);
 }
 
-static void add_span_id(struct task_report *report, const char *name, const struct task_event *event, bool is_interlude)
+static void add_span_id(struct task_report *report, const char *name, uint64_t id)
 {
-	buffer_format(report->out, ",\"%s\":\"%016" PRIx64 "\"", name, span_id_of(event, is_interlude));
+	buffer_format(report->out, ",\"%s\":\"%016" PRIx64 "\"", name, id);
+}
+
+/* The script traceparent/tasks keys a call's edges as "PARENT_ID request" and "PARENT_ID response". Returns that parent
+ * id, which is the id of the caller's span, or 0 if the event is not that end of such a call. */
+static uint64_t call_id_of(const struct task_event *event, enum task_event_kind kind, const char *direction)
+{
+	if (event->kind != kind || strspn(event->key, "0123456789abcdef") != SPAN_ID_DIGITS ||
+	    strcmp(event->key + SPAN_ID_DIGITS, direction) != 0)
+		return 0;
+	return strtoull(event->key, NULL, 16);
+}
+
+/* The span that the edge to this event comes from, or 0. */
+static uint64_t origin_of(const struct task_event *event)
+{
+	uint64_t call = call_id_of(event, TASK_RECV, " request");
+
+	return call || !event->cause ? call : span_id_of(event->cause->strand->first, false);
+}
+
+/* By what the lane does first, and whether it later does the opposite. Its traceparent calls are spans of their own. */
+static enum span_kind kind_of(const struct task_strand *strand)
+{
+	const struct task_event *first = strand->first;
+
+	while (first &&
+	       (!first->key || call_id_of(first, TASK_SEND, " request") || call_id_of(first, TASK_RECV, " response")))
+		first = first->next;
+	if (!first)
+		return SPAN_KIND_INTERNAL;
+
+	bool has_opposite = call_id_of(first, TASK_RECV, " request");
+
+	list_each (event, first->next)
+		has_opposite |= event->key && event->kind != first->kind;
+	if (first->kind == TASK_RECV)
+		return has_opposite ? SPAN_KIND_SERVER : SPAN_KIND_CONSUMER;
+	return has_opposite ? SPAN_KIND_CLIENT : SPAN_KIND_PRODUCER;
 }
 
 static void add_time(struct task_report *report, const char *name, const struct task_event *event)
@@ -72,13 +118,13 @@ static void add_number_attribute(struct task_report *report, const char *key, in
 }
 
 static void open_span(struct task_report *report, const struct task_event *first, const struct task_event *last,
-                      bool is_interlude)
+                      uint64_t id, enum span_kind kind)
 {
 	task_report_line(report);
 	buffer_format(report->out, "{\"traceId\":\"%s\"", trace_id_of(first->task).digits);
-	add_span_id(report, "spanId", first, is_interlude);
+	add_span_id(report, "spanId", id);
 	add_name(report, ",\"name\":", first->label);
-	buffer_format(report->out, ",\"kind\":%d", SPAN_KIND_INTERNAL);
+	buffer_format(report->out, ",\"kind\":%d", kind);
 	add_time(report, "startTimeUnixNano", first);
 	add_time(report, "endTimeUnixNano", last);
 }
@@ -127,43 +173,74 @@ static void add_links(struct task_report *report, const struct task_strand *stra
 
 	buffer_add_string(report->out, ",\"links\":[");
 	list_each (event, strand->first->next) {
-		if (!event->cause || event->cause->strand == strand)
+		if (!origin_of(event) || (event->cause && event->cause->strand == strand))
 			continue;
 		buffer_format(report->out, "%s{\"traceId\":\"%s\"", separator, trace_id_of(event->task).digits);
-		add_span_id(report, "spanId", event->cause->strand->first, false);
+		add_span_id(report, "spanId", origin_of(event));
 		buffer_add_char(report->out, '}');
 		separator = ",";
 	}
 	buffer_add_char(report->out, ']');
 }
 
+static void add_child(struct task_report *report, const struct task_event *first, const struct task_event *last,
+                      uint64_t id, enum span_kind kind)
+{
+	buffer_add_char(report->out, ',');
+	open_span(report, first, last, id, kind);
+	add_span_id(report, "parentSpanId", span_id_of(first->strand->first, false));
+	buffer_add_char(report->out, '}');
+}
+
+/* A call lasts until its response, or else to the end of the strand. */
+static void add_calls(struct task_report *report, const struct task_strand *strand)
+{
+	struct table ends = {0};
+	uint64_t id;
+
+	list_each (event, strand->first)
+		if ((id = call_id_of(event, TASK_RECV, " response")))
+			table_put(&ends, &id, sizeof(id))->value = event;
+	list_each (event, strand->first) {
+		if (!(id = call_id_of(event, TASK_SEND, " request")))
+			continue;
+
+		struct table_entry *entry = table_put(&ends, &id, sizeof(id));
+		const struct task_event *end = entry->value;
+
+		if (entry->value != &ends) /* which marks a call that is written: a retry may repeat the id */
+			add_child(report, event, end && end->time >= event->time ? end : strand->last, id, SPAN_KIND_CLIENT);
+		entry->value = &ends;
+	}
+	table_free(&ends, NULL);
+}
+
 static void add_spans(struct task_report *report, const struct task_strand *strand)
 {
 	const struct task_event *first = strand->first, *root = first->task->events.items[0];
+	uint64_t parent = origin_of(first);
 
-	open_span(report, first, strand->last, false);
-	if (first != root)
-		add_span_id(report, "parentSpanId", first->cause ? first->cause->strand->first : root, false);
+	open_span(report, first, strand->last, span_id_of(first, false), kind_of(strand));
+	if (parent || first != root)
+		add_span_id(report, "parentSpanId", parent ? parent : span_id_of(root, false));
 	add_attributes(report, strand);
 	add_events(report, strand);
 	add_links(report, strand);
 	buffer_add_char(report->out, '}');
-	list_each (event, strand->first) {
-		if (event->kind != TASK_INTERLUDE)
-			continue;
-		buffer_add_char(report->out, ',');
-		open_span(report, event, event->next, true);
-		add_span_id(report, "parentSpanId", first, false);
-		buffer_add_char(report->out, '}');
-	}
+	add_calls(report, strand);
+	list_each (event, strand->first)
+		if (event->kind == TASK_INTERLUDE)
+			add_child(report, event, event->next, span_id_of(event, true), SPAN_KIND_INTERNAL);
 }
 
 static void add_resource(struct task_report *report, const strand_list *strands)
 {
 	const struct task_lane *lane = strands->items[0]->lane;
+	const char *program = task_lane_program(lane);
 
 	task_report_line(report);
-	add_text_attribute(report, "{\"resource\":{\"attributes\":[", "service.name", lane->recording->host);
+	add_text_attribute(report, "{\"resource\":{\"attributes\":[", "service.name",
+	                   program ? program : lane->recording->host);
 	add_text_attribute(report, ",", "host.name", lane->recording->host);
 	add_number_attribute(report, "process.pid", lane->pid);
 	buffer_add_string(report->out, "]},\"scopeSpans\":[{\"scope\":{\"name\":\"sdttrace\"},\"spans\":[");

@@ -241,3 +241,11 @@ void task_write_tree(struct task_report *report)
 			write_branches(report, *event);
 	write_path(report, task);
 }
+
+void task_write_text(struct task_report *report)
+{
+	if (report->is_picked)
+		task_write_tree(report);
+	else
+		task_write_listing(report);
+}

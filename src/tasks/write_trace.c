@@ -1,63 +1,50 @@
 /* The trace format: Chrome's trace-event JSON, which Perfetto opens. Each strand has a track, because the tasks that
  * share a lane overlap without nesting. Each event is a slice, and flow arrows join the slices at the ends of edges. */
 #include "output/digits.h"
+#include "output/trace_events.h"
 #include "tasks/report.h"
 
 struct timeline {
 	struct task_report *report;
+	struct trace_events events;
 	struct table processes; /* to the number that stands for each, since pids repeat across hosts */
 	int64_t start;
-	size_t entries, tracks, flows;
+	size_t tracks, flows;
 	size_t *process_of; /* for the task in hand, by strand number */
 };
 
-static void open_entry(struct timeline *timeline, char phase, size_t process, size_t track)
-{
-	if (timeline->entries++)
-		buffer_add_char(timeline->report->out, ',');
-	task_report_line(timeline->report);
-	buffer_format(timeline->report->out, "{\"ph\":\"%c\",\"pid\":%zu,\"tid\":%zu", phase, process, track);
-}
-
-static void add_microseconds(struct timeline *timeline, const char *name, uint64_t nanoseconds)
-{
-	buffer_format(timeline->report->out, ",\"%s\":", name);
-	digits_add_microseconds(timeline->report->out, nanoseconds);
-}
-
 static void open_at(struct timeline *timeline, char phase, const struct task_event *event)
 {
-	open_entry(timeline, phase, timeline->process_of[event->strand->number],
-	           timeline->tracks + event->strand->number + 1);
-	add_microseconds(timeline, "ts", (uint64_t)event->task->start - (uint64_t)timeline->start + (uint64_t)event->time);
+	sink_spill(&timeline->report->sink);
+	trace_events_open(&timeline->events, phase, timeline->process_of[event->strand->number],
+	                  timeline->tracks + event->strand->number + 1,
+	                  (uint64_t)event->task->start - (uint64_t)timeline->start + (uint64_t)event->time);
 }
 
 static size_t process_number(struct timeline *timeline, const struct task_lane *lane)
 {
 	uint32_t key[] = {lane->recording->rank, lane->pid};
 	struct table_entry *entry = table_put(&timeline->processes, key, sizeof(key));
-	struct task_report *report = timeline->report;
+	const char *program = task_lane_program(lane);
 
 	if (!entry->value) {
-		entry->value = memcpy(memory_new(1, sizeof(size_t)), &timeline->processes.count, sizeof(size_t));
-		open_entry(timeline, 'M', timeline->processes.count, 0);
-		task_report_string(report,
-		                   ",\"name\":\"process_name\",\"args\":{\"name\":", task_describe_process(report, lane));
-		buffer_add_string(report->out, "}}");
+		char *name = memory_format("%s%s%s", program ? program : "", program ? " " : "",
+		                           task_describe_process(timeline->report, lane));
+
+		entry->value = (void *)timeline->processes.count;
+		trace_events_name_process(&timeline->events, timeline->processes.count, name);
+		free(name);
 	}
-	return *(size_t *)entry->value;
+	return (uintptr_t)entry->value;
 }
 
 static void name_track(struct timeline *timeline, const struct task_strand *strand)
 {
-	struct task_report *report = timeline->report;
-	char *name;
+	size_t process = timeline->process_of[strand->number] = process_number(timeline, strand->lane);
+	char *name =
+		memory_format("task %s: %s", strand->first->task->id, task_describe_lane(timeline->report, strand->lane));
 
-	timeline->process_of[strand->number] = process_number(timeline, strand->lane);
-	name = memory_format("task %s: %s", strand->first->task->id, task_describe_lane(report, strand->lane));
-	open_entry(timeline, 'M', timeline->process_of[strand->number], timeline->tracks + strand->number + 1);
-	task_report_string(report, ",\"name\":\"thread_name\",\"args\":{\"name\":", name);
-	buffer_add_string(report->out, "}}");
+	trace_events_name_thread(&timeline->events, process, timeline->tracks + strand->number + 1, name);
 	free(name);
 }
 
@@ -70,7 +57,8 @@ static int64_t slice_length(const struct task_event *event)
 		return 0;
 	if (event->kind != TASK_INTERLUDE && next->kind == TASK_RECV && (!next->cause || next->cause->time > event->time))
 		return 0;
-	return next->time - event->time;
+	/* Viewers add times as doubles. A slice that ended just where the next begins could seem to hold it. */
+	return next->time > event->time ? next->time - event->time - 1 : 0;
 }
 
 static void write_slice(struct timeline *timeline, const struct task_event *event)
@@ -78,7 +66,8 @@ static void write_slice(struct timeline *timeline, const struct task_event *even
 	struct task_report *report = timeline->report;
 
 	open_at(timeline, 'X', event);
-	add_microseconds(timeline, "dur", slice_length(event));
+	buffer_add_string(report->out, ",\"dur\":");
+	digits_add_microseconds(report->out, (uint64_t)slice_length(event));
 	task_report_string(report, ",\"name\":", event->activity);
 	task_report_string(report, ",\"cat\":", task_event_kind_name(event->kind));
 	task_report_string(report, ",\"args\":{\"task\":", event->task->id);
@@ -126,9 +115,9 @@ void task_write_trace(struct task_report *report)
 	vector_each (task, &report->tasks)
 		if ((*task)->start < timeline.start)
 			timeline.start = (*task)->start;
-	buffer_add_string(report->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+	trace_events_begin(&timeline.events, report->out);
 	vector_each (task, &report->tasks)
 		write_task(&timeline, *task);
-	buffer_add_string(report->out, "\n]}\n");
-	table_free(&timeline.processes, free);
+	trace_events_end(&timeline.events);
+	table_free(&timeline.processes, NULL);
 }

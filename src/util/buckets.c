@@ -57,6 +57,8 @@ size_t buckets_count(const struct buckets *buckets)
 {
 	if (buckets->kind == BUCKETS_NONE)
 		return 0;
+	if (buckets->kind == BUCKETS_LISTED)
+		return buckets->edge_count + 1;
 	if (buckets->kind == BUCKETS_LINEAR)
 		return (size_t)((buckets->high - buckets->low) / buckets->step) + 2;
 	return 2 * centre(buckets) + 1;
@@ -64,6 +66,8 @@ size_t buckets_count(const struct buckets *buckets)
 
 int64_t buckets_label(const struct buckets *buckets, size_t index)
 {
+	if (buckets->kind == BUCKETS_LISTED)
+		return index == 0 ? buckets->edges[0] - 1 : buckets->edges[index - 1];
 	if (buckets->kind == BUCKETS_LINEAR)
 		return index == 0 ? buckets->low - 1 : buckets->low + (int64_t)(index - 1) * buckets->step;
 
@@ -78,7 +82,7 @@ int64_t buckets_lowest(const struct buckets *buckets, size_t index)
 {
 	if (index == 0)
 		return INT64_MIN;
-	if (buckets->kind == BUCKETS_LINEAR || index > centre(buckets))
+	if (!buckets_are_mirrored(buckets) || index > centre(buckets))
 		return buckets_label(buckets, index);
 	return buckets_label(buckets, index - 1) + 1;
 }
@@ -86,4 +90,35 @@ int64_t buckets_lowest(const struct buckets *buckets, size_t index)
 int64_t buckets_highest(const struct buckets *buckets, size_t index)
 {
 	return index + 1 < buckets_count(buckets) ? buckets_lowest(buckets, index + 1) - 1 : INT64_MAX;
+}
+
+size_t buckets_find(const struct buckets *buckets, int64_t value)
+{
+	size_t first = 0, end = buckets_count(buckets);
+
+	while (end - first > 1) {
+		size_t middle = (first + end) / 2;
+
+		if (buckets_lowest(buckets, middle) <= value)
+			first = middle;
+		else
+			end = middle;
+	}
+	return first;
+}
+
+bool buckets_are_valid(const struct buckets *buckets)
+{
+	int64_t low = buckets->low, high = buckets->high, step = buckets->step, factor = buckets->factor, limit = 1;
+
+	if (step < 1 || step > UINT16_MAX || low < INT32_MIN || high > INT32_MAX || low > high)
+		return false;
+	if (buckets->kind == BUCKETS_LINEAR)
+		return (high - low) / step >= 1 && (high - low) / step <= UINT16_MAX;
+	if (low < 0 || factor < 2 || factor > UINT16_MAX || (factor % step != 0 && step % factor != 0))
+		return false;
+	for (int64_t magnitude = 0; magnitude <= high; magnitude++)
+		if (__builtin_mul_overflow(limit, factor, &limit))
+			return false;
+	return power(factor, low ? low + 1 : 2) % step == 0;
 }

@@ -29,7 +29,7 @@ static void note(void *context, const struct diagnostic *diagnostic)
 	if (diagnostic->kind >= DIAGNOSTIC_NOTICE_ONCE && is_repeat(journal, diagnostic->text))
 		return;
 	if (gap && journal->gap_count++ < MAX_KEPT_GAPS)
-		vector_push(&journal->gaps, (struct gap){gap->kind, keep(journal, gap->file), gap->pid,
+		vector_push(&journal->gaps, (struct gap){keep(journal, gap->kind), keep(journal, gap->file), gap->pid,
 		                                         keep(journal, gap->remedy), keep(journal, gap->cause)});
 	if (journal->next)
 		journal->next->report(journal->next->context, diagnostic);

@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include "consume/decode.h"
-#include "consume/expect.h"
 #include "consume/shell.h"
 #include "consume/speculations.h"
+#include "consume/totals.h"
+#include "expect/expect.h"
 #include "util/file.h"
 
 static const struct type type_symbol = {.kind = TYPE_SYMBOL}, type_stack = {.kind = TYPE_STACK},
@@ -76,15 +77,20 @@ static void add(struct script *script, uint64_t key, int64_t value)
 
 static void assert_holds(struct script *script, const char *text)
 {
+	struct expectations expectations = {.texts = &text, .count = 1};
+	struct total *total = script->totals.items;
+	struct run_info run = {.title = "", .host = "", .command = ""};
+	struct report report;
 	struct error error;
-	struct expectation *expectation = expect_parse(&script->schema, text, &error);
-	struct buffer actual = {0};
 
-	assert_non_null(expectation);
-	if (!expect_holds(expectation, &script->totals, &actual))
-		fail_msg("%s: %s", text, buffer_text(&actual));
-	buffer_free(&actual);
-	expect_free(expectation);
+	total_report(&total, 1, &report);
+	assert_int_equal(expectations_parse(&expectations, &total->measure, 1, &error), 0);
+	expectations_check(&expectations, &(struct results){&run, .reports = &report, .count = 1},
+	                   &(struct output){.methods = &text_methods});
+	if (!expectations.verdicts->holds)
+		fail_msg("%s: %s", text, expectations.verdicts->actual);
+	expectations_free(&expectations);
+	report_free(&report);
 }
 
 static void what_is_drained_between_printa_and_trunc_survives(void **state)
@@ -141,36 +147,6 @@ static void malformed_partials_are_counted(void **state)
 	totals_add(&script.totals, 0, "12345678", 4, 0, &partial);
 	totals_add(&script.totals, 0, "12345678", 8, 1, &partial);
 	assert_int_equal(script.totals.malformed, 6);
-	totals_free(&script.totals);
-}
-
-static void malformed_expectations_are_explained(void **state)
-{
-	static const char *const cases[][2] = {
-		{"", "expected a number, @name"},
-		{"@a", "expected one of =="},
-		{"@a = 1", "expected one of =="},
-		{"@a < 1 && @a > 0", "an --expect of its own"},
-		{"@b < 1", "no aggregation @b\n  @b < 1\n  ^\n  it has: @a"},
-		{"@a[1] < 1", "put it in double quotes"},
-		{"@a[\"x\", 2] < 1", "@a has 1 key"},
-		{"@a[\"x", "no closing quote"},
-		{"@a[\"x\\", "a backslash must be followed"},
-		{"@a < 9223372036854775808", "expected a 64-bit integer"},
-		{"@a < 1.5", "expected a 64-bit integer"},
-		{"p99(@a) < 1", "a percentile needs quantize()"},
-		{"p101(@a) < 1", "p100(@name)"},
-		{"count(@a < 1", "expected ')'"},
-		{"1 < 2", "neither side"},
-	};
-	struct script script;
-	struct error error;
-
-	(void)state;
-	start(&script, &type_symbol);
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		if (expect_parse(&script.schema, cases[i][0], &error) || !strstr(error.text, cases[i][1]))
-			fail_msg("%s: %s", cases[i][0], error.text);
 	totals_free(&script.totals);
 }
 
@@ -256,7 +232,6 @@ int main(void)
 		cmocka_unit_test(what_is_drained_between_printa_and_trunc_survives),
 		cmocka_unit_test(keys_that_print_alike_are_one),
 		cmocka_unit_test(malformed_partials_are_counted),
-		cmocka_unit_test(malformed_expectations_are_explained),
 		cmocka_unit_test(tickets_of_one_id_may_overlap),
 		cmocka_unit_test(a_string_is_one_shell_word_wherever_it_stands),
 	};

@@ -110,7 +110,7 @@ code_of() {
 	assert_stderr 'sdttrace: --strict: the command failed'
 	trace -q --strict 'BEGIN { trace(copyinstr(0)) }' -- true
 	assert_status 3
-	assert_contains "$stderr" '(drops: 0, faults: 1)'
+	assert_contains "$stderr" '(drops: 0, faults: 1, gaps: 0)'
 }
 
 @test "a failed --expect gives status 3, unless the script chose its own" {

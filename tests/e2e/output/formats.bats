@@ -27,7 +27,7 @@ assert_json() {
 	assert_json '.[1] | [.text == "\(.pid) \(.tid) \(.time)\n", .entity, .probe.module, .probe.name]' '[true,null,"echo_args","word"]'
 	assert_json "((.[0].time_origin | tonumber) + (.[1].time | tonumber)) / 1e9 | . >= $before and . <= now" true
 	assert_json '.[3] | [.probe.name, .line, .kind]' '["END",2,"divide_by_zero"]'
-	assert_json '.[4] | del(.time)' '{"type":"aggregation","final":true,"name":"n","function":"sum","keys":["k",2],"value":3}'
+	assert_json '.[4] | del(.time)' '{"type":"aggregation","final":true,"name":"n","function":"sum","keys":["k",2],"value":3,"updates":2}'
 	assert_json '.[5] | del(.time)' '{"type":"summary","records":2,"drops":0,"faults":1,"cut_strings":0,"gaps":0}'
 }
 
@@ -81,6 +81,7 @@ assert_json() {
 		cat <<-'END'
 			sdttrace_tracer_drops_total{file=""} 0
 			sdttrace_tracer_faults_total{file=""} 0
+			sdttrace_tracer_gaps_total{file=""} 0
 			sdttrace_anonymous_total{key0="\\x5cxff"} 1
 			sdttrace_anonymous_total{key0="a\"\\\n"} 1
 			sdttrace_anonymous_total{key0="\\xff"} 1
@@ -161,30 +162,11 @@ exporter_serves() {
 }
 
 # bats test_tags=host-only
-@test "flamegraph: Chromium draws it; zoom, search and tooltips work; names stay text" {
-	trace --format flamegraph -o graph.html -qn "$BY_WORD /* </title><b> */" \
-		-- "$FIXTURES/echo_args" 'main;parse;lex' 'main;parse' 'main;</script><b>' 'main'
-	assert_status 0
-	cat "$ROOT/tests/fixtures/browser/use-flamegraph.html" >>graph.html
-	HOME=$PWD timeout "$PATIENCE" chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
-		--host-resolver-rules='MAP * ~NOTFOUND' --no-proxy-server --user-data-dir="$PWD/profile" --window-size=1200,600 \
-		--dump-dom "file://$PWD/graph.html" >dom 2>chromium.log 3>&-
-	output=$(sed -n 's/^seen //p' dom)
-	assert_output <<-'END'
-		drawn: &lt;/script&gt;&lt;b&gt;=25 all=100 lex=25 main=100 parse=50
-		tooltip: main total 4 (100.00%) self 1 (25.00%)
-		search: lex,parse Matched: 2 (50.00%)
-		zoomed: all=100 lex=50 main=100 parse=100
-		reset: 5 frames, 0 matches
-		elements from names: 0
-	END
-}
-
 @test "trace: pairs become nested slices, and all else instants" {
 	trace --format trace -o out -qn 'echo_args::: { printf("%s\n", copyinstr(arg0)); }' \
 		-- "$FIXTURES/echo_args" -early +outer '>inner' $'"\xff' '<inner' '>unpaired' -outer +open
 	output=$(python3 -m json.tool --compact out)
-	assert_json '.[0].traceEvents | sort_by(.ts) | map("\(.ph) \(.name)")' \
+	assert_json '.[0].traceEvents | map(select(.ph != "M")) | sort_by(.ts) | map("\(.ph) \(.name)")' \
 		'["i work-done: early","X work: outer","X call: inner","i word: \"�","i call-entry: unpaired","i work-start: open"]'
 	assert_json '.[0].traceEvents | map(select(.ph == "X")) | sort_by(.ts) as [$outer, $inner]
 		| $inner.dur > 0 and $inner.ts + $inner.dur < $outer.ts + $outer.dur and $outer.tid == $outer.pid' true
@@ -195,7 +177,32 @@ exporter_serves() {
 		entity arg0 about "work-*"; }; echo_args:::work-*' -- "$FIXTURES/echo_args" +a +b -a -b
 	output=$(jq -c .traceEvents[] out)
 	assert_json 'group_by(.tid) | map(map([.ph, .name, .args.name]))' \
-		'[[["M","thread_name","a"],["X","work","a"]],[["M","thread_name","b"],["X","work","b"]]]'
+		'[[["M","process_name","echo_args"]],[["M","thread_name","a"],["X","work","a"]],[["M","thread_name","b"],["X","work","b"]]]'
 	trace --format trace -o out -qn 'syscall::write:entry, syscall::write:return {}' -- "$FIXTURES/ticker" 0
-	assert_equal "$(jq -c '.traceEvents | map([.ph, .cat, .name])' out)" '[["X","syscall","write"]]'
+	assert_equal "$(jq -c '.traceEvents | map(select(.ph != "M") | [.ph, .cat, .name])' out)" '[["X","syscall","write"]]'
+}
+
+# bats test_tags=kernels,arm64
+@test "records name their process and thread, also after a change of name and after a speculation is discarded" {
+	trace --format json -Zqn 'syscall::getppid:entry { self->id = speculation(); speculate(self->id); trace(0); }
+		syscall::getppid:entry { discard(self->id); } syscall::getppid:return { trace(1); }' \
+		-- perl -e 'getppid; $0 = "renamed"; getppid'
+	assert_json 'map(select(.type == "record").execname)' '["perl","renamed"]'
+}
+
+@test "trace: threads have their own names" {
+	trace --format trace -o out -qn 'syscall::getppid:entry' -- /usr/bin/python3 -c 'import ctypes, os, threading
+def work(): ctypes.CDLL(None).prctl(15, b"worker"); os.getppid()
+threading.Thread(target=work).start()'
+	assert_equal "$(jq -c '.traceEvents | map(select(.ph == "M") | [.name, .args.name])' out)" \
+		'[["process_name","python3"],["thread_name","worker"]]'
+}
+
+@test "trace: finished tracks are freed, and one with an open slice is kept" {
+	trace --format json -o run.jsonl -qn 'echo_args:::work-*' -- "$FIXTURES/echo_args" +long -long
+	# Between the two ends of a slice, more entities than the limit on memory could hold.
+	awk 'NR == 3 { for (i = 0; i < 100000; i++) printf "{\"type\":\"record\",\"time\":1,\"cpu\":0,\"pid\":1,\"tid\":1,\"entity\":%d,\"text\":\"\",\"probe\":" \
+		"{\"id\":1,\"provider\":\"p\",\"module\":\"m\",\"function\":\"f\",\"name\":\"n\"}}\n", i } 1' run.jsonl |
+		prlimit --data=$((12 << 20)) "$SDTTRACE" --replay - --format trace -o out
+	assert_equal "$(grep -c '"ph":"i"' out) $(grep -c '"ph":"X"' out)" '100000 1'
 }

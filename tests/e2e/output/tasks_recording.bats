@@ -154,3 +154,12 @@ record_shop() {
 	tasks 'sort_by(.task)[] | "\(.task) \(.incomplete) \(.events[1] | "\(.key) \(.label) \(.cause)")"'
 	assert_output $'0 [] 1152921504606846976 in 0\n1 [] 1152921504606846976 in 0'
 }
+
+@test "an invalid traceparent starts no task" {
+	local id=0af7651916cd43dd8448eb211c80319c call=b7ad6b7169203331
+	trace traceparent/tasks --strict --format json -o run.jsonl -- "$FIXTURES/traceparent_rpc" receive \
+		"00-${id^^}-$call-01" "00-${id/a/g}-$call-01" "00-$id-${call/b/ }-01" "ff-$id-$call-01" "0x-$id-$call-01" \
+		"00-${id//?/0}-$call-01" "00-$id-${call//?/0}-01" "00_$id-$call-01" "00-$id" "" "01-${id/a/b}-$call-01-later"
+	assert_status 0
+	assert_equal "$(jq -r '.tasks[]?.task' run.jsonl | uniq)" "${id/a/b}"
+}
