@@ -1,6 +1,6 @@
 # `make lint`, best with -j. `make tidy FILES='a.c b.c'` checks some C files alone.
 
-.PHONY: lint lint-layers lint-format lint-shell lint-python tidy format
+.PHONY: lint lint-layers lint-format lint-shell lint-python lint-javascript tidy format
 
 TREE = $(shell find .ci bpf include mk src tests $(wildcard completion demo examples scripts) -type f -not -name '*.pyc' | sort)
 C_FILES = $(filter %.c %.h %.cc,$(TREE))
@@ -8,7 +8,7 @@ SHELL_FILES = $(sort $(filter %.sh %.bash %.bats,$(TREE)) $(shell grep -lE '^\#!
 PYTHON_FILES = $(sort $(filter %.py,$(TREE)) $(shell grep -lE '^\#!.*python3$$' $(TREE)))
 FILES ?= $(wildcard src/*.c src/*/*.c src/*/*/*.c bpf/*/*.c tests/unit/*.c tests/fuzz/*.c tests/bench/*.c tests/fixtures/*.c)
 
-lint: lint-layers lint-format lint-shell lint-python tidy
+lint: lint-layers lint-format lint-shell lint-python lint-javascript tidy
 
 lint-layers:
 	@tests/tools/check-layers
@@ -23,6 +23,12 @@ lint-python:
 	@tests/tools/ruff check --quiet $(PYTHON_FILES)
 	@tests/tools/ruff format --check --quiet $(PYTHON_FILES)
 	@mypy --no-error-summary --cache-dir $(BUILD)/mypy --scripts-are-modules $(filter-out tests/fixtures/%,$(PYTHON_FILES))
+
+# Only Debian's own build of node looks there by itself.
+lint-javascript: export NODE_PATH := /usr/share/nodejs:/usr/lib/nodejs
+lint-javascript:
+	@eslint --format unix --ext .js,.cjs src/output/page tests/readers
+	@tsc --noEmit --allowJs --checkJs --strict --target es2022 --moduleResolution node --typeRoots src/output/page src/output/page/main.js
 
 format:
 	@clang-format -i $(C_FILES)
