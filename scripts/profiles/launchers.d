@@ -2,5 +2,5 @@
 provider dtrace {
 	launcher "sh", "ash", "dash", "bash", "ksh", "zsh", "busybox", "env", "nice", "ionice", "nohup", "chrt", "chroot",
 	    "setsid", "stdbuf", "taskset", "numactl", "prlimit", "setarch", "setpriv", "nsenter", "unshare", "timeout",
-	    "runuser", "time", "xargs";
+	    "runuser", "time", "xargs", "ld.so", "ld-linux*.so*", "ld-musl-*.so*";
 };

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/flags.h"
+#include "cli/systemtap.h"
 #include "cli/words.h"
 #include "process/lookup.h"
 #include "session/scripts.h"
@@ -179,6 +180,7 @@ enum status options_parse(struct options *options, int argc, char **argv, const 
 	*options = (struct options){.invoked_as = argv[0], .preprocessor = "cpp"};
 	settings_init(&options->settings);
 	argv = split_interpreter_line(&options->arena, &argc, argv);
+	argv = systemtap_filter_arguments(&options->arena, &argc, argv);
 
 	enum status status = flags_read_presets(options, presets, error);
 	if (!status)

@@ -19,10 +19,28 @@ static const char *const portable_integers[] = {
 	"char", "long", "unsigned long", "long long", "unsigned long long", "size_t", "intptr_t", "uintptr_t",
 };
 
+/* SystemTap's header takes an argument of any type, and programs rely on that: libvirt passes every one as a pointer.
+ * As in that header, which lies in a system folder, the casts draw no warning. */
+static const char conversions[] = "\n#if defined(__INCLUDE_LEVEL__) && __INCLUDE_LEVEL__\n"
+								  "#pragma GCC system_header\n"
+								  "#endif\n"
+								  "#ifdef SDTTRACE_CHECK_TYPES\n"
+								  "#define SDTTRACE_CAST_(type, value) (value)\n"
+								  "#define SDTTRACE_NUMBER_(type, value) (value)\n"
+								  "#else\n"
+								  "#define SDTTRACE_CAST_(type, value) (type)(value)\n"
+								  "#define SDTTRACE_NUMBER_(type, value) (type)(long long)(value)\n"
+								  "#endif\n";
+
+static bool is_bool(const struct type *type)
+{
+	return !strcmp(type->name, "bool") || !strcmp(type->name, "_Bool");
+}
+
 static void add_integer_type(struct buffer *out, const struct type *type)
 {
 	/* As a byte, 256 would be false. */
-	if (!strcmp(type->name, "bool") || !strcmp(type->name, "_Bool")) {
+	if (is_bool(type)) {
 		buffer_add_string(out, "SDTTRACE_BOOL_");
 		return;
 	}
@@ -40,7 +58,8 @@ static bool is_c_name(const char *name)
 	return name && !name[strspn(name, IDENTIFIER_CHARACTERS " ")];
 }
 
-/* A probe only reads, so what a pointer points to is const, and either kind can be passed. */
+/* A probe only reads, so what a pointer points to is const, and either kind can be passed. Makefiles have sed put
+ * `const` before each `char *` and `void *` of the header, so neither is spelled that way. */
 static void add_type(struct buffer *out, const struct type *type)
 {
 	bool is_pointer = type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY;
@@ -51,16 +70,33 @@ static void add_type(struct buffer *out, const struct type *type)
 	} else if (type->kind == TYPE_FLOAT) {
 		buffer_add_string(out, type->size == sizeof(float) ? "float" : "double");
 	} else if (type->kind == TYPE_STRING) {
-		buffer_add_string(out, "const char *");
+		buffer_add_string(out, "char const*");
 	} else if (target == TYPE_INTEGER && !type->target->enumerators) {
-		buffer_add_string(out, "const ");
 		add_integer_type(out, type->target);
-		buffer_add_string(out, " *");
+		buffer_add_string(out, " const*");
 	} else {
 		bool is_named = (target == TYPE_STRUCT || target == TYPE_UNION) && is_c_name(type->target->name);
 
-		buffer_format(out, "const %s *", is_named ? type->target->name : "void");
+		buffer_format(out, "%s const*", is_named ? type->target->name : "void");
 	}
+}
+
+/* (type, name, value), as SDTTRACE_FIRE_ takes it. */
+static void add_argument(struct buffer *out, const struct probe_parameter *parameter, uint32_t index)
+{
+	const struct type *type = parameter->type;
+	const char *name = parameter->name ? parameter->name : "_";
+	bool is_number = type->kind == TYPE_INTEGER && !is_bool(type);
+	struct buffer spelling = {0};
+
+	if (!strcmp(type->name, PROVIDER_UNTYPED)) {
+		buffer_format(out, "(__typeof__(1 ? (arg%" PRIu32 ") : 0), %s, arg%" PRIu32 ")", index, name, index);
+		return;
+	}
+	add_type(&spelling, type);
+	buffer_format(out, "(%s, %s, SDTTRACE_%s_(%s, arg%" PRIu32 "))", buffer_text(&spelling), name,
+	              is_number ? "NUMBER" : "CAST", buffer_text(&spelling), index);
+	buffer_free(&spelling);
 }
 
 static int check_probe(const struct provider *provider, const struct probe_declaration *probe, struct error *error)
@@ -69,14 +105,6 @@ static int check_probe(const struct provider *provider, const struct probe_decla
 		return source_error(error, probe->position, "D_PROV_BADNAME",
 		                    "%s:::%s cannot become a macro: use only letters, digits and underscores", provider->name,
 		                    probe->name);
-	for (uint32_t i = 0; i < probe->parameter_count; i++) {
-		const struct type *type = probe->parameters[i].type;
-
-		if (type->kind == TYPE_STRUCT || type->kind == TYPE_UNION || (type->kind == TYPE_FLOAT && type->size > 8))
-			return source_error(error, probe->position, "D_PROV_PRARGTYPE",
-			                    "arg%" PRIu32 " of %s, a %s, does not fit in a register: pass a pointer to it", i,
-			                    probe->name, type->name);
-	}
 	return 0;
 }
 
@@ -87,18 +115,19 @@ static void add_macro_name(struct buffer *out, const char *name)
 		buffer_add_char(out, (char)(*name == '-' ? '_' : toupper((unsigned char)*name)));
 }
 
+/* A `#define` line holds only the macro's name and parameters: Erlang's makefile puts those lines in lower case. */
 static void add_macros(struct buffer *out, const char *macro, const char *provider,
                        const struct probe_declaration *probe)
 {
-	buffer_format(out, "\n#define %s_ENABLED() SDTTRACE_TEST_(\"%s_%s_semaphore\")\n#define %s(", macro, provider,
+	buffer_format(out, "\nextern unsigned short %s_%s_semaphore;", provider, probe->spelling);
+	buffer_format(out, "\n#define %s_ENABLED() \\\n\tSDTTRACE_TEST_(\"%s_%s_semaphore\")\n#define %s(", macro, provider,
 	              probe->spelling, macro);
 	for (uint32_t i = 0; i < probe->parameter_count; i++)
 		buffer_format(out, "%sarg%" PRIu32, i ? ", " : "", i);
 	buffer_format(out, ") \\\n\tSDTTRACE_FIRE_(\"%s\", \"%s\", _", provider, probe->spelling);
 	for (uint32_t i = 0; i < probe->parameter_count; i++) {
-		buffer_add_string(out, ", \\\n\t\t(");
-		add_type(out, probe->parameters[i].type);
-		buffer_format(out, ", %s, arg%" PRIu32 ")", probe->parameters[i].name ? probe->parameters[i].name : "_", i);
+		buffer_add_string(out, ", \\\n\t\t");
+		add_argument(out, &probe->parameters[i], i);
 	}
 	buffer_add_string(out, ")\n");
 }
@@ -175,8 +204,9 @@ int header_write(struct buffer *out, const struct provider *providers, const cha
 	              "SDTTRACE_NOTE_(\".ifndef .Lsdttrace.%" PRIx64 "\\n.set .Lsdttrace.%" PRIx64 ",1\\n\",\n"
 	              "\t\"\\\"G\\\",\\\"note\\\",sdttrace.%" PRIx64 ",comdat\", \"0\",\n",
 	              key, key, key);
-	add_note_text(out, declarations);
+	add_note_text(out, *declarations ? declarations : "\n");
 	buffer_add_string(out, "\t, \".endif\");\n#pragma GCC diagnostic pop\n");
+	buffer_add_string(out, conversions);
 	list_each (provider, providers)
 		list_each (probe, provider->probes)
 			result = result ? result : add_probe(out, &macros, provider, probe, error);

@@ -2,6 +2,7 @@
 #include "lang/compile.h"
 
 #include "lang/parser.h"
+#include "lang/provider_file.h"
 
 struct compilation {
 	const struct compile_request *request;
@@ -121,6 +122,19 @@ struct program *program_compile(const struct compile_request *request, struct se
 		return compilation.checker.program;
 	program_free(compilation.checker.program);
 	return NULL;
+}
+
+void sources_mend(const struct compile_request *request, struct settings *settings, struct buffer *texts)
+{
+	struct error ignored;
+	struct compilation compilation = {.request = request, .settings = settings};
+
+	compilation.failure = (struct failure){&ignored, &compilation.escape};
+	start(&compilation);
+	for (size_t i = 0; i < request->source_count; i++)
+		provider_file_mend(&compilation.parser, &request->sources[i].file, &texts[i]);
+	definitions_clear(&compilation.checker.definitions);
+	program_free(compilation.checker.program);
 }
 
 void program_free(struct program *program)

@@ -5,6 +5,7 @@
 
 #include "lang/builtin.h"
 #include "lang/tree.h"
+#include "util/buffer.h"
 #include "util/diagnostics.h"
 #include "util/settings.h"
 #include "util/vector.h"
@@ -67,6 +68,8 @@ struct compile_request {
 
 /* `#pragma D option` changes `settings`. Returns NULL and a located error on the first mistake. */
 struct program *program_compile(const struct compile_request *request, struct settings *settings, struct error *error);
+/* For -h and -G: appends to `texts`, one for each source, as much of it as is D. See provider_file.h. */
+void sources_mend(const struct compile_request *request, struct settings *settings, struct buffer *texts);
 /* Whether the text has `#pragma D depends_on library NAME`. A mistake before that is left for program_compile(). */
 bool source_depends_on(const struct source_file *file, const char *library);
 void program_free(struct program *program);

@@ -7,6 +7,9 @@
 #include "lang/source.h"
 #include "lang/type.h"
 
+/* The type that -h gives a parameter whose own D does not know. The header passes such an argument as it is. */
+#define PROVIDER_UNTYPED "untyped_t"
+
 struct probe_pattern {
 	struct probe_pattern *next;
 	const char *glob;

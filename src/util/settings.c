@@ -68,7 +68,8 @@ static int parse_size(const struct option *option, const char *value, uint64_t *
 
 static int parse_rate(const struct option *option, const char *value, uint64_t *result, struct error *error)
 {
-	if (!quantity_parse_time(value, "hz", result))
+	*result = 0; /* as in DTrace, with no value */
+	if (*value && !quantity_parse_time(value, "hz", result))
 		return error_set(error, EINVAL, "option %s needs a rate such as 10hz or 100ms, not '%s'", option->name, value);
 	return 0;
 }

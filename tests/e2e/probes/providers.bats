@@ -120,12 +120,12 @@ sys.stdout.buffer.write(header + contents + bytes(-len(contents) % 4))' < <(prin
 	assert_output '1 1099511627776 7!'
 }
 
-@test "the macros check their arguments' types" {
+@test "with SDTTRACE_CHECK_TYPES, the macros check their arguments' types" {
 	"$SDTTRACE" -h -s "$SOURCES/store.d" -o probes.h
 	printf '#include "probes.h"\nvoid f(double *d) { STORE_ORDER_START(1, d, 1); }\n' >wrong.c
-	run -1 gcc -Werror -c wrong.c
+	run -1 gcc -DSDTTRACE_CHECK_TYPES -Werror -c wrong.c
 	assert_contains "$output" 'incompatible pointer type'
-	run -1 g++ -c wrong.c
+	run -1 g++ -DSDTTRACE_CHECK_TYPES -c wrong.c
 	assert_contains "$output" 'cannot convert'
 }
 
@@ -163,13 +163,12 @@ sys.stdout.buffer.write(header + contents + bytes(-len(contents) % 4))' < <(prin
 		assert_status 1
 		assert_equal "$(echo p.*) $(<p.h)" 'p.d p.h old'
 	done <<-'EOF'
-		:2:|provider p {\nprobe a(nosuch_t x);\n};
+		:2:|provider p {\nprobe a(int x;\n};
+		:3:|provider p {\nprobe a(nosuch_t x);\nentity y about a;\n};
+		:2:|provider p { probe a(); };\n/* never closed
 		:2:7: |provider p { probe a_b();\nprobe a__b(); };
-		:2:20: |struct s { int a; };\nprovider p { probe a(struct s whole); };
 		:1:20: |provider p { probe "a*"(); };
-		:2:1: |provider p { probe a(); };\nBEGIN { exit(0) }
 		:1:25: |provider p { probe a(); gate a by a; };
-		 declares no provider|struct s { int a; };
 	EOF
 }
 
