@@ -123,6 +123,32 @@ INLINE bool is_ours(u64 pointer)
 	return pointer >> 32 == ABI_POINTER_TAG >> 32;
 }
 
+/* The process chooses the values of its pointers, so the address alone must never be enough to read the kernel. */
+INLINE bool is_kernels(u64 frame, u64 pointer)
+{
+	return (s64)pointer < 0 && frame_at(frame)->may_read_kernel;
+}
+
+INLINE u64 outside_read(u64 frame, u64 to, u64 from, u64 size)
+{
+	if (!is_kernels(frame, from))
+		return user_read(frame, to, from, size);
+	return bpf_probe_read_kernel(at(to), span(size), (void *)from) ? fault(frame, ABI_FAULT_BAD_ADDRESS, from) : to;
+}
+
+FUNCTION kernel_string(u64 frame, u64 to, u64 from, u64 wanted)
+{
+	u64 limit = smaller(wanted, linked(ABI_STRSIZE));
+	long size = bpf_probe_read_kernel_str(at(to), span(limit + 2), (void *)from);
+
+	if (size < 0)
+		return fault(frame, ABI_FAULT_BAD_ADDRESS, from);
+	byte_at(to + limit) = 0;
+	if ((u64)size == limit + 2 && wanted > limit)
+		count(ABI_COUNT_CUT_STRING);
+	return to;
+}
+
 /* How many bytes from there on the script may use. */
 FUNCTION pointer_room(u64 frame, u64 pointer, u64 is_write)
 {
@@ -151,7 +177,7 @@ FUNCTION pointer_resolve(u64 frame, u64 pointer, u64 size, u64 is_write)
 FUNCTION pointer_read(u64 frame, u64 to, u64 pointer, u64 size)
 {
 	if (!is_ours(pointer))
-		return user_read(frame, to, pointer, size);
+		return outside_read(frame, to, pointer, size);
 
 	u64 from = pointer_resolve(frame, pointer, size, false);
 
@@ -161,7 +187,7 @@ FUNCTION pointer_read(u64 frame, u64 to, u64 pointer, u64 size)
 FUNCTION pointer_load(u64 frame, u64 pointer, u64 size)
 {
 	u64 from = is_ours(pointer) ? pointer_resolve(frame, pointer, size, false)
-	                            : user_read(frame, frame + offsetof(struct abi_frame, word), pointer, size);
+	                            : outside_read(frame, frame + offsetof(struct abi_frame, word), pointer, size);
 
 	return load_sized(at(from), size);
 }
@@ -212,7 +238,10 @@ FUNCTION own_string(u64 frame, u64 to, u64 pointer, u64 limit)
 
 FUNCTION pointer_string(u64 frame, u64 to, u64 pointer, u64 limit)
 {
-	return is_ours(pointer) ? own_string(frame, to, pointer, limit) : user_string(frame, to, pointer, limit);
+	if (is_ours(pointer))
+		return own_string(frame, to, pointer, limit);
+	return is_kernels(frame, pointer) ? kernel_string(frame, to, pointer, limit)
+	                                  : user_string(frame, to, pointer, limit);
 }
 
 FUNCTION scratch_allocate(u64 frame, u64 size)

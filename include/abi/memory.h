@@ -205,9 +205,10 @@ struct abi_frame {
 	__u8 has_recorded, is_end, entity_has_ended;
 	__u8 entity_fault; /* why its key could not be read; the first word of `entity` then has the value */
 	__u32 error_number;
-	__u64 timestamp; /* 0 until the clause asks */
-	__u64 backdated; /* if not 0, replaces `timestamp`: a late plockstat block probe */
-	__u64 word;      /* a temporary for what a helper reads */
+	__u64 may_read_kernel; /* only during a call that is given a pointer of SPACE_KERNEL */
+	__u64 timestamp;       /* 0 until the clause asks */
+	__u64 backdated;       /* if not 0, replaces `timestamp`: a late plockstat block probe */
+	__u64 word;            /* a temporary for what a helper reads */
 	/* A cache of the last self-> scalar that was read. Any store to a variable clears it. */
 	__u64 last_loaded, last_value;
 	/* For ABI_RECORD_NAMES: digests of the names in the record at hand, and of the last that reached the ring. */

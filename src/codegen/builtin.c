@@ -22,10 +22,12 @@ void emit_runtime_call(struct generator *generator, const struct node *call)
 	struct slot saved[5] = {0};
 	size_t count = 0;
 	int reg = R1;
+	bool may_read_kernel = false;
 
 	list_each (argument, call->arguments) {
 		emit_present_value(generator, argument);
 		saved[count++] = generator_save(generator, R0);
+		may_read_kernel |= descriptor->reads_kernel && node_points_to_kernel(argument);
 	}
 	for (const char *letter = descriptor->passing; *letter && *letter != '!'; letter++, reg++) {
 		if (*letter == 'f')
@@ -39,7 +41,11 @@ void emit_runtime_call(struct generator *generator, const struct node *call)
 		else
 			code_set(generator->code, reg, descriptor->number);
 	}
+	if (may_read_kernel)
+		generator_allow_kernel(generator, true);
 	code_call(generator->code, descriptor->function);
+	if (may_read_kernel)
+		generator_allow_kernel(generator, false);
 	if (strchr(descriptor->passing, '!'))
 		generator_check_fault(generator);
 }

@@ -13,8 +13,9 @@ struct descriptor {
 	 *   t    room for a string    n  `number`
 	 * A final ! says that it can fault. */
 	const char *function, *passing;
-	int64_t number; /* an omitted argument's default, or a parameter of `emit` */
-	unsigned needs; /* enum need */
+	int64_t number;    /* an omitted argument's default, or a parameter of `emit` */
+	unsigned needs;    /* enum need */
+	bool reads_kernel; /* it follows a pointer into the kernel, as copyin() must not */
 };
 
 #define FUNCTION(function_name, type) \

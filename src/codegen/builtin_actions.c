@@ -52,6 +52,7 @@ static void emit_tracemem(struct generator *generator, const struct node *call)
 	code_move(generator->code, R3, R0);
 	code_land(generator->code, too_many);
 	generator_restore(generator, R2, pointer);
+	generator_allow_kernel(generator, node_points_to_kernel(call->arguments));
 	emit_recorded_bytes(generator, &bytes, (uint64_t)largest->value);
 }
 

@@ -186,14 +186,17 @@ static void emit_cast(struct generator *generator, const struct node *node)
 	struct code *code = generator->code;
 	const struct type *from = node->left->type, *to = node->type;
 
-	emit_value(generator, node->left);
+	if (from->kind == TYPE_ARRAY && node_lies_in_kernel(node->left))
+		emit_address(generator, node);
+	else
+		emit_value(generator, node->left);
 	if (to->kind == TYPE_STRING && from->kind != TYPE_STRING) {
 		struct jump is_null = code_jump_if(code, BPF_JEQ, R0, 0);
 
 		code_move(code, R3, R0);
 		generator_temporary(generator, R2, generator->compiled->layout.string_room);
-		code_set(code, R4, from->kind == TYPE_ARRAY ? (int64_t)from->size : -1);
-		generator_call_checked(generator, "pointer_string");
+		code_set(code, R4, from->kind == TYPE_ARRAY && from->size ? (int64_t)from->size : -1);
+		generator_call_reading(generator, "pointer_string", node_points_to_kernel(node->left));
 		code_land(code, is_null);
 	} else if (from->kind == TYPE_STRING && to->kind != TYPE_STRING) {
 		code_move(code, R1, R0);

@@ -89,3 +89,21 @@ void generator_require(struct generator *generator, int condition, int reg, int3
 	code_store_number(generator->code, FRAME_FIELD(fault), kind, FRAME_FIELD_SIZE(fault));
 	leave_unless(generator, fine);
 }
+
+void generator_allow_kernel(struct generator *generator, bool is_allowed)
+{
+	code_store_number(generator->code, FRAME_FIELD(may_read_kernel), is_allowed, FRAME_FIELD_SIZE(may_read_kernel));
+}
+
+void generator_call_reading(struct generator *generator, const char *function, bool may_read_kernel)
+{
+	if (!may_read_kernel) {
+		generator_call_checked(generator, function);
+		return;
+	}
+	generator_allow_kernel(generator, true);
+	code_move(generator->code, R1, FRAME_ADDRESS);
+	code_call(generator->code, function);
+	generator_allow_kernel(generator, false);
+	generator_check_fault(generator);
+}

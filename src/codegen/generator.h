@@ -60,6 +60,10 @@ void generator_constant(struct generator *generator, int reg, const void *bytes,
 void generator_tag(struct generator *generator, int reg);
 /* Calls a runtime function with the frame as its first argument, and leaves the clause if it faults. */
 void generator_call_checked(struct generator *generator, const char *function);
+/* Around a call that reads through a D pointer: lets that be the kernel's, and then no longer. */
+void generator_allow_kernel(struct generator *generator, bool is_allowed);
+/* As generator_call_checked(), within that pair if `may_read_kernel`. */
+void generator_call_reading(struct generator *generator, const char *function, bool may_read_kernel);
 void generator_check_fault(struct generator *generator);
 /* Faults, with `reg` as the value, unless `reg condition number` holds. */
 void generator_require(struct generator *generator, int condition, int reg, int32_t number, enum abi_fault_kind kind);

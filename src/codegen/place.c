@@ -14,7 +14,7 @@ struct place {
 	struct slot slot;
 	const struct node *variable; /* the variable that it is, or is a part of */
 	struct saved_key key;
-	bool is_part;
+	bool is_part, is_in_kernel;
 	const struct member *bit_field;
 };
 
@@ -119,7 +119,11 @@ static struct place place_of(struct generator *generator, const struct node *nod
 	if (node->kind == NODE_INDEX)
 		return place_of_element(generator, node);
 	emit_value(generator, node->kind == NODE_DEREFERENCE ? node->left : node);
-	return pointed_at(generator, node->type);
+
+	struct place place = pointed_at(generator, node->type);
+
+	place.is_in_kernel = node_lies_in_kernel(node);
+	return place;
 }
 
 /* The pointer, or the offset within a dynamic variable. */
@@ -183,7 +187,8 @@ static void load_bits(struct generator *generator, const struct place *place)
 		return;
 	}
 	prepare_access(generator, place);
-	generator_call_checked(generator, place->kind == PLACE_POINTER ? "pointer_load" : "variable_load");
+	generator_call_reading(generator, place->kind == PLACE_POINTER ? "pointer_load" : "variable_load",
+	                       place->is_in_kernel);
 }
 
 static void load_scalar(struct generator *generator, const struct place *place)
@@ -219,7 +224,7 @@ static void load_string(struct generator *generator, const struct place *place)
 		code_move(generator->code, R3, R0);
 		generator_temporary(generator, R2, room);
 		code_set(generator->code, R4, place->size);
-		generator_call_checked(generator, "pointer_string");
+		generator_call_reading(generator, "pointer_string", place->is_in_kernel);
 	} else if (place->kind == PLACE_DIRECT) {
 		direct_address(generator, place, R1);
 		code_call(generator->code, "string_value");
@@ -235,12 +240,24 @@ static void load_string(struct generator *generator, const struct place *place)
 	}
 }
 
+/* A D pointer to a copy: whoever takes the value need not know where it lay. */
+static void load_from_kernel(struct generator *generator, const struct place *place)
+{
+	position_of(generator, place, R3);
+	generator_temporary(generator, R2, place->size);
+	code_set(generator->code, R4, place->size);
+	generator_call_reading(generator, "pointer_read", true);
+	generator_tag(generator, R0);
+}
+
 static void load(struct generator *generator, const struct place *place)
 {
 	if (type_fits_word(place->type))
 		load_scalar(generator, place);
 	else if (place->type->kind == TYPE_STRING)
 		load_string(generator, place);
+	else if (place->is_in_kernel)
+		load_from_kernel(generator, place);
 	else
 		load_pointer(generator, place);
 }

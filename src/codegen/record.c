@@ -5,6 +5,7 @@ static void put_bytes(struct generator *generator)
 {
 	code_move(generator->code, R4, FRAME_ADDRESS);
 	code_call(generator->code, "put_bytes");
+	generator_allow_kernel(generator, false);
 	generator_check_fault(generator);
 }
 

@@ -8,8 +8,8 @@ static const struct member *find_member(struct checker *checker, const struct sy
 	const struct member *member = type_find_member(type, syntax->text);
 
 	if (type->alignment == 0)
-		FAIL(checker, syntax->position, "D_OP_INCOMPLETE", "%s has not been defined; declare its members first",
-		     type->name);
+		FAIL(checker, syntax->position, "D_OP_INCOMPLETE", "%s has not been defined%s; declare its members first",
+		     type->name, checker_outside_problem(checker));
 	if (!member)
 		FAIL(checker, syntax->position, "D_TYPE_MEMBER", "%s is not a member of %s", syntax->text, type->name);
 	return member;
@@ -21,7 +21,7 @@ struct node *node_dereference(struct checker *checker, struct position position,
 		return pointer->left;
 	if (!type_is_indexable(pointer->type))
 		FAIL(checker, position, "D_DEREF_NONPTR", "%s is not a pointer; cast it to one first", pointer->type->name);
-	const struct type *target = pointer->type->target;
+	const struct type *target = type_complete(pointer->type->target);
 
 	if (target->kind == TYPE_VOID)
 		FAIL(checker, position, target->target ? "D_DEREF_FUNC" : "D_DEREF_VOID",
@@ -34,7 +34,7 @@ struct node *node_dereference(struct checker *checker, struct position position,
 	node->left = pointer;
 	if (node->kind == NODE_INDEX)
 		node->right = node_integer(checker, position, &type_int, 0);
-	return node;
+	return node_inherit_space(checker, node);
 }
 
 /* An array with no dimension has no bounds to check, and serves as a pointer. */
@@ -83,7 +83,7 @@ struct node *check_member(struct checker *checker, const struct syntax *syntax)
 		return select_translated(checker, syntax, record, member);
 	node = node_wrap(checker, NODE_MEMBER, member->type, record);
 	node->member = member;
-	return node;
+	return node_inherit_space(checker, node);
 }
 
 struct node *check_index(struct checker *checker, const struct syntax *syntax)
@@ -118,7 +118,7 @@ struct node *check_index(struct checker *checker, const struct syntax *syntax)
 		     index->value, array->type->name);
 	node = node_wrap(checker, NODE_INDEX, array->type->target, array);
 	node->right = index;
-	return node;
+	return node_inherit_space(checker, node);
 }
 
 static bool is_bit_field(const struct node *node)
@@ -128,6 +128,9 @@ static bool is_bit_field(const struct node *node)
 
 struct node *check_address(struct checker *checker, const struct syntax *syntax)
 {
+	if (syntax_is_backquoted(syntax->left))
+		return check_symbol_address(checker, syntax->left);
+
 	struct node *place = check_prefix_operand(checker, syntax->left);
 
 	if (place->kind == NODE_VARIABLE || place->kind == NODE_ARGUMENT || place->kind == NODE_AGGREGATION ||
@@ -138,13 +141,30 @@ struct node *check_address(struct checker *checker, const struct syntax *syntax)
 		FAIL(checker, syntax->position, "D_ADDROF_LVAL", "operator & needs a member, an element or a dereference");
 	if (is_bit_field(place))
 		FAIL(checker, syntax->position, "D_ADDROF_BITFIELD", "a bit-field has no address");
-	return node_wrap(checker, NODE_ADDRESS, type_pointer_to(checker->arena, place->type), place);
+
+	const struct type *pointer = type_pointer_to(checker->arena, place->type);
+
+	if (node_lies_in_kernel(place))
+		pointer = type_in_space(checker->arena, pointer, SPACE_KERNEL);
+	return node_wrap(checker, NODE_ADDRESS, pointer, place);
+}
+
+/* The parser cannot tell a typedef from outside, in sizeof(name), from a variable. */
+static const struct type *find_sized_type(struct checker *checker, const struct syntax *syntax)
+{
+	const struct syntax *name = syntax->left;
+
+	if (!name || name->kind != SYNTAX_NAME || name->storage != STORAGE_GLOBAL || checker_find_binding(checker, name) ||
+	    checker_is_taken(checker, name->text) || definitions_look_up(&checker->definitions, NAMES_GLOBAL, name->text))
+		return syntax->type;
+	return checker_import_type(checker, OUTSIDE_TYPEDEF, name->text);
 }
 
 struct node *check_sizeof(struct checker *checker, const struct syntax *syntax)
 {
-	const struct node *operand = syntax->left ? check_prefix_operand(checker, syntax->left) : NULL;
-	const struct type *type = operand ? operand->type : syntax->type;
+	const struct type *named = find_sized_type(checker, syntax);
+	const struct node *operand = named ? NULL : check_prefix_operand(checker, syntax->left);
+	const struct type *type = operand ? operand->type : named;
 	size_t size = type->size;
 
 	if (operand && is_bit_field(operand))

@@ -8,7 +8,8 @@
 struct argument_types {
 	const struct syntax *syntax;
 	uint32_t index;
-	const struct provider *provider;       /* of `probe` */
+	struct checker *checker;
+	const char *provider;                  /* of `probe` */
 	const struct probe_declaration *probe; /* the first that has the argument */
 	bool has_match;
 };
@@ -85,9 +86,10 @@ static const struct probe_parameter *find_parameter(const struct probe_declarati
 	return index < probe->parameter_count ? &probe->parameters[index] : NULL;
 }
 
-static void consider(struct checker *checker, struct argument_types *types, const struct provider *provider,
-                     const struct probe_declaration *probe)
+static void consider(void *context, const char *provider, const struct probe_declaration *probe)
 {
+	struct argument_types *types = context;
+	struct checker *checker = types->checker;
 	const struct probe_parameter *parameter = find_parameter(probe, types->index);
 
 	types->has_match = true;
@@ -103,8 +105,8 @@ static void consider(struct checker *checker, struct argument_types *types, cons
 	    first->argument != parameter->argument)
 		FAIL(checker, types->syntax->position, "D_ARGS_MULTI",
 		     "args[%u] is of type %s in %s:::%s, but %s in %s:::%s; narrow the description, or use arg%u", types->index,
-		     first->type->name, types->provider->name, types->probe->name, parameter->type->name, provider->name,
-		     probe->name, types->index);
+		     first->type->name, types->provider, types->probe->name, parameter->type->name, provider, probe->name,
+		     types->index);
 }
 
 static bool is_literal(const char *glob)
@@ -121,7 +123,7 @@ static void collect_from_provider(struct checker *checker, struct argument_types
 		/* An earlier declaration in the list hides this one. */
 		if (is_literal(probe->name) && provider_find_probe(provider, probe->name) != probe)
 			continue;
-		consider(checker, types, provider, probe);
+		consider(types, provider->name, probe);
 		if (is_literal(description->name))
 			return;
 	}
@@ -202,7 +204,7 @@ struct node *check_typed_argument(struct checker *checker, const struct syntax *
 		     ABI_MAX_ARGUMENTS - 1);
 	if (!checker->clause)
 		FAIL(checker, syntax->position, "D_ARGS_NONE", "args[] has a meaning only in a clause");
-	struct argument_types types = {.syntax = syntax, .index = (uint32_t)index};
+	struct argument_types types = {.syntax = syntax, .index = (uint32_t)index, .checker = checker};
 	bool is_undeclared = false;
 
 	list_each (description, checker->clause->descriptions) {
@@ -212,6 +214,8 @@ struct node *check_typed_argument(struct checker *checker, const struct syntax *
 			notes_read(checker->notes, description, true);
 			collect_types(checker, &types, description);
 		}
+		if (!types.has_match)
+			checker_import_probes(checker, description, consider, &types);
 		is_undeclared |= !types.has_match;
 	}
 	if (types.probe)

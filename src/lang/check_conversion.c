@@ -42,6 +42,8 @@ static bool may_overflow(const struct node *node)
 
 static struct node *cast(struct checker *checker, struct node *node, const struct type *type)
 {
+	if (node_points_to_kernel(node))
+		type = type_in_space(checker->arena, type, SPACE_KERNEL);
 	if (node->kind == NODE_INTEGER && type_is_scalar(type))
 		return node_integer(checker, node->position, type, type_narrow(type, node->value));
 	return node_wrap(checker, NODE_CAST, type, node);

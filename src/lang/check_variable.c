@@ -185,8 +185,13 @@ struct node *check_name(struct checker *checker, const struct syntax *syntax)
 	}
 	if (is_builtin(checker, syntax))
 		return check_builtin(checker, checker->find_builtin(syntax->text), syntax->position, NULL, NULL);
-	if (!definition)
-		refuse_unknown(checker, syntax, "D_IDENT_UNDEF");
+	if (!definition) {
+		struct node *outside = check_outside_name(checker, syntax);
+
+		if (!outside)
+			refuse_unknown(checker, syntax, "D_IDENT_UNDEF");
+		return outside;
+	}
 	if (definition->variable)
 		return refer(checker, syntax, definition->variable, NULL);
 	if (definition->body)
@@ -200,7 +205,7 @@ struct node *check_element(struct checker *checker, const struct syntax *syntax)
 
 	if (syntax_is_aggregation(name))
 		return check_aggregation(checker, syntax);
-	if (name->kind != SYNTAX_NAME || checker_find_binding(checker, name))
+	if (name->kind != SYNTAX_NAME || checker_find_binding(checker, name) || syntax_is_backquoted(name))
 		return NULL;
 	if (is_builtin(checker, name)) {
 		if (strcmp(name->text, "args") == 0)
@@ -225,7 +230,8 @@ static const struct syntax *find_new_name(struct checker *checker, const struct 
 {
 	const struct syntax *name = target->kind == SYNTAX_INDEX ? target->left : target;
 
-	if (name->kind != SYNTAX_NAME || checker_find_binding(checker, name) || is_builtin(checker, name))
+	if (name->kind != SYNTAX_NAME || checker_find_binding(checker, name) || is_builtin(checker, name) ||
+	    syntax_is_backquoted(name))
 		return NULL;
 	const struct definition *definition = find_symbol(checker, name);
 
@@ -290,7 +296,8 @@ static void require_writable(struct checker *checker, const struct syntax *assig
 		FAIL(checker, assignment->position, "D_OP_LVAL",
 		     "operator %s needs a variable, a member or an element to change", assignment->text);
 	if (root->kind == NODE_DEREFERENCE && !may_point_to_own_memory(root->left))
-		FAIL(checker, assignment->position, "D_OP_WRITE", "a script cannot write to the traced process");
+		FAIL(checker, assignment->position, "D_OP_WRITE", "a script cannot write to the %s",
+		     node_lies_in_kernel(root) ? "kernel" : "traced process");
 	if ((root->kind != NODE_VARIABLE && root->kind != NODE_DEREFERENCE) || (definition && definition->body))
 		FAIL(checker, assignment->position, "D_OP_WRITE", "operator %s cannot change this: it is read-only",
 		     assignment->text);
@@ -320,6 +327,9 @@ static void check_store(struct checker *checker, const struct syntax *syntax, st
 
 	node->left = name ? introduce(checker, syntax->left, name, value->type) : check_value(checker, syntax->left);
 	node->right = convert_stored(checker, syntax, node->left, value);
+	/* A declaration cannot say that its `char *` is the kernel's. */
+	if (node->left->kind == NODE_VARIABLE && node_points_to_kernel(value))
+		node->left->variable->type = type_in_space(checker->arena, node->left->type, SPACE_KERNEL);
 }
 
 static void check_update(struct checker *checker, const struct syntax *syntax, struct node *node)

@@ -23,6 +23,7 @@ struct checker {
 	builtin_lookup *find_builtin;
 	const struct matcher *matcher;
 	struct notes *notes;
+	const struct outside_sources *outside;
 	const struct type *string;
 	struct definitions definitions;
 	struct translator *translators;
@@ -115,6 +116,20 @@ syntax_check check_call;
 struct node *check_builtin(struct checker *checker, const struct builtin *builtin, struct position position,
                            const struct syntax *arguments, struct aggregation *aggregation);
 void check_argument_count(struct checker *checker, const struct node *call, uint32_t least, uint32_t most);
+
+/* check_outside.c. Each name may have a module and a backquote before it. */
+/* NULL if no source has it. */
+const struct type *checker_import_type(struct checker *checker, enum outside_name kind, const char *text);
+void checker_import_probes(struct checker *checker, const struct description *description,
+                           outside_probe_callback *callback, void *context);
+/* For the end of an error about an unknown name: why a source could not tell, in parentheses; or "". */
+const char *checker_outside_problem(struct checker *checker);
+/* An enumerator or a backquoted symbol. NULL for an unknown name that has no backquote. */
+syntax_check check_outside_name;
+syntax_check check_symbol_address;
+bool syntax_is_backquoted(const struct syntax *syntax);
+/* A pointer that is read from the kernel's memory leads there too. Returns the node. */
+struct node *node_inherit_space(struct checker *checker, struct node *place);
 
 /* unsupported.c */
 /* Refuses a name of DTrace's that sdttrace does not have; returns for any other. */

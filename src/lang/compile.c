@@ -30,6 +30,7 @@ static void start(struct compilation *compilation)
 		.find_builtin = compilation->request->find_builtin,
 		.matcher = &compilation->request->matcher,
 		.notes = &compilation->notes,
+		.outside = &compilation->request->outside,
 		.string = arena_copy(arena, &string, sizeof(string)),
 		.definitions.arena = arena,
 		.variables_end = &program->variables,

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "lang/builtin.h"
+#include "lang/outside.h"
 #include "lang/tree.h"
 #include "util/buffer.h"
 #include "util/diagnostics.h"
@@ -63,6 +64,7 @@ struct compile_request {
 	builtin_lookup *find_builtin;
 	struct matcher matcher;
 	struct note_finder notes; /* zeroed if there are no binaries to ask */
+	struct outside_sources outside;
 	const struct diagnostics *diagnostics;
 };
 

@@ -53,6 +53,13 @@ struct definition *definitions_add(struct definitions *definitions, enum name_sp
 	return add(definitions, space, name, definition);
 }
 
+void definitions_add_outside(struct definitions *definitions, enum name_space space, const char *name,
+                             const struct type *type)
+{
+	add(definitions, space, name,
+	    (struct definition){.scope = SCOPE_OUTSIDE, .type = type, .tagged = (struct type *)type});
+}
+
 void definitions_clear(struct definitions *definitions)
 {
 	for (size_t scope = 0; scope < SCOPE_COUNT; scope++)

@@ -10,6 +10,7 @@ enum scope {
 	SCOPE_SCRIPT,
 	SCOPE_PROFILE,
 	SCOPE_PREDEFINED,
+	SCOPE_OUTSIDE, /* the types of lang/outside.h that have been named */
 	SCOPE_NOTE,
 	SCOPE_COUNT,
 };
@@ -21,7 +22,7 @@ enum name_space {
 	NAMES_TYPEDEF,
 	NAMES_TAG,
 	NAMES_AGGREGATION,
-	NAMES_EXTERN, /* `extern` declarations: accepted, but an error to use */
+	NAMES_EXTERN, /* `extern` declarations: they give types to backquoted symbols */
 	NAMES_COUNT,
 };
 
@@ -50,6 +51,8 @@ struct definition *definitions_look_up(struct definitions *definitions, enum nam
 struct definition *definitions_find_rival(struct definitions *definitions, enum name_space space, const char *name);
 struct definition *definitions_add(struct definitions *definitions, enum name_space space, const char *name,
                                    struct definition definition);
+void definitions_add_outside(struct definitions *definitions, enum name_space space, const char *name,
+                             const struct type *type);
 void definitions_clear(struct definitions *definitions);
 
 /* constants.c: NULL, errno values, signals, registers and the like. */

@@ -167,9 +167,6 @@ static _Noreturn void refuse_character(struct lexer *lexer)
 	if (is_lookalike(text, &index))
 		FAIL(lexer, lexer->position, "D_SYNTAX", "%s (%s), perhaps pasted from a web page; put %s in its place",
 		     lookalikes[index].name, lookalikes[index].character, lookalikes[index].remedy);
-	if (*text == '`')
-		FAIL(lexer, lexer->position, "D_UNSUPPORTED",
-		     "backquoted symbols are not supported: sdttrace reads only what a probe's arguments lead to");
 	if (length == 0 || iscntrl((unsigned char)*text))
 		FAIL(lexer, lexer->position, "D_SYNTAX", "syntax error: stray byte 0x%02x; is this a text file?",
 		     (unsigned char)*text);
@@ -177,16 +174,26 @@ static _Noreturn void refuse_character(struct lexer *lexer)
 	     (int)length, text);
 }
 
+/* The length of `name or module`name, or 0. A module is a file's name, such as libc.so.6. */
+static size_t backquoted_length(const char *text)
+{
+	size_t length = lexer_word_length(text);
+
+	while (length && length <= LIMIT_NAME_LENGTH && text[length] == '.')
+		length += 1 + lexer_word_length(text + length + 1);
+	return text[length] == '`' && lexer_word_length(text + length + 1)
+	           ? length + 1 + lexer_word_length(text + length + 1)
+	           : 0;
+}
+
 static const char *take_word(struct lexer *lexer)
 {
 	const char *text = lexer_rest(lexer);
-	size_t length = lexer_word_length(text);
+	size_t length = backquoted_length(text) ? backquoted_length(text) : lexer_word_length(text);
 
 	if (length > LIMIT_NAME_LENGTH)
 		FAIL(lexer, lexer->position, "D_LIMIT", "a name can have at most %d characters", LIMIT_NAME_LENGTH);
 	lexer_advance(lexer, length);
-	if (text[length] == '`')
-		refuse_character(lexer);
 	return arena_copy(lexer->arena, text, length);
 }
 
@@ -237,7 +244,7 @@ struct token lexer_next(struct lexer *lexer)
 		return token;
 	if (isdigit((unsigned char)text[text[0] == '.']))
 		literal_read_number(lexer, &token);
-	else if (lexer_word_length(text))
+	else if (lexer_word_length(text) || backquoted_length(text))
 		read_word(lexer, &token);
 	else if (*text == '"')
 		literal_read_string(lexer, &token);

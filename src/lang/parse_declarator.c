@@ -21,6 +21,7 @@ struct derivation {
 
 void parser_require_object(struct parser *parser, struct position position, const struct type *type)
 {
+	type_complete(type);
 	if (type->kind == TYPE_VOID)
 		FAIL(parser, position, "D_DECL_VOIDOBJ", "nothing can have the type %s", type->name);
 	if (type->depth > LIMIT_TYPE_DEPTH)

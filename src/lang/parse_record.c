@@ -24,6 +24,9 @@ static struct type *parse_tag(struct parser *parser, enum type_kind kind)
 	}
 	struct token tag = parser_expect_identifier(parser, "a tag or '{'");
 	bool is_definition = parser_sees(parser, "{");
+
+	parser_import_tag(parser, kind, tag.text);
+
 	const struct definition *known = definitions_look_up(definitions, NAMES_TAG, tag.text);
 
 	type->name = arena_format(parser->arena, "%s %s", keyword, tag.text);

@@ -52,6 +52,7 @@ bool parser_sees_type(struct parser *parser)
 {
 	const char *word = next_word(parser);
 
+	parser_import_typedef(parser, word, lexer_rest(&parser->lexer), TYPE_IN_EXPRESSION);
 	return is_type_word(parser, word) && !definitions_find_rival(&parser->checker->definitions, NAMES_GLOBAL, word);
 }
 
@@ -117,6 +118,9 @@ static bool accept_base(struct parser *parser, struct specifiers *specifiers, st
 	const char *word = next_word(parser);
 
 	if (find_word(bases, word) < 0) {
+		if (!words->base && !has_modifier(words))
+			parser_import_typedef(parser, word, lexer_rest(&parser->lexer), TYPE_IN_DECLARATION);
+
 		const struct definition *definition = definitions_look_up(&parser->checker->definitions, NAMES_TYPEDEF, word);
 
 		/* After a type, a typedef's name is the name that is being declared. */
@@ -173,6 +177,8 @@ struct specifiers parse_specifiers(struct parser *parser)
 	struct specifiers specifiers = {.position = parser_peek(parser)->position};
 	struct type_words words = {0};
 
+	if (!parser_is_specifier(parser, next_word(parser)))
+		parser_import_typedef(parser, next_word(parser), "", TYPE_REQUIRED);
 	if (!parser_is_specifier(parser, next_word(parser))) {
 		if (parser->token.kind == TOKEN_IDENTIFIER)
 			FAIL(parser, specifiers.position, "D_SYNTAX", "syntax error: %s is not a known type; declare it first",

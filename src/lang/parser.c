@@ -141,6 +141,8 @@ static void parse_item(struct parser *parser, const char *text)
 	const char *word = leading_word(parser, text);
 	bool is_trusted = parser->lexer.is_trusted;
 
+	if (strcmp(word, "provider") != 0)
+		parser_import_typedef(parser, word, text + strlen(word), TYPE_IN_DECLARATION);
 	if (strcmp(word, "provider") == 0)
 		parse_provider(parser);
 	else if (is_trusted && strcmp(word, "inline") == 0)

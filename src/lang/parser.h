@@ -82,6 +82,15 @@ struct specifiers parse_specifiers(struct parser *parser);
 void parse_extensions(struct parser *parser);
 void parser_skip_group(struct parser *parser, const char *open, const char *close);
 
+/* parse_outside.c: these define the name if it is a type from outside. `rest` is the text after the word. */
+enum type_place {
+	TYPE_IN_EXPRESSION,
+	TYPE_IN_DECLARATION,
+	TYPE_REQUIRED,
+};
+void parser_import_typedef(struct parser *parser, const char *word, const char *rest, enum type_place place);
+void parser_import_tag(struct parser *parser, enum type_kind kind, const char *tag);
+
 /* parse_record.c: from the keyword on. */
 const struct type *parse_record(struct parser *parser);
 const struct type *parse_enum(struct parser *parser);

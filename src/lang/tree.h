@@ -113,6 +113,11 @@ struct node {
 	const struct format *format; /* of printf, printa, system or freopen; it is then not among the arguments */
 };
 
+/* Whether a member, an element or a dereference is in the kernel's memory. */
+bool node_lies_in_kernel(const struct node *node);
+/* Whether a pointer or an array leads there, also once it has been cast to an integer. */
+bool node_points_to_kernel(const struct node *node);
+
 /* Which field the last part of a description fills: the options -P, -m, -f, and -n or a script; or -i. */
 enum description_field {
 	FIELD_PROVIDER,

@@ -168,7 +168,35 @@ const struct type *type_pointer_to(struct arena *arena, const struct type *targe
 	struct type pointer = {.kind = TYPE_POINTER, .size = 8, .alignment = 8, .target = target};
 
 	pointer.name = arena_format(arena, "%.200s%s*", target->name, space);
+	pointer.space = target->space;
 	return arena_copy(arena, &pointer, sizeof(pointer));
+}
+
+const struct type *type_in_space(struct arena *arena, const struct type *type, enum pointer_space space)
+{
+	if (type->kind != TYPE_POINTER || type->space == space)
+		return type;
+
+	struct type *pointer = arena_copy(arena, type, sizeof(*type));
+
+	pointer->space = space;
+	return pointer;
+}
+
+const struct type *type_complete(const struct type *type)
+{
+	struct type *record = (struct type *)type;
+
+	while (record->kind == TYPE_ARRAY)
+		record = (struct type *)record->target;
+
+	const struct pending_members *pending = record->pending;
+
+	if (pending) {
+		record->pending = NULL;
+		pending->read(pending, record);
+	}
+	return type;
 }
 
 const struct type *type_array_of(struct arena *arena, const struct type *element, uint32_t count)
@@ -185,7 +213,7 @@ const struct type *type_array_of(struct arena *arena, const struct type *element
 
 const struct member *type_find_member(const struct type *type, const char *name)
 {
-	list_each (member, type->members)
+	list_each (member, type_complete(type)->members)
 		if (strcmp(member->name, name) == 0)
 			return member;
 	return NULL;

@@ -19,6 +19,13 @@ enum type_kind {
 	TYPE_ADDRESS, /* uaddr() */
 };
 
+/* Where a pointer leads. One of either kind may also hold an address in the script's own memory, such as alloca()
+ * returns: a tag tells that at run time (abi/memory.h). */
+enum pointer_space {
+	SPACE_PROCESS,
+	SPACE_KERNEL, /* or the process, if the address is one of its: the kernel's types do not mark those */
+};
+
 struct member {
 	struct member *next;
 	const char *name;
@@ -34,8 +41,17 @@ struct enumerator {
 	int64_t value;
 };
 
+struct type;
+
+/* Stands in for the members of a struct or union from outside, so that naming one does not import all that it points
+ * to. `read` fills in `members`, and calls type_complete() on the type of each. */
+struct pending_members {
+	void (*read)(const struct pending_members *pending, struct type *type);
+};
+
 struct type {
 	enum type_kind kind;
+	enum pointer_space space; /* of a pointer: where it leads; of a struct or union: where pointers to it lead */
 	const char *name;         /* as written: "pid_t", "struct point", "char *" */
 	uint32_t size, alignment; /* the alignment is 0 while the type is incomplete */
 	bool is_signed;
@@ -44,6 +60,7 @@ struct type {
 	uint32_t count;            /* of an array's elements */
 	struct member *members;
 	struct enumerator *enumerators;
+	const struct pending_members *pending; /* or NULL; the size and the alignment are known even so */
 };
 
 struct arena;
@@ -54,6 +71,10 @@ extern const struct type type_void, type_char, type_int, type_unsigned, type_lon
 /* C's own types under their shortest spelling, such as "unsigned long", and the system's typedefs; or NULL. */
 const struct type *type_find_predefined(const char *name);
 const struct type *type_pointer_to(struct arena *arena, const struct type *target);
+/* A pointer like that one which leads into the space. Any other type is returned as it is. */
+const struct type *type_in_space(struct arena *arena, const struct type *type, enum pointer_space space);
+/* Reads the pending members of a record, or of an array's elements. Returns the type. */
+const struct type *type_complete(const struct type *type);
 /* The caller has checked that the size fits. */
 const struct type *type_array_of(struct arena *arena, const struct type *element, uint32_t count);
 const struct member *type_find_member(const struct type *type, const char *name);

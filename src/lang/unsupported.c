@@ -35,7 +35,7 @@ void checker_refuse_unsupported(struct checker *checker, const struct syntax *na
 			FAIL(checker, name->position, "D_UNSUPPORTED", "%s is not supported: %s", name->text, refusals[i].reason);
 	if (definitions_look_up(&checker->definitions, NAMES_EXTERN, name->text))
 		FAIL(checker, name->position, "D_UNSUPPORTED",
-		     "%s is not supported: a script cannot reach external functions or variables", name->text);
+		     "%s is external: write `%s for a variable; a script cannot call a function", name->text, name->text);
 }
 
 struct node *check_process_member(struct checker *checker, const struct syntax *syntax)

@@ -30,6 +30,7 @@ void session_free(struct session *session, enum command_fate fate)
 	enabler_free(&session->enabler);
 	match_set_free(&session->matches);
 	program_free(session->program);
+	kernel_free(&session->kernel);
 	if (session->tracker)
 		tracker_stop_holding(session->tracker);
 	targets_close(session->targets, fate);
@@ -101,6 +102,7 @@ static int compile(struct session *session, struct error *error)
 		request.target = targets_first_pid(session->targets);
 		request.notes = declarations_finder(&declarations);
 	}
+	request.outside.items[OUTSIDE_MAX_SOURCES - 1] = kernel_source(&session->kernel);
 	session->program = program_compile(&request, session->request.settings, error);
 	session->journal.diagnostics.wants_debug |= session->request.settings->debug;
 	declarations_free(&declarations);

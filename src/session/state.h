@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "kernel/kernel.h"
 #include "provider/providers.h"
 #include "session/declarations.h"
 #include "session/enabler.h"
@@ -27,6 +28,7 @@ struct session {
 	struct machine_files machine;
 	struct targets *targets;
 	struct tracker *tracker;
+	struct kernel kernel;
 	struct program *program;
 	struct match_set matches;
 	struct enabler enabler;
