@@ -35,6 +35,13 @@ struct signal_struct {
 	struct {
 		int counter;
 	} live;
+	int group_exit_code;
+};
+
+struct sigpending {
+	struct {
+		unsigned long sig[1];
+	} signal;
 };
 
 struct xol_area {
@@ -80,6 +87,7 @@ struct task_struct {
 	int pdeath_signal;
 	int pid, tgid;
 	struct signal_struct *signal;
+	struct sigpending pending;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;

@@ -92,19 +92,51 @@ FUNCTION firing_is_in_scope(void)
 	return control()->is_running && is_in_scope(current_ids() >> 32);
 }
 
-/* Returns the frame, or 0 if the firing does not count. */
-FUNCTION firing_begin(u64 site_address)
+INLINE bool is_meant_for(const struct abi_site *site, u32 pid)
 {
-	if (!control()->is_running || !site_address)
+	return site->pid ? site->pid == pid : is_in_scope(pid);
+}
+
+/* All other code finds a site by its address, so this copies it into the frame. */
+FUNCTION frame_claim_spilled(u64 number, u64 ids)
+{
+	u32 chunk_index = (u32)number / ABI_SITES_PER_CHUNK, index = (u32)number % ABI_SITES_PER_CHUNK;
+	void *chunk = bpf_map_lookup_elem(linked_map(ABI_MAP_SITE_CHUNKS), &chunk_index);
+	struct abi_site *spilled = chunk ? bpf_map_lookup_elem(chunk, &index) : NULL;
+
+	if (!spilled || !is_meant_for(spilled, ids >> 32))
 		return 0;
 
-	const struct abi_site *site = at(site_address);
-	u64 ids = current_ids();
+	u64 frame = frame_claim(linked(ABI_BLANK_SITE), ids);
 
-	if (site->pid ? site->pid != ids >> 32 : !is_in_scope(ids >> 32))
+	if (!frame)
 		return 0;
 
-	u64 frame = frame_claim(site_address, ids);
+	u32 address = frame + linked(ABI_FRAME_SITE);
+	struct abi_frame *state = frame_at(frame);
+	struct abi_site *site = at(address);
+
+	spilled->has_fired = true;
+	bpf_probe_read_kernel(site, linked(ABI_SPILLED_SITE_SIZE), spilled);
+	site->names[ABI_NAME_FUNCTION] += address;
+	site->names[ABI_NAME_NAME] += address;
+	state->site = address;
+	state->clauses = site->clauses;
+	return frame;
+}
+
+/* Returns the frame, or 0 if the firing does not count. */
+FUNCTION firing_begin(u64 cookie)
+{
+	if (!control()->is_running || !cookie)
+		return 0;
+
+	u64 ids = current_ids(), frame = 0;
+
+	if (cookie >= ABI_SITE_SPILLED)
+		frame = frame_claim_spilled(cookie, ids);
+	else if (is_meant_for(at(cookie), ids >> 32))
+		frame = frame_claim(cookie, ids);
 
 	/* The tracer stops, then waits for busy frames. This one may have been claimed after it looked. */
 	if (frame && !*(volatile u64 *)&control()->is_running) {

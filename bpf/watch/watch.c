@@ -14,6 +14,8 @@
 #include "abi/watch.h"
 #include "traits.h"
 
+#define SIGNAL_TRAP 5
+#define EXIT_SIGNAL_MASK 0x7f
 #define SIGNAL_CONTINUE 18
 #define SIGNAL_STOP 19
 #define TASK_IS_EXITING 4 /* PF_EXITING */
@@ -51,7 +53,9 @@ __u64 tracer;          /* its struct task_struct */
 __u32 namespace_level; /* of its pid namespace */
 __u32 tracer_is_root;
 __u32 is_ending;
-__u32 is_overdue; /* a wait ran out, so nothing waits until the tracer has caught up */
+__u32 is_overdue;              /* a wait ran out, so nothing waits until the tracer has caught up */
+__u32 is_dropping_overwritten; /* the tracer has taken ABI_OVERWRITE_SIGNAL, and has not yet detached */
+__u32 trapped_pid;             /* the last followed process to die of SIGTRAP */
 __u32 fork_count;
 __u32 lost_children, lost_changes;
 __u32 may_preempt_tracepoints;
@@ -142,7 +146,7 @@ int sdt_fork(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
-/* At sched_process_exit(task). It only saves room: if the kernel skips it, sdt_fork() keeps the next process with that
+/* At sched_process_exit(task). If the kernel skips it, sdt_fork() keeps the next process with that
  * pid from inheriting the role. */
 SEC("guarded/raw_tp")
 int sdt_exit(struct bpf_raw_tracepoint_args *context)
@@ -151,7 +155,10 @@ int sdt_exit(struct bpf_raw_tracepoint_args *context)
 
 	if (BPF_CORE_READ(task, signal, live.counter) == 0) {
 		__u32 pid = process_id(task);
-		bpf_map_delete_elem(&roles, &pid);
+
+		if (bpf_map_delete_elem(&roles, &pid) == 0 &&
+		    (BPF_CORE_READ(task, signal, group_exit_code) & EXIT_SIGNAL_MASK) == SIGNAL_TRAP)
+			trapped_pid = pid;
 	}
 	return 0;
 }
@@ -199,6 +206,26 @@ static int is_loading_complete(__u64 *registers)
 	return state == 0;
 }
 
+/* The tracer sets the flag before it takes the signal. */
+static int is_library_overwritten(void)
+{
+	unsigned long pending = BPF_CORE_READ((struct task_struct *)tracer, pending.signal.sig[0]);
+
+	return (pending >> (ABI_OVERWRITE_SIGNAL - 1) & 1) || __sync_fetch_and_add(&is_dropping_overwritten, 0);
+}
+
+static int is_before_mapping(__u64 *registers)
+{
+	return bpf_get_attach_cookie(registers) == ABI_HOOK_BEFORE_MAPPING;
+}
+
+static int needs_tracer(__u64 *registers, __u32 role)
+{
+	if (is_before_mapping(registers))
+		return role && is_library_overwritten();
+	return role >= ABI_ROLE_DESCENDANT && is_loading_complete(registers);
+}
+
 /* For kernels whose uprobe programs cannot sleep. */
 SEC("guarded/uprobe")
 int sdt_load_stop(__u64 *registers)
@@ -207,7 +234,7 @@ int sdt_load_stop(__u64 *registers)
 	__u32 pid = process_id(task);
 	__u32 role = role_of(pid);
 
-	if (role >= ABI_ROLE_DESCENDANT && is_loading_complete(registers))
+	if (needs_tracer(registers, role))
 		report(task, pid, 0, role >= ABI_ROLE_COMMAND);
 	return 0;
 }
@@ -272,9 +299,11 @@ int sdt_load_wait(__u64 *registers)
 	struct abi_change change = {.pid = process_id(task), .waiter = (__u32)bpf_get_current_pid_tgid()};
 	__u32 role = role_of(change.pid);
 
-	if (role < ABI_ROLE_DESCENDANT || !is_loading_complete(registers))
+	if (!needs_tracer(registers, role))
 		return 0;
-	int must_stop = role == ABI_ROLE_STARTING && will_be_continued(task);
+	/* The tracer is going to detach, and a perf event does not close while this program runs. */
+	int blocks_detach = uses_perf_events && is_before_mapping(registers);
+	int must_stop = (role == ABI_ROLE_STARTING || blocks_detach) && will_be_continued(task);
 	if (must_stop || is_overdue || bpf_map_update_elem(&waiters, &change.waiter, &change.pid, BPF_ANY) < 0) {
 		report(task, change.pid, 0, must_stop);
 		return 0;

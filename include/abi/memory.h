@@ -42,8 +42,9 @@ enum abi_link {
 	ABI_MAP_THREADS,
 	ABI_MAP_ENTITIES,
 	ABI_MAP_ENDED,
-	ABI_MAP_WORDS,  /* elements of associative arrays of scalars */
-	ABI_MAP_BLOCKS, /* and of strings, structs and arrays */
+	ABI_MAP_SITE_CHUNKS, /* see ABI_SITE_SPILLED */
+	ABI_MAP_WORDS,       /* elements of associative arrays of scalars */
+	ABI_MAP_BLOCKS,      /* and of strings, structs and arrays */
 	ABI_MAP_COUNT,
 
 	ABI_MEMORY_LIMIT = ABI_MAP_COUNT, /* the largest address; ABI_LARGEST_SPAN bytes of slack follow */
@@ -68,6 +69,9 @@ enum abi_link {
 	ABI_FRAME_KEY,
 	ABI_FRAME_RECORD,
 	ABI_FRAME_SCRATCH,
+	ABI_FRAME_SITE,        /* for the copy of a spilled site */
+	ABI_SPILLED_SITE_SIZE, /* with its names */
+	ABI_BLANK_SITE,
 	ABI_KEY_SIZE,
 	ABI_SCRATCH_SIZE,
 	ABI_AGGREGATION_SIZE,  /* of one buffer, with its index */
@@ -128,6 +132,13 @@ struct abi_site {
 	__u64 operand_count;
 	struct abi_operand operands[ABI_MAX_ARGUMENTS];
 };
+
+/* A site's cookie is its address. The memory cannot grow, so once its room for sites is used up, they spill into
+ * further array maps, the chunks, and a cookie is this flag and the site's number there. A spilled site is followed by
+ * the names of its function and its probe, and has their offsets from its start in place of their addresses. */
+#define ABI_SITE_SPILLED (1ULL << 32)
+#define ABI_SITES_PER_CHUNK 4096
+#define ABI_SITE_CHUNK_COUNT 1024
 
 /* Keys of up to three words are kept as they are, and longer ones as a keyed 128-bit digest. */
 #define ABI_KEY_WORDS 3

@@ -3,9 +3,14 @@
 
 #include <linux/types.h>
 
+/* SIGURG. It is pending for the tracer while a library with uprobes has been written to, and nothing done about it. */
+#define ABI_OVERWRITE_SIGNAL 23
+/* As the cookie of the program that holds: the process is about to map files, and waits only if one is overwritten. */
+#define ABI_HOOK_BEFORE_MAPPING 1
+
 /* Why a process is followed. A child gets its parent's role, but no higher than a descendant's. */
 enum abi_role {
-	ABI_ROLE_OBSERVED = 1, /* -p: it is never held */
+	ABI_ROLE_OBSERVED = 1, /* -p: it is held only to keep it from mapping an overwritten library */
 	ABI_ROLE_DESCENDANT,   /* of a command: it waits when it has loaded code */
 	ABI_ROLE_COMMAND,      /* it also stops at an exec */
 	ABI_ROLE_STARTING,     /* a command before its first release, which may be long in coming: it always stops */

@@ -71,19 +71,18 @@ static void check_losses(struct checks *checks, struct report_contents *contents
 	struct arena *arena = &checks->expectations.arena;
 	struct buffer losses = {0};
 	bool has_lost = summary_describe_losses(&losses, summary);
+	const char *option = checks->options->strict ? "--strict" : "--expect";
 
 	if (has_lost)
-		diagnostics_notice(checks->diagnostics, "--strict: the %s is incomplete (%s)", name, buffer_text(&losses));
-	add_case(contents, arena_format(arena, "--strict: the %s is complete", name),
-	         has_lost ? arena_string(arena, buffer_text(&losses)) : "no drops, faults or gaps", !has_lost);
+		diagnostics_notice(checks->diagnostics, "%s: the %s is incomplete (%s)", option, name, buffer_text(&losses));
+	if (has_lost || checks->options->strict)
+		add_case(contents, arena_format(arena, "%s: the %s is complete", option, name),
+		         has_lost ? arena_string(arena, buffer_text(&losses)) : "no drops, faults or gaps", !has_lost);
 	buffer_free(&losses);
 }
 
-static void check_strictly(struct checks *checks, struct report_contents *contents)
+static void check_command(struct checks *checks, struct report_contents *contents)
 {
-	check_losses(checks, contents, "trace", contents->summary);
-	if (checks->expectations.baseline)
-		check_losses(checks, contents, "baseline", &checks->expectations.baseline->summary);
 	if (checks->has_command_failed)
 		diagnostics_notice(checks->diagnostics, "--strict: the command failed");
 	if (checks->options->commands.count)
@@ -98,8 +97,13 @@ static bool list_cases(struct checks *checks, struct report_contents *contents)
 
 	for (size_t i = 0; i < expectations->count; i++)
 		add_case(contents, expectations->texts[i], expectations->verdicts[i].actual, expectations->verdicts[i].holds);
+	/* An expectation that holds of a part says nothing of the whole. */
+	if (checks->options->strict || expectations->count)
+		check_losses(checks, contents, "trace", contents->summary);
+	if ((checks->options->strict || expectations->count) && expectations->baseline)
+		check_losses(checks, contents, "baseline", &expectations->baseline->summary);
 	if (checks->options->strict)
-		check_strictly(checks, contents);
+		check_command(checks, contents);
 	vector_each (item, &contents->cases)
 		if (item->result != CASE_PASSED)
 			return false;

@@ -1,12 +1,14 @@
 /* Keeps one object for each file, and remembers the files that have no probes. */
 #include "elf/catalog.h"
 
+#include <errno.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "elf/notes.h"
+#include "util/file.h"
 
 enum {
 	MAX_REJECTED = 50000
@@ -79,6 +81,12 @@ struct object *catalog_adopt(struct catalog *catalog, int descriptor, const char
 		close(descriptor);
 		return object;
 	}
+	if (!file_may_keep(descriptor)) {
+		close(descriptor);
+		error_set(error, EMFILE, "cannot keep %s open: there are too many open files; raise the limit (ulimit -Hn)",
+		          path);
+		return NULL;
+	}
 	object = object_from_descriptor(descriptor, path, root, error);
 	if (object)
 		table_put(&catalog->objects, &version, sizeof(version))->value = object;
@@ -93,11 +101,19 @@ struct object *catalog_open(struct catalog *catalog, const char *path, struct er
 	return descriptor < 0 ? NULL : catalog_adopt(catalog, descriptor, real_path, NULL, error);
 }
 
-static bool file_has_probes(int descriptor)
+static bool is_elf(int descriptor)
+{
+	char magic[SELFMAG];
+
+	return file_read_at(descriptor, 0, magic, SELFMAG) && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+/* A damaged file may have them. */
+static bool may_have_probes(int descriptor)
 {
 	struct error ignored;
 	struct elf_file *file = elf_file_new(descriptor, "", &ignored);
-	bool has_probes = file && notes_has_probes(file);
+	bool has_probes = !file || notes_has_probes(file);
 
 	elf_file_free(file);
 	return has_probes;
@@ -112,29 +128,32 @@ bool catalog_recall(const struct catalog *catalog, const struct stat *status, bo
 	return known || (wants_probes && table_find(&catalog->rejected, &version, sizeof(version)));
 }
 
-struct object *catalog_adopt_if_probed(struct catalog *catalog, int descriptor, const char *path, const char *root)
+struct object *catalog_consider(struct catalog *catalog, int descriptor, const char *path, const char *root,
+                                const struct object_list *list)
 {
 	struct stat status = {0};
 	struct object *object;
-	struct error ignored;
+	struct error error;
 
 	fstat(descriptor, &status);
-	if (catalog_recall(catalog, &status, true, &object)) {
+	if (catalog_recall(catalog, &status, !list->takes_all, &object)) {
 		close(descriptor);
 		return object;
 	}
-	if (file_has_probes(descriptor))
-		object = catalog_adopt(catalog, descriptor, path, root, &ignored);
-	else
-		close(descriptor);
-	if (!object) {
-		struct file_version version = version_of(&status);
-
-		if (catalog->rejected.count >= MAX_REJECTED)
-			table_free(&catalog->rejected, NULL);
-		table_put(&catalog->rejected, &version, sizeof(version));
+	if (is_elf(descriptor) && (list->takes_all || may_have_probes(descriptor))) {
+		object = catalog_adopt(catalog, descriptor, path, root, &error);
+		if (!object && list->skipped)
+			list->skipped(list->context, path, &error);
+		return object;
 	}
-	return object;
+	close(descriptor);
+
+	struct file_version version = version_of(&status);
+
+	if (catalog->rejected.count >= MAX_REJECTED)
+		table_free(&catalog->rejected, NULL);
+	table_put(&catalog->rejected, &version, sizeof(version));
+	return NULL;
 }
 
 void catalog_drop(struct catalog *catalog, struct object *object)

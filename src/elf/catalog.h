@@ -16,6 +16,9 @@ struct object_list {
 	VECTOR(struct object *) objects; /* each once; the caller frees the vector */
 	bool takes_all;          /* set by the caller: process_find_objects() then adds files with no probe notes too */
 	size_t unreadable_count; /* files that were skipped for want of permission */
+	/* If set, it hears of each file that may have probes and is left out. */
+	void (*skipped)(void *context, const char *path, const struct error *error);
+	void *context;
 };
 
 /* The object for a file that the user named, whether or not it has probes. */
@@ -23,8 +26,10 @@ struct object *catalog_open(struct catalog *catalog, const char *path, struct er
 /* The same for an open file. Takes over the descriptor; the rest is as for object_from_descriptor. */
 struct object *catalog_adopt(struct catalog *catalog, int descriptor, const char *path, const char *root,
                              struct error *error);
-/* As catalog_adopt, but gives NULL, quickly and holding nothing open, for a bad file or one with no probe notes. */
-struct object *catalog_adopt_if_probed(struct catalog *catalog, int descriptor, const char *path, const char *root);
+/* For a file that a search has come upon. As catalog_adopt, but gives NULL, quickly and holding nothing open, if it is
+ * no ELF file or, unless the list `takes_all`, has no probe notes. Other failures go to the list's `skipped`. */
+struct object *catalog_consider(struct catalog *catalog, int descriptor, const char *path, const char *root,
+                                const struct object_list *list);
 /* Whether it is known, without opening the file, what catalog_adopt would give, or with `wants_probes` the other. */
 bool catalog_recall(const struct catalog *catalog, const struct stat *status, bool wants_probes,
                     struct object **object);

@@ -154,6 +154,21 @@ bool object_find_symbol(struct object *object, const char *glob, struct object_s
 	return false;
 }
 
+uint64_t object_find_export(const struct object *object, const char *name)
+{
+	const struct elf_section *section = elf_file_section(object->file, ".dynsym");
+	Elf_Data *data = section ? elf_file_data(object->file, (size_t)(section - object->file->sections.items)) : NULL;
+	GElf_Sym symbol;
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *found = elf_file_string(object->file, section->header.sh_link, symbol.st_name);
+
+		if (found && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && !strcmp(found, name))
+			return elf_file_code_offset(object->file, symbol.st_value, 1);
+	}
+	return 0;
+}
+
 const void *object_find_note(const struct object *object, const char *owner, uint32_t type, size_t index, size_t *size)
 {
 	const struct elf_note *note = elf_file_note(object->file, owner, type, index);

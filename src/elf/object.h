@@ -59,6 +59,8 @@ void object_free(struct object *object);
 struct symbols *object_symbols(struct object *object);
 /* Finds the first defined symbol that matches the glob, in .symtab, .dynsym or the debug file. `found` may be NULL. */
 bool object_find_symbol(struct object *object, const char *glob, struct object_symbol *found);
+/* The file offset of a function that it exports, or 0. This is quicker, since it reads only .dynsym. */
+uint64_t object_find_export(const struct object *object, const char *name);
 /* The contents of the index'th note with this owner and type, valid as long as the object; NULL after the last. */
 const void *object_find_note(const struct object *object, const char *owner, uint32_t type, size_t index, size_t *size);
 

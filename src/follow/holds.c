@@ -105,6 +105,11 @@ int tracker_hold_program(const struct tracker *tracker)
 	return tracker->hooks.program;
 }
 
+bool tracker_may_hold(const struct tracker *tracker)
+{
+	return tracker->hooks.program >= 0;
+}
+
 struct object *tracker_last_program(const struct tracker *tracker)
 {
 	return tracker->last_program;

@@ -21,7 +21,7 @@ void destroy_skeleton(struct bpf_object_skeleton *skeleton);
 
 struct process_events {
 	struct watch_bpf *bpf;
-	struct bpf_program *hook; /* NULL without commands */
+	struct bpf_program *hook; /* NULL if no process can be held */
 	struct links links;
 	struct ring_buffer *ring;
 	VECTOR(struct abi_change) changes;
@@ -92,7 +92,10 @@ struct process_events *process_events_new(const struct features *features, bool 
 	bpf->bss->uses_perf_events = !features->uprobe_multi;
 	bpf_program__set_autoload(bpf->progs.sdt_load_stop, false);
 	bpf_program__set_autoload(bpf->progs.sdt_load_wait, false);
-	if (has_commands) {
+	if (features->uprobe_multi)
+		bpf_program__set_expected_attach_type(bpf->progs.sdt_check_traps,
+		                                      (enum bpf_attach_type)KERNEL_TRACE_UPROBE_MULTI);
+	if (has_commands || (features->sleepable && features->uprobe_multi)) {
 		events->hook = features->sleepable ? bpf->progs.sdt_load_wait : bpf->progs.sdt_load_stop;
 		bpf_program__set_autoload(events->hook, true);
 		bpf_program__set_flags(events->hook, features->sleepable ? BPF_F_SLEEPABLE : 0);
@@ -170,6 +173,21 @@ int process_events_hold_program(const struct process_events *events)
 	return events->hook ? bpf_program__fd(events->hook) : -1;
 }
 
+void process_events_set_dropping(struct process_events *events, bool is_dropping)
+{
+	__atomic_store_n(&events->bpf->bss->is_dropping_overwritten, is_dropping, __ATOMIC_SEQ_CST);
+}
+
+int process_events_trap_program(const struct process_events *events)
+{
+	return bpf_program__fd(events->bpf->progs.sdt_check_traps);
+}
+
+int process_events_traps(const struct process_events *events)
+{
+	return bpf_map__fd(events->bpf->maps.traps);
+}
+
 int process_events_descriptor(const struct process_events *events)
 {
 	return bpf_map__fd(events->bpf->maps.changes);
@@ -178,6 +196,11 @@ int process_events_descriptor(const struct process_events *events)
 static uint32_t take_count(uint32_t *count)
 {
 	return __atomic_exchange_n(count, 0, __ATOMIC_RELAXED);
+}
+
+pid_t process_events_take_trapped(struct process_events *events)
+{
+	return (pid_t)take_count(&events->bpf->bss->trapped_pid);
 }
 
 static void report_overdue(struct process_events *events)

@@ -26,9 +26,17 @@ void process_events_list(const struct process_events *events, struct pid_list *l
 /* How many children the followed processes have had. */
 uint32_t process_events_fork_count(const struct process_events *events);
 
-/* The uprobe program that reports and holds a command that runs it; -1 without commands. Its cookie is 0, or how far
- * from the uprobe the loader's r_state lies. */
+/* The uprobe program that reports and holds a process that runs it; -1 if none can be held. Its cookie is 0,
+ * ABI_HOOK_BEFORE_MAPPING, or how far from the uprobe the loader's r_state lies. */
 int process_events_hold_program(const struct process_events *events);
+/* Keeps ABI_HOOK_BEFORE_MAPPING holding while the tracer acts on ABI_OVERWRITE_SIGNAL. */
+void process_events_set_dropping(struct process_events *events, bool is_dropping);
+
+/* The uprobe program of bpf/watch/traps.c, and its hash from pids to struct abi_traps. */
+int process_events_trap_program(const struct process_events *events);
+int process_events_traps(const struct process_events *events);
+/* A followed process that has died of SIGTRAP since the last call, or 0. */
+pid_t process_events_take_trapped(struct process_events *events);
 
 /* Reports what the programs have lost since the last call. */
 void process_events_report_gaps(struct process_events *events);

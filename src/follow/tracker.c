@@ -24,6 +24,7 @@ static int follow_targets(struct tracker *tracker, const struct features *featur
 		.diagnostics = tracker->diagnostics,
 	};
 	tracker->holds_descendants = features->sleepable;
+	tracker->holds_running = features->sleepable && features->uprobe_multi;
 	tracker->has_descendants = request->children;
 	targets_each (target, tracker->targets)
 		if (process_events_set_role(tracker->events, target->pid,
@@ -58,6 +59,7 @@ void tracker_free(struct tracker *tracker)
 	code_poll_free(&tracker->poll);
 	table_free(&tracker->seen_files, NULL);
 	table_free(&tracker->execs, NULL);
+	table_free(&tracker->libc_hooks, NULL);
 	vector_free(&tracker->starting);
 	vector_free(&tracker->queue);
 	free(tracker);
@@ -93,13 +95,18 @@ static int follow_descendants(struct tracker *tracker, struct error *error)
 	return result;
 }
 
-int tracker_start(struct tracker *tracker, enum target_scope scope, bool finds_files, struct error *error)
+int tracker_start(struct tracker *tracker, enum target_scope scope, enum tracker_search search, struct error *error)
 {
+	bool finds_files = search == TRACKER_FINDS_IN_SCOPE;
+	/* Polls would miss a library that a running process loads and unloads between two of them. */
+	bool has_running = search == TRACKER_FINDS_IN_TARGETS && targets_request(tracker->targets)->pid_count;
 	struct error failure;
 
 	tracker->scope = scope;
 	tracker->finds_files = finds_files;
-	tracker->mmaps = finds_files ? mmap_events_new(&failure) : NULL;
+	tracker->mmaps = finds_files || has_running ? mmap_events_new(&failure) : NULL;
+	if (has_running && !tracker->mmaps)
+		diagnostics_debug(tracker->diagnostics, "new libraries are only polled for: %s", failure.text);
 	if (finds_files && !tracker->mmaps)
 		diagnostics_gap(tracker->diagnostics, (struct gap){.kind = "late_attach"},
 		                "new files are only looked for once a second: %s", failure.text);
@@ -143,6 +150,8 @@ void tracker_read(struct tracker *tracker)
 			.change = change,
 		};
 
+		if (event.has_new_leader)
+			tracker_renew_libc_hooks(tracker, event.pid);
 		vector_push(&tracker->queue, event);
 		if (tracker->finds_files)
 			table_put(&tracker->execs, &event.pid, sizeof(event.pid));
@@ -150,14 +159,21 @@ void tracker_read(struct tracker *tracker)
 	targets_each (target, tracker->targets) {
 		if (target->pidfd < 0)
 			continue;
-		if (poll(&(struct pollfd){target->pidfd, POLLIN, 0}, 1, 0) > 0)
-			enqueue(tracker, PROCESS_ENDED, target->pid);
-		else
+		if (poll(&(struct pollfd){target->pidfd, POLLIN, 0}, 1, 0) <= 0) {
 			is_any_alive = true;
+			continue;
+		}
+		tracker_read_last_files(tracker);
+		enqueue(tracker, PROCESS_ENDED, target->pid);
 	}
 	if (tracker->has_descendants && !is_any_alive)
 		check_descendants(tracker);
 }
+
+struct seen_file {
+	struct mapped_file file;
+	int64_t pid;
+};
 
 /* One reading of the mmap records. */
 struct mmap_batch {
@@ -184,16 +200,21 @@ static void queue_mapping(void *context, const struct mmap_event *mapped)
 {
 	struct mmap_batch *batch = context;
 	struct tracker *tracker = batch->tracker;
-	bool is_new_file = mapped->path && !table_find(&tracker->seen_files, &mapped->file, sizeof(mapped->file));
+	const struct target *target = targets_find(tracker->targets, mapped->pid);
+	bool is_running_target = target && !target->command;
+	/* Such a target has uprobes of its own, so a file that another process has brought is still new to it. */
+	struct seen_file seen = {mapped->file, is_running_target ? mapped->pid : 0};
+	bool is_new_file = mapped->path && !table_find(&tracker->seen_files, &seen, sizeof(seen));
 
-	if ((!is_new_file && !batch->wants_every_process) || !is_in_scope(batch, mapped->pid))
+	if ((!is_new_file && !batch->wants_every_process) ||
+	    (!is_running_target && (!tracker->finds_files || !is_in_scope(batch, mapped->pid))))
 		return;
 	if (!table_find(&batch->queued, &mapped->pid, sizeof(mapped->pid)))
 		enqueue(tracker, PROCESS_NEEDS_LOOK, mapped->pid);
 	table_put(&batch->queued, &mapped->pid, sizeof(mapped->pid));
 	if (!is_new_file)
 		return;
-	table_put(&tracker->seen_files, &mapped->file, sizeof(mapped->file));
+	table_put(&tracker->seen_files, &seen, sizeof(seen));
 	vector_push(&tracker->queue, (struct process_event){.kind = PROCESS_MAPPED_FILE,
 	                                                    .pid = mapped->pid,
 	                                                    .path = memory_string(mapped->path),
@@ -218,20 +239,35 @@ static bool read_mmaps(struct tracker *tracker, const struct tracker_interest *i
 
 void tracker_poll(struct tracker *tracker, const struct tracker_interest *interest)
 {
-	bool is_complete = !tracker->finds_files || read_mmaps(tracker, interest);
+	bool is_complete = (!tracker->finds_files && !tracker->mmaps) || read_mmaps(tracker, interest);
+	bool may_have_missed = tracker->finds_files;
 
 	vector_each (pid, &interest->polled->pids) {
 		struct code_change change = code_poll_look(&tracker->poll, *pid, interest->is_sweep);
 		enum process_event_kind kind = change.may_have_mapped ? PROCESS_MAPPED_CODE : PROCESS_NEEDS_LOOK;
 
+		may_have_missed |= change.may_have_mapped;
 		if (change.has_lost_leader)
 			enqueue(tracker, PROCESS_LOST_LEADER, *pid);
 		if (change.may_have_mapped || interest->is_sweep)
 			vector_push(&tracker->queue, (struct process_event){.kind = kind, .pid = *pid, .is_polled = true});
 	}
+	if (!is_complete && tracker->mmaps && may_have_missed)
+		diagnostics_gap(tracker->diagnostics,
+		                (struct gap){.kind = "late_attach", .remedy = "start the program with -c"},
+		                "reports of mapped files were lost, as sdttrace fell behind: code that was loaded only briefly "
+		                "may be missed");
 	/* A process can be moved into a cgroup with its files mapped. */
 	if (!is_complete || (tracker->finds_files && interest->is_sweep && targets_cgroup(tracker->targets)))
 		enqueue(tracker, PROCESSES_NEED_LOOK, 0);
+}
+
+void tracker_read_last_files(struct tracker *tracker)
+{
+	struct pid_list none = {0};
+
+	if (tracker->mmaps)
+		tracker_poll(tracker, &(struct tracker_interest){.polled = &none});
 }
 
 bool tracker_next(struct tracker *tracker, struct process_event *event)

@@ -5,6 +5,7 @@
  *   [tracker_read or tracker_poll, then tracker_next and tracker_release until none is left], tracker_stop_holding */
 #pragma once
 
+#include "abi/traps.h"
 #include "abi/watch.h"
 #include "load/features.h"
 #include "target/targets.h"
@@ -51,9 +52,16 @@ void tracker_free(struct tracker *tracker);
 
 /* After the command's exec: returns once it is held with its libraries mapped, and none of its own code run. */
 int tracker_hold_command(struct tracker *tracker, const struct target *command, struct error *error);
-/* Takes in the descendants that exist already. With `finds_files`, listens for new files throughout the scope. Call it
- * before attaching, so that nothing falls between. */
-int tracker_start(struct tracker *tracker, enum target_scope scope, bool finds_files, struct error *error);
+/* In which processes new files are wanted. */
+enum tracker_search {
+	TRACKER_FINDS_NOTHING,
+	TRACKER_FINDS_IN_TARGETS,
+	TRACKER_FINDS_IN_SCOPE,
+};
+
+/* Takes in the descendants that exist already, and listens for new files. Call it before attaching, so that nothing
+ * falls between. */
+int tracker_start(struct tracker *tracker, enum target_scope scope, enum tracker_search search, struct error *error);
 /* Lets the commands run. With `keeps_holding`, they wait again at each exec and each load. */
 int tracker_release_commands(struct tracker *tracker, bool keeps_holding, struct error *error);
 
@@ -63,6 +71,8 @@ int tracker_descriptor(const struct tracker *tracker);
 void tracker_read(struct tracker *tracker);
 /* Queues events for what nothing announces at once. To be called every TRACKER_POLL_NS. */
 void tracker_poll(struct tracker *tracker, const struct tracker_interest *interest);
+/* Queues the files that have been mapped since the last poll. */
+void tracker_read_last_files(struct tracker *tracker);
 /* Each event must be released, and promptly. */
 bool tracker_next(struct tracker *tracker, struct process_event *event);
 void tracker_release(struct tracker *tracker, struct process_event *event);
@@ -82,8 +92,23 @@ bool tracker_has_descendants(const struct tracker *tracker);
 uint32_t tracker_fork_count(const struct tracker *tracker);
 /* Whether a process waits for us before it runs code that it has just mapped. */
 bool tracker_will_hold(const struct tracker *tracker, pid_t pid);
-/* A uprobe program that holds a command where it runs, and reports PROCESS_MAPPED_CODE; -1 without commands. */
+/* A uprobe program that holds a command where it runs, and reports PROCESS_MAPPED_CODE; -1 if it cannot. */
 int tracker_hold_program(const struct tracker *tracker);
+/* Whether a process may be waiting in a sleepable program. */
+bool tracker_may_hold(const struct tracker *tracker);
+
+/* Makes a target wait before it maps a library, while ABI_OVERWRITE_SIGNAL is pending or `is_dropping` is set. It then
+ * reports PROCESS_MAPPED_CODE. Returns whether that can be done. */
+bool tracker_hook_mapping(struct tracker *tracker, pid_t pid);
+void tracker_set_dropping(struct tracker *tracker, bool is_dropping);
+/* Has these checked when the process exits or calls exec, in place of earlier ones. */
+void tracker_expect_traps(struct tracker *tracker, pid_t pid, const struct mappings *mappings,
+                          const struct abi_traps *traps);
+/* The index of one that was not there, or -1. */
+int tracker_missing_trap(const struct tracker *tracker, pid_t pid);
+/* A followed process that has died of SIGTRAP since the last call, or 0. */
+pid_t tracker_take_trapped(struct tracker *tracker);
+
 /* What a command last exec'd, for messages once it has gone; or NULL. */
 struct object *tracker_last_program(const struct tracker *tracker);
 /* Before the catalog drops it. */

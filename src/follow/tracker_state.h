@@ -1,4 +1,4 @@
-/* The inside of a tracker, for the two files that implement tracker.h: holds.c has what concerns holding commands. */
+/* The inside of a tracker, for the files that implement tracker.h: holds.c has what concerns holding commands. */
 #pragma once
 
 #include "follow/code_poll.h"
@@ -21,6 +21,10 @@ struct tracker {
 	bool holds_descendants;             /* that needs sleepable programs */
 	struct object *last_program;
 
+	/* libc_hooks.c */
+	struct table libc_hooks; /* which library of which process has which program; NULL if that is of no use */
+	bool holds_running;      /* a -p process can be held without being stopped, while uprobes are removed */
+
 	/* tracker.c */
 	enum target_scope scope;
 	bool finds_files, has_descendants;
@@ -32,3 +36,5 @@ struct tracker {
 
 /* After an exec. Returns whether the process is going to be held again before it runs any code of its own. */
 bool tracker_hook_loader(struct tracker *tracker, pid_t pid, bool has_new_leader);
+/* After an exec by another thread than the main one, to which the hooks were bound. */
+void tracker_renew_libc_hooks(struct tracker *tracker, pid_t pid);

@@ -33,10 +33,9 @@ struct block {
 	}
 
 static const char *const condition_words[] = {
-	[CONDITION_SYMBOL] = "symbol",     [CONDITION_PROBE] = "probe",
-	[CONDITION_OBJECT] = "object",     [CONDITION_ENVIRONMENT] = "environment",
-	[CONDITION_ARGUMENT] = "argument", [CONDITION_SONAME] = "soname",
-	[CONDITION_MENTIONS] = "mentions", NULL,
+	[CONDITION_SYMBOL] = "symbol",           [CONDITION_PROBE] = "probe",       [CONDITION_OBJECT] = "object",
+	[CONDITION_ENVIRONMENT] = "environment", [CONDITION_ARGUMENT] = "argument", [CONDITION_SONAME] = "soname",
+	[CONDITION_MENTIONS] = "mentions",       [CONDITION_GIVEN] = "given",       [CONDITION_MENTIONS + 1] = NULL,
 };
 static const char *const remark_words[] = {
 	[REMARK_HAZARD] = "hazard",
@@ -234,7 +233,7 @@ static struct condition *parse_conditions(struct parser *parser)
 		int kind = accept_one_of(parser, condition_words);
 
 		if (kind < 0)
-			parser_refuse(parser, "symbol, mentions, probe, object, soname, environment or argument");
+			parser_refuse(parser, "symbol, mentions, probe, object, soname, environment, argument or given");
 		condition.kind = (enum condition_kind)kind;
 		parser_expect(parser, "(");
 		condition.glob = kind == CONDITION_PROBE ? parse_probe_name(parser) : parse_strings(parser);

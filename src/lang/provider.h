@@ -52,6 +52,7 @@ enum condition_kind {
 	CONDITION_OBJECT,      /* the object's file name */
 	CONDITION_ENVIRONMENT, /* a NAME=value of the process */
 	CONDITION_ARGUMENT,    /* a word of its command line */
+	CONDITION_GIVEN,       /* either of those two; never holds where the process is not known */
 	CONDITION_SONAME,
 	CONDITION_MENTIONS, /* this text, which is no glob, is in the name of a symbol that the object defines or uses */
 };

@@ -29,8 +29,7 @@ void engine_free(struct engine *engine)
 	if (!engine)
 		return;
 	programs_close(&engine->programs);
-	table_free(&engine->sites.interned, free);
-	vector_free(&engine->sites.free_sites);
+	sites_close(engine);
 	drain_close(engine);
 	ring_close(&engine->ring);
 	maps_free(&engine->maps);

@@ -60,7 +60,8 @@ int engine_program(struct engine *engine, const struct program_kind *kind, struc
 /* Loads a kind's program for its tracepoint, as load/tracepoint.h says, and returns the descriptor of its link. */
 int engine_attach_tracepoint(struct engine *engine, const struct program_kind *kind, struct error *error);
 
-/* Returns the site's cookie, which is positive; or -ENOSPC. */
+/* Returns the site's cookie, which is positive. Sites beyond the expected ones and some thousands more take maps of
+ * their own, and can only be fired through firing_begin(). */
 int64_t engine_add_site(struct engine *engine, const struct engine_site *site, struct error *error);
 /* Lets the site's memory be used again. Nothing may be attached with its cookie any more. */
 void engine_remove_site(struct engine *engine, uint64_t cookie);

@@ -20,7 +20,8 @@ enum {
 	HASH_OVERHEAD = 56, /* what dynvarsize counts for an element beside its value */
 	ENDED_ENTITIES = 32768,
 	FEWEST_THREADS = 32768,
-	SPARE_SITES = 4096,
+	SPARE_SITES = 2048,
+	MAX_SPILLED_NAMES = 4096,
 	SITE_NAMES = 64, /* a site's usual share of names and tables */
 };
 
@@ -36,6 +37,7 @@ static const struct {
 	[ABI_MAP_THREADS] = {"sdt_threads", NULL},
 	[ABI_MAP_ENTITIES] = {"sdt_entities", "maxentities"},
 	[ABI_MAP_ENDED] = {"sdt_ended", NULL},
+	[ABI_MAP_SITE_CHUNKS] = {"sdt_site_chunks", NULL},
 	[ABI_MAP_WORDS] = {"sdt_words", "dynvarsize"},
 	[ABI_MAP_BLOCKS] = {"sdt_blocks", "dynvarsize"},
 };
@@ -108,6 +110,9 @@ static void size_frames(uint64_t *constants, const struct compiled_script *compi
 	constants[ABI_FRAME_KEY] = reserve(&size, layout->key_size);
 	constants[ABI_FRAME_RECORD] = reserve(&size, context + layout->record_size);
 	constants[ABI_FRAME_SCRATCH] = reserve(&size, constants[ABI_SCRATCH_SIZE]);
+	constants[ABI_SPILLED_SITE_SIZE] =
+		sizeof(struct abi_site) + smaller(ROUND_UP(2 * (layout->strsize + 1ULL), 8), MAX_SPILLED_NAMES);
+	constants[ABI_FRAME_SITE] = reserve(&size, constants[ABI_SPILLED_SITE_SIZE]);
 	constants[ABI_FRAME_SIZE] = size;
 
 	/* A frame is held by each thread that is preempted or waits for a page in a clause. */
@@ -157,10 +162,11 @@ static uint64_t size_memory(struct maps *maps, const struct compiled_script *com
 	constants[ABI_ZEROS] = reserve(&end, span);
 	constants[ABI_SPECULATIONS] = reserve(&end, constants[ABI_NSPEC] * sizeof(uint64_t));
 	constants[ABI_SYSCALLS] = reserve(&end, sizeof(uint32_t) * 4 * ABI_SYSCALL_COUNT);
+	constants[ABI_BLANK_SITE] = reserve(&end, sizeof(struct abi_site));
 	/* A table of clauses takes five bytes for each, and there is about one table for each clause. */
 	maps->sites =
 		(uint32_t)reserve(&end, (options->expected_sites + SPARE_SITES) * (sizeof(struct abi_site) + SITE_NAMES) +
-	                                (clauses + 2) * (clauses + 64) * 5);
+	                                (clauses + 2) * (clauses + 64) * 5 + MAPS_SHARED_NAMES_ROOM);
 	maps->sites_end = (uint32_t)end;
 	constants[ABI_UNWIND] = reserve(&end, maps->unwind_size);
 	if (layout->keeps_stacks)
@@ -198,6 +204,8 @@ static void shape_maps(struct maps *maps, const struct compiled_script *compiled
 		hash_shape(sizeof(struct abi_entity_key), owned, has_entities ? settings->maxentities : 0);
 	shapes[ABI_MAP_ENDED] = (struct map_shape){BPF_MAP_TYPE_LRU_HASH, sizeof(struct abi_entity_key), sizeof(uint32_t),
 	                                           has_entities ? ENDED_ENTITIES : 1, 0};
+	shapes[ABI_MAP_SITE_CHUNKS] =
+		(struct map_shape){BPF_MAP_TYPE_ARRAY_OF_MAPS, sizeof(uint32_t), sizeof(int), ABI_SITE_CHUNK_COUNT, 0};
 	shapes[ABI_MAP_WORDS] = hash_shape(sizeof(struct abi_element_key), 8,
 	                                   layout->has_words ? settings->dynvarsize / (8 + HASH_OVERHEAD) : 0);
 	shapes[ABI_MAP_BLOCKS] =
@@ -234,18 +242,41 @@ static int create_typed(const char *name, const struct map_shape *shape)
 	return result;
 }
 
+int maps_create_site_chunk(const struct maps *maps, uint32_t capacity)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE | BPF_F_INNER_MAP);
+
+	return bpf_map_create(BPF_MAP_TYPE_ARRAY, "sdt_sites", sizeof(uint32_t),
+	                      (uint32_t)maps->constants[ABI_SPILLED_SITE_SIZE], capacity, &options);
+}
+
+static int create(const struct maps *maps, const char *name, const struct map_shape *shape)
+{
+	if (shape->type == BPF_MAP_TYPE_TASK_STORAGE)
+		return create_typed(name, shape);
+
+	/* A map of maps takes the shape of its members from an example. */
+	int example = shape->type == BPF_MAP_TYPE_ARRAY_OF_MAPS ? maps_create_site_chunk(maps, 1) : 0;
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = shape->flags, .inner_map_fd = example);
+
+	if (example < 0)
+		return example;
+
+	int result = bpf_map_create(shape->type, name, shape->key_size, shape->value_size, shape->capacity, &options);
+
+	if (example)
+		close(example);
+	return result;
+}
+
 int maps_descriptor(struct maps *maps, enum abi_link map, struct error *error)
 {
-	const struct map_shape *shape = &maps->shapes[map];
 	const char *name = descriptions[map].name;
-	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = shape->flags);
 
 	if (maps->descriptors[map])
 		return maps->descriptors[map];
 
-	int result = shape->type == BPF_MAP_TYPE_TASK_STORAGE
-	                 ? create_typed(name, shape)
-	                 : bpf_map_create(shape->type, name, shape->key_size, shape->value_size, shape->capacity, &options);
+	int result = create(maps, name, &maps->shapes[map]);
 
 	if (result >= 0)
 		return maps->descriptors[map] = result;

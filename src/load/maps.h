@@ -3,6 +3,10 @@
 
 #include "load/engine.h"
 
+/* The end of the room for sites is kept for what spilled ones share: their providers' and modules' names, and their
+ * tables of clauses. */
+#define MAPS_SHARED_NAMES_ROOM (256 * 1024)
+
 struct map_shape {
 	enum bpf_map_type type;
 	uint32_t key_size, value_size, capacity, flags;
@@ -26,6 +30,8 @@ void maps_keep_threads_in_hash(struct maps *maps, const struct settings *setting
 void maps_free(struct maps *maps);
 /* Makes the map on first use, so a script pays only for those that its code names. */
 int maps_descriptor(struct maps *maps, enum abi_link map, struct error *error);
+/* Returns the descriptor of a new map for spilled sites, or a negative errno. */
+int maps_create_site_chunk(const struct maps *maps, uint32_t capacity);
 
 static inline struct abi_frame *maps_frame(const struct maps *maps, uint64_t index)
 {

@@ -102,10 +102,10 @@ int programs_open(struct engine *engine, const struct settings *settings, const 
 	size_t clause_count = engine->compiled->schema.program->clause_count;
 
 	for (size_t i = 0; i < options->program_count; i++) {
-		struct program_slot slot = {.schema = options->programs[i]};
+		struct program_slot slot = {.wanted = options->programs[i]};
 
-		slot.schema.clauses =
-			memcpy(memory_new(clause_count, sizeof(bool)), slot.schema.clauses, clause_count * sizeof(bool));
+		slot.wanted.clauses =
+			memcpy(memory_new(clause_count, sizeof(bool)), slot.wanted.clauses, clause_count * sizeof(bool));
 		vector_push(&engine->programs.slots, slot);
 	}
 	engine->programs.inlining = settings->inlining;
@@ -123,7 +123,7 @@ void programs_close(struct programs *programs)
 	vector_each (slot, &programs->slots) {
 		if (slot->descriptor)
 			close(slot->descriptor);
-		free(slot->schema.clauses);
+		free(slot->wanted.clauses);
 	}
 	vector_free(&programs->slots);
 }
@@ -131,7 +131,7 @@ void programs_close(struct programs *programs)
 static struct program_slot *find_slot(const struct engine *engine, const struct program_kind *kind)
 {
 	vector_each (slot, &engine->programs.slots)
-		if (slot->schema.kind == kind)
+		if (slot->wanted.kind == kind)
 			return slot;
 	return NULL;
 }
@@ -144,7 +144,7 @@ static void free_code(void *code)
 
 static int load_slot(struct engine *engine, struct program_slot *slot, struct error *error)
 {
-	const struct program_kind *kind = slot->schema.kind;
+	const struct program_kind *kind = slot->wanted.kind;
 	const struct program_slot *errors = find_slot(engine, &program_error);
 	struct entry_code entry = kind->entry;
 	struct table functions = {0};
@@ -156,8 +156,8 @@ static int load_slot(struct engine *engine, struct program_slot *slot, struct er
 		.inlining = kind->is_hot ? engine->programs.inlining : INLINING_OFF,
 	};
 
-	if (slot->schema.filter)
-		entry.filter = slot->schema.filter;
+	if (slot->wanted.filter)
+		entry.filter = slot->wanted.filter;
 	if (slot->tracepoint.is_classic) {
 		request.type = BPF_PROG_TYPE_TRACEPOINT;
 		entry.begin_offsets[0] = kind->classic_offset;
@@ -167,7 +167,7 @@ static int load_slot(struct engine *engine, struct program_slot *slot, struct er
 		request.is_sleepable = engine->features.sleepable;
 		request.attach_type = engine->features.uprobe_multi ? KERNEL_TRACE_UPROBE_MULTI : 0;
 	}
-	entry_generate(&functions, engine->compiled, &entry, slot->schema.clauses, errors ? errors->schema.clauses : NULL);
+	entry_generate(&functions, engine->compiled, &entry, slot->wanted.clauses, errors ? errors->wanted.clauses : NULL);
 
 	int program = load(engine, request, error);
 

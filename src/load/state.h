@@ -19,7 +19,11 @@ struct site_heap {
 	uint32_t used;
 	struct table interned; /* bytes to their address */
 	VECTOR(uint32_t) free_sites;
+	VECTOR(char *) chunks; /* mapped; see ABI_SITE_SPILLED */
+	uint32_t spilled_count;
+	VECTOR(uint32_t) free_spilled;
 };
+void sites_close(struct engine *engine);
 
 /* drain.c */
 struct aggregation_view {
@@ -38,7 +42,7 @@ void sweep_if_due(struct engine *engine, uint64_t now);
 
 /* programs.c */
 struct program_slot {
-	struct engine_program schema;
+	struct engine_program wanted;
 	int descriptor; /* 0 until loaded */
 	struct tracepoint tracepoint;
 };

@@ -60,6 +60,9 @@ static bool condition_holds(const struct condition *condition, struct object *ob
 {
 	if (file_tests[condition->kind])
 		return file_tests[condition->kind](condition->glob, object) != condition->is_negated;
+	if (condition->kind == CONDITION_GIVEN)
+		return (words && (has_word(condition->glob, &words->arguments) ||
+		                  has_word(condition->glob, &words->environment))) != condition->is_negated;
 	if (!words)
 		return if_unknown;
 

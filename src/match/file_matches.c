@@ -51,14 +51,20 @@ static bool is_about(const struct remark *remark, const struct provider *provide
 	return probe_patterns_match(remark->probes, probe);
 }
 
-static const char *declared_hazard(struct matching *matching, const struct site *site)
+static const char *hazard_by(struct matching *matching, const struct provider *provider, const struct site *site)
 {
-	const struct provider *provider = provider_of(matching, site);
-
 	list_each (remark, provider ? provider->remarks : NULL)
 		if (remark->kind == REMARK_HAZARD && is_about(remark, provider, site->name) && holds(matching, remark))
 			return remark->text;
 	return NULL;
+}
+
+/* The hazards of the provider dtrace, which has no sites, hold for every provider's. */
+static const char *declared_hazard(struct matching *matching, const struct site *site)
+{
+	const char *hazard = hazard_by(matching, provider_of(matching, site), site);
+
+	return hazard ? hazard : hazard_by(matching, provider_find(matching->requests->program->providers, "dtrace"), site);
 }
 
 static bool covers(const struct matching *matching, const struct probe_request *request, const struct site *site)

@@ -12,6 +12,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "elf/elf_file.h"
 #include "util/file.h"
 
 #define MAPPED_FILE_PATH "/proc/%d/map_files/%" PRIx64 "-%" PRIx64
@@ -277,19 +278,23 @@ static struct object *find_listed(struct catalog *catalog, const struct mappings
 {
 	char root[PROC_PATH_SIZE];
 	struct object *object;
-	struct error ignored;
+	struct error error;
 
 	if (recall(catalog, mappings, mapping, !list->takes_all, &object))
 		return object;
 
 	int descriptor = process_open_mapping(mappings, mapping);
 
+	if (descriptor >= 0)
+		return catalog_consider(catalog, descriptor, mapping->path, root_of(mappings->thread, root), list);
 	list->unreadable_count += descriptor == -EACCES || descriptor == -EPERM;
-	if (descriptor < 0)
-		return NULL;
-	root_of(mappings->thread, root);
-	return list->takes_all ? catalog_adopt(catalog, descriptor, mapping->path, root, &ignored)
-	                       : catalog_adopt_if_probed(catalog, descriptor, mapping->path, root);
+	/* The mapping may have gone meanwhile, or be of a device. */
+	if (list->skipped && descriptor != -ENOENT && descriptor != -ESRCH && descriptor != -ENOEXEC) {
+		error_set(&error, -descriptor, "cannot open %s%s: %s", mapping->path, mapping->is_deleted ? " (deleted)" : "",
+		          strerror(-descriptor));
+		list->skipped(list->context, mapping->path, &error);
+	}
+	return NULL;
 }
 
 int process_find_objects(struct catalog *catalog, pid_t pid, struct object_list *list, struct error *error)
@@ -371,7 +376,35 @@ struct object *process_loader(struct catalog *catalog, pid_t pid, struct object 
 	return loader;
 }
 
+/* Code can be replaced, so this goes by the last byte of initialized data. */
+bool mappings_find_bias(const struct mappings *mappings, const struct object *object, uint64_t *bias)
+{
+	const GElf_Phdr *data = NULL;
+
+	vector_each (segment, &object->file->segments)
+		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W) && segment->p_filesz)
+			data = segment;
+	if (!data)
+		return false;
+
+	uint64_t offset = data->p_offset + data->p_filesz - 1;
+
+	vector_each (mapping, &mappings->items) {
+		if (mapping->is_writable && object_has_inode(object, mapping->inode) && offset >= mapping->offset &&
+		    offset - mapping->offset < mapping->end - mapping->start) {
+			*bias = mapping->start - mapping->offset - (data->p_vaddr - data->p_offset);
+			return true;
+		}
+	}
+	return false;
+}
+
 bool process_maps(pid_t pid, const struct object *object)
+{
+	return process_maps_inode(pid, object->identity.inode);
+}
+
+bool process_maps_inode(pid_t pid, uint64_t inode)
 {
 	struct mappings mappings;
 	struct error ignored;
@@ -379,7 +412,7 @@ bool process_maps(pid_t pid, const struct object *object)
 
 	process_read_mappings(pid, &mappings, &ignored);
 	vector_each (mapping, &mappings.items)
-		is_mapped |= object_has_inode(object, mapping->inode);
+		is_mapped |= (uint32_t)mapping->inode == (uint32_t)inode; /* as object_has_inode() */
 	mappings_free(&mappings);
 	return is_mapped;
 }

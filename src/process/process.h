@@ -34,6 +34,9 @@ struct object *process_program(struct catalog *catalog, pid_t pid, struct error 
 /* Its dynamic loader; or the program, if that has none and so does its own loading. NULL if it cannot be read. */
 struct object *process_loader(struct catalog *catalog, pid_t pid, struct object *program);
 bool process_maps(pid_t pid, const struct object *object);
+bool process_maps_inode(pid_t pid, uint64_t inode);
+/* An address in the process, less the address as linked. Returns false unless the file is loaded there. */
+bool mappings_find_bias(const struct mappings *mappings, const struct object *object, uint64_t *bias);
 
 /* An overlay changes the device, and may change the upper bits of the inode. */
 static inline bool object_has_inode(const struct object *object, uint64_t inode)

@@ -36,7 +36,7 @@ static void consider(struct catalog *catalog, int descriptor, const char *name, 
 		return;
 	file_real_path(descriptor, name, path);
 
-	struct object *object = catalog_adopt_if_probed(catalog, descriptor, path, NULL);
+	struct object *object = catalog_consider(catalog, descriptor, path, NULL, list);
 
 	if (object && object->is_native)
 		object_list_add(list, object);

@@ -47,6 +47,10 @@ int enabler_drop_overwritten(struct enabler *enabler, struct error *error)
 {
 	bool has_dropped = false;
 
+	if (overwrite_guard_is_signalled(&enabler->guard)) {
+		tracker_set_dropping(enabler->tracker, true);
+		overwrite_guard_collect(&enabler->guard);
+	}
 	for (struct object *object; (object = overwrite_guard_find(&enabler->guard)); has_dropped = true) {
 		if (has_sites(enabler->matches, object))
 			diagnostics_gap(enabler->diagnostics,
@@ -56,6 +60,7 @@ int enabler_drop_overwritten(struct enabler *enabler, struct error *error)
 			                "%s is being overwritten: detaching until a process maps it again", object->path);
 		drop_file(enabler, object, true);
 	}
+	tracker_set_dropping(enabler->tracker, false);
 	return has_dropped ? enabler_examine_all(enabler, false, error) : 0;
 }
 

@@ -2,6 +2,7 @@
 #include "session/enabler.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "util/file.h"
 
@@ -16,16 +17,22 @@ static bool is_late(const struct enabler *enabler, struct sighting sighting)
 	return !sighting.is_held && !tracker_will_hold(enabler->tracker, sighting.pid);
 }
 
+/* A lease fails a writer that will not wait, so it is the second choice. But only a target's libraries can be guarded
+ * by a hook. A program needs that less, since nobody can write to it while it runs. */
+static void guard_against_overwriting(struct enabler *enabler, const struct match_subject *subject)
+{
+	if (subject->object->is_program || !tracker_hook_mapping(enabler->tracker, subject->pid) ||
+	    !overwrite_guard_signal(&enabler->guard, subject->object))
+		overwrite_guard_lease(&enabler->guard, subject->object);
+	else if (!pid_list_has(&enabler->hooked_for_overwrites, subject->pid))
+		vector_push(&enabler->hooked_for_overwrites.pids, subject->pid);
+}
+
 static int attach(struct enabler *enabler, const struct file_matches *matches, struct error *error)
 {
 	if (!matches || !matches->sites.count)
 		return 0;
-
-	const struct target *target = targets_find(enabler->targets, matches->subject.pid);
-
-	/* A lease can delay a writer, and a -p process is promised that it never waits for us. */
-	if (!matches->subject.pid || (target && target->command))
-		overwrite_guard_lease(&enabler->guard, matches->subject.object);
+	guard_against_overwriting(enabler, &matches->subject);
 	return attachment_set_add(enabler->attachments, matches, error);
 }
 
@@ -131,33 +138,69 @@ static int raise_deferred_semaphores(struct enabler *enabler, struct sighting si
 	return 0;
 }
 
+/* A search of one process's files. */
+struct examination {
+	struct enabler *enabler;
+	pid_t pid;
+	bool is_named;
+};
+
+/* A search of the whole machine would repeat itself for each process, so it does not say which. */
+static void report_skipped(void *context, const char *path, const struct error *error)
+{
+	const struct examination *examination = context;
+	bool is_refused = error->code == EACCES || error->code == EPERM;
+	struct gap gap = {"unreadable", path, examination->is_named ? examination->pid : 0, NULL, NULL};
+
+	if (examination->enabler->phase != ENABLER_LIVE)
+		return; /* all is examined again before tracing starts */
+	gap.remedy = is_refused ? "run as root, or with CAP_SYS_PTRACE and CAP_CHECKPOINT_RESTORE" : NULL;
+	if (is_refused && !examination->is_named)
+		diagnostics_gap(examination->enabler->diagnostics, (struct gap){.kind = gap.kind, .remedy = gap.remedy},
+		                "some processes or their files cannot be read, so probes that only they have are not traced");
+	else
+		diagnostics_gap(examination->enabler->diagnostics, gap, "any probes in a file are not traced: %s", error->text);
+}
+
+static struct object_list begin_examination(struct enabler *enabler, pid_t pid, struct examination *examination)
+{
+	*examination = (struct examination){enabler, pid, pid_list_has(&enabler->coverage.named, pid)};
+	return (struct object_list){
+		.takes_all = (enabler->coverage.scope != TARGET_MACHINE || examination->is_named) &&
+	                 requests_want_functions(&enabler->matches->requests),
+		.skipped = report_skipped,
+		.context = examination,
+	};
+}
+
 static int examine(struct enabler *enabler, pid_t pid, bool is_held, struct error *error)
 {
-	const struct probe_requests *requests = &enabler->matches->requests;
-	bool is_named = pid_list_has(&enabler->coverage.named, pid), is_live = enabler->phase == ENABLER_LIVE;
+	bool is_live = enabler->phase == ENABLER_LIVE;
 	struct sighting sighting = {pid, is_held};
-	struct object_list list = {0};
+	struct examination examination;
+	struct object_list list = begin_examination(enabler, pid, &examination);
 	struct error failure;
 
-	if (!requests_want_files(requests))
+	if (!requests_want_files(&enabler->matches->requests))
 		return 0;
-	list.takes_all = (enabler->coverage.scope != TARGET_MACHINE || is_named) && requests_want_functions(requests);
+
 	int result = process_find_objects(enabler->catalog, pid, &list, &failure);
 
 	/* Others come and go, and may be out of bounds; but one that the user has given must be readable at the start. */
 	if (result < 0 && !is_live && targets_find(enabler->targets, pid)) {
 		*error = failure;
 	} else {
+		if (result < 0 && result != -ESRCH)
+			report_skipped(&examination, NULL, &failure);
 		result = add_files(enabler, &list, sighting, error);
 		if (result == 0 && is_live)
 			result = raise_deferred_semaphores(enabler, sighting, error);
 	}
-	if (list.unreadable_count && is_live && is_named)
-		diagnostics_gap(
-			enabler->diagnostics,
-			(struct gap){.kind = "unreadable", .pid = pid, .remedy = "run as root, or with CAP_CHECKPOINT_RESTORE"},
-			"pid %d maps files that cannot be opened, such as deleted libraries, so any probes in those are not traced",
-			pid);
+	if (is_live && examination.is_named)
+		enabler_expect_traps(enabler, pid);
+	/* After an exec it may have another C library. */
+	if (pid_list_has(&enabler->hooked_for_overwrites, pid))
+		tracker_hook_mapping(enabler->tracker, pid);
 	vector_free(&list.objects);
 	return result;
 }
@@ -259,16 +302,65 @@ int enabler_go_live(struct enabler *enabler, struct attachment_set *attachments,
 	return enabler_examine_all(enabler, true, error);
 }
 
-/* The process may have gone by now, and its file is wanted all the same, for the next one to run it. */
+static bool is_in_catalog(const struct catalog *catalog, uint64_t inode)
+{
+	table_each (entry, &catalog->objects)
+		if (object_has_inode(entry->value, inode))
+			return true;
+	return false;
+}
+
+static int open_mapped_file(const struct process_event *event)
+{
+	for (int attempt = 0; attempt < 2; attempt++) {
+		int descriptor = attempt ? file_open("%s", event->path) : file_open("/proc/%d/root%s", event->pid, event->path);
+		struct stat status;
+
+		/* As object_has_inode() compares them. */
+		if (descriptor >= 0 && fstat(descriptor, &status) == 0 && (uint32_t)status.st_ino == (uint32_t)event->inode)
+			return descriptor;
+		if (descriptor >= 0)
+			close(descriptor);
+	}
+	return -1;
+}
+
+/* The process may have gone by now, or have unloaded the file. Its probes were missed then, and are wanted for the next
+ * time. */
 static int add_by_path(struct enabler *enabler, const struct process_event *event, struct error *error)
 {
-	int descriptor = file_open("%s", event->path);
+	struct examination examination;
+	struct object_list list = begin_examination(enabler, event->pid, &examination);
+	int descriptor = open_mapped_file(event);
 	struct object *object =
-		descriptor < 0 ? NULL : catalog_adopt_if_probed(enabler->catalog, descriptor, event->path, NULL);
+		descriptor < 0 ? NULL : catalog_consider(enabler->catalog, descriptor, event->path, NULL, &list);
 
-	if (!object || !object_has_inode(object, event->inode))
-		return 0;
-	return add_file(enabler, object, 0, (struct sighting){.pid = event->pid}, error);
+	const struct target *target = targets_find(enabler->targets, event->pid);
+
+	if (descriptor < 0 && target && !target->command && !is_in_catalog(enabler->catalog, event->inode) &&
+	    !process_maps_inode(event->pid, event->inode))
+		diagnostics_gap(enabler->diagnostics,
+		                (struct gap){"late_attach", event->path, event->pid, "start the program with -c", NULL},
+		                "pid %d ran code from %s, which was gone before it could be read", event->pid, event->path);
+	if (object)
+		object_list_add(&list, object);
+
+	int result = add_files(enabler, &list, (struct sighting){.pid = event->pid}, error);
+
+	vector_free(&list.objects);
+	return result;
+}
+
+static int rebind(struct enabler *enabler, const struct process_event *event, struct error *error)
+{
+	int count = attachment_set_rebind(enabler->attachments, event->pid, event->kind == PROCESS_LOST_LEADER, error);
+
+	if (count > 0 && !event->is_held)
+		diagnostics_gap(enabler->diagnostics, (struct gap){.kind = "late_attach", .pid = event->pid},
+		                "the main thread of pid %d has ended, and took the probes with it: firings were missed until "
+		                "they were attached again",
+		                event->pid);
+	return count < 0 ? count : 0;
 }
 
 int enabler_apply(struct enabler *enabler, const struct process_event *event, struct error *error)
@@ -276,7 +368,7 @@ int enabler_apply(struct enabler *enabler, const struct process_event *event, st
 	switch (event->kind) {
 	case PROCESS_MAPPED_CODE:
 	case PROCESS_NEEDS_LOOK:
-		if (event->has_new_leader && attachment_set_rebind(enabler->attachments, event->pid, false, error) < 0)
+		if (event->has_new_leader && rebind(enabler, event, error) < 0)
 			return -error->code;
 		if (!enabler->coverage.is_searching && !pid_list_has(&enabler->coverage.named, event->pid))
 			return 0;
@@ -284,8 +376,10 @@ int enabler_apply(struct enabler *enabler, const struct process_event *event, st
 	case PROCESS_MAPPED_FILE:
 		return add_by_path(enabler, event, error);
 	case PROCESS_LOST_LEADER:
-		return attachment_set_rebind(enabler->attachments, event->pid, true, error);
+		return rebind(enabler, event, error);
 	case PROCESS_ENDED:
+		enabler_collect_trap_check(enabler, event->pid);
+		enabler_report_trap_deaths(enabler);
 		targets_reap(enabler->targets, event->pid);
 		/* After the last one, all is detached at once. */
 		if (!targets_are_gone(enabler->targets) || tracker_has_descendants(enabler->tracker))
@@ -302,4 +396,6 @@ void enabler_free(struct enabler *enabler)
 	overwrite_guard_free(&enabler->guard);
 	coverage_free(&enabler->coverage);
 	vector_free(&enabler->awaiting_relro.pids);
+	vector_free(&enabler->hooked_for_overwrites.pids);
+	enabler_free_trap_checks(enabler);
 }

@@ -32,6 +32,9 @@ struct enabler {
 	size_t unreadable_count;        /* of files that could not be opened */
 	uint32_t unpatched_fork_count;  /* the tracker's fork count when children were last unpatched */
 	uint64_t next_unpatching;
+	struct pid_list hooked_for_overwrites; /* see tracker_hook_mapping() */
+	struct table expected_files;           /* trap_checks.c: by pid */
+	uint64_t next_trap_check;
 };
 
 /* enabler.c */
@@ -55,3 +58,13 @@ void enabler_drop_unused(struct enabler *enabler);
 void enabler_drop_process(struct enabler *enabler, pid_t pid);
 /* Takes inherited uprobes out of children that are not traced. */
 void enabler_unpatch_children(struct enabler *enabler, uint64_t now);
+
+/* trap_checks.c: each of these reports what it finds as a gap. */
+/* After a named process's files have changed: what to check as it exits or calls exec. */
+void enabler_expect_traps(struct enabler *enabler, pid_t pid);
+/* What that check has found. */
+void enabler_collect_trap_check(struct enabler *enabler, pid_t pid);
+/* Checks the living ones, if it is time to. */
+void enabler_check_traps(struct enabler *enabler, bool is_last);
+void enabler_report_trap_deaths(struct enabler *enabler);
+void enabler_free_trap_checks(struct enabler *enabler);

@@ -115,8 +115,10 @@ static int poll_processes(struct session *session, uint64_t now, bool is_sweep, 
 {
 	struct enabler *enabler = &session->enabler;
 
-	if (is_sweep)
+	if (is_sweep) {
 		enabler_drop_unused(enabler);
+		enabler_check_traps(enabler, false);
+	}
 	enabler_unpatch_children(enabler, now);
 	if (enabler_drop_overwritten(enabler, error) < 0 || enabler_examine_awaited(enabler, error) < 0)
 		return -error->code;
@@ -183,6 +185,17 @@ struct session_status session_status(const struct session *session)
 	return status;
 }
 
+/* What the processes have done since the last poll can only turn out to be a gap now. */
+static void look_last(struct session *session)
+{
+	struct error error;
+
+	tracker_read_last_files(session->tracker);
+	if (enabler_drop_overwritten(&session->enabler, &error) < 0 || apply_events(session, &error) < 0)
+		diagnostics_gap(&session->journal.diagnostics, (struct gap){.kind = "attach_failed"}, "%s", error.text);
+	enabler_check_traps(&session->enabler, true);
+}
+
 void session_stop(struct session *session)
 {
 	tracker_stop_holding(session->tracker);
@@ -190,6 +203,8 @@ void session_stop(struct session *session)
 	if (session->phase != PHASE_RUNNING)
 		return;
 	session->phase = PHASE_STOPPED;
+	if (requests_want_files(&session->matches.requests))
+		look_last(session);
 	report_gaps(session);
 }
 

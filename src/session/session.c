@@ -290,9 +290,12 @@ static int open_output(struct session *session, struct error *error)
 static int start_following(struct session *session, struct error *error)
 {
 	const struct coverage *coverage = &session->enabler.coverage;
+	enum tracker_search search = coverage->is_searching                            ? TRACKER_FINDS_IN_SCOPE
+	                             : requests_want_files(&session->matches.requests) ? TRACKER_FINDS_IN_TARGETS
+	                                                                               : TRACKER_FINDS_NOTHING;
 	struct pid_list followed = {0};
 
-	if (tracker_start(session->tracker, coverage->scope, coverage->is_searching, error) < 0)
+	if (tracker_start(session->tracker, coverage->scope, search, error) < 0)
 		return -error->code;
 	if (session->stacks)
 		tracker_list_followed(session->tracker, &followed);
@@ -312,7 +315,7 @@ int session_attach(struct session *session, struct error *error)
 		.requests = &session->matches.requests,
 		.ids = &session->matches.ids,
 		.features = session->features,
-		.has_commands = session->request.targets.command_count > 0,
+		.may_hold = tracker_may_hold(session->tracker),
 		.diagnostics = &session->journal.diagnostics,
 	};
 
@@ -343,6 +346,7 @@ void session_detach(struct session *session)
 	tracker_detach(session->tracker, &uprobes, &others);
 	attachment_set_take_links(session->attachments, &uprobes);
 	providers_detach(&session->providers, &others);
+	overwrite_guard_detach(&session->enabler.guard, &others);
 	/* The kernel closes a uprobe's perf event under a lock that the next run would have to wait for. */
 	if (session->features.uprobe_multi && has_no_patched_process(session))
 		links_abandon(&uprobes);

@@ -3,6 +3,12 @@
 
 #include <errno.h>
 
+#include "util/file.h"
+
+enum {
+	SMALLEST_PAGE = 4096
+};
+
 static uint8_t display_of(const struct probe_declaration *declaration, uint32_t index)
 {
 	if (!declaration || index >= declaration->parameter_count || !declaration->parameters[index].is_text)
@@ -73,6 +79,33 @@ static void plan_deferral(struct attachment *attachment)
 		defer(deferred, *gate);
 }
 
+static void note_trap(struct attachment *attachment, const struct site *site, uint64_t offset, struct table *pages)
+{
+	struct abi_trap trap = {.address = site->address + offset - site->offset};
+	uint64_t page = offset / SMALLEST_PAGE;
+
+	if (table_find(pages, &page, sizeof(page)) ||
+	    !file_read_at(attachment->matches->subject.object->descriptor, offset, &trap.original, sizeof(trap.original)))
+		return;
+	table_put(pages, &page, sizeof(page));
+	vector_push(&attachment->traps, trap);
+}
+
+static uint64_t uprobe_offset(const struct patcher *patcher, const struct site *site)
+{
+	return patcher->features.wide_nop && site->wide_nop_offset ? site->wide_nop_offset : site->offset;
+}
+
+void attachment_note_traps(struct attachment *attachment, const struct patcher *patcher)
+{
+	struct table pages = {0};
+
+	vector_each (matched, &attachment->matches->sites)
+		if (!attachment->deferred.sites)
+			note_trap(attachment, &matched->site, uprobe_offset(patcher, &matched->site), &pages);
+	table_free(&pages, NULL);
+}
+
 int attachment_add_sites(struct attachment *attachment, struct engine *engine, const struct program *program,
                          const struct probe_ids *ids, const struct patcher *patcher, struct error *error)
 {
@@ -84,7 +117,7 @@ int attachment_add_sites(struct attachment *attachment, struct engine *engine, c
 		const struct site *site = &matched->site;
 		int64_t cookie = add_engine_site(attachment->matches, matched, engine, program, ids, error);
 		struct uprobe uprobe = {
-			.offset = patcher->features.wide_nop && site->wide_nop_offset ? site->wide_nop_offset : site->offset,
+			.offset = uprobe_offset(patcher, site),
 			.semaphore_offset = with_semaphores ? site->semaphore_offset : 0,
 			.cookie = (uint64_t)cookie,
 		};
@@ -143,6 +176,7 @@ void attachment_free(struct attachment *attachment, struct engine *engine)
 	vector_each (cookie, &attachment->cookies)
 		engine_remove_site(engine, *cookie);
 	vector_free(&attachment->cookies);
+	vector_free(&attachment->traps);
 	vector_free(&attachment->uprobes.entries);
 	vector_free(&attachment->uprobes.returns);
 	vector_free(&attachment->deferred.offsets);

@@ -36,7 +36,7 @@ struct attachment_set *attachment_set_new(const struct attachment_set_options *o
 		.engine = options->engine,
 		.program = options->requests->program,
 		.ids = options->ids,
-		.patcher = {options->features, program, -1, options->has_commands, async_close_new(options->diagnostics),
+		.patcher = {options->features, program, -1, options->may_hold, async_close_new(options->diagnostics),
 	                options->diagnostics},
 		.has_fired = memory_new(options->requests->items.count, sizeof(bool)),
 	};
@@ -49,7 +49,9 @@ static void remove_entry(struct attachment_set *set, struct table_entry *entry, 
 	struct links links = {0};
 
 	attachment_take_links(attachment, &links);
-	if (must_wait || attachment->attaches_all_pids)
+	if (must_wait)
+		patcher_unpatch_surely(&set->patcher, &links);
+	else if (attachment->attaches_all_pids)
 		patcher_unpatch(&set->patcher, &links);
 	else
 		async_close_add(set->patcher.closer, &links);
@@ -84,9 +86,11 @@ int attachment_set_add(struct attachment_set *set, const struct file_matches *ma
 	table_put(&set->attachments, &key, sizeof(key))->value = attachment;
 	attachment->matches = matches;
 	attachment->attaches_all_pids = matches->subject.pid && process_has_lost_leader(matches->subject.pid);
-	if (attachment_add_sites(attachment, set->engine, set->program, set->ids, &set->patcher, error) < 0)
+	if (attachment_add_sites(attachment, set->engine, set->program, set->ids, &set->patcher, error) < 0 ||
+	    attachment_link(attachment, &set->patcher, error) < 0)
 		return -error->code;
-	return attachment_link(attachment, &set->patcher, error);
+	attachment_note_traps(attachment, &set->patcher);
+	return 0;
 }
 
 void attachment_set_remove(struct attachment_set *set, const struct file_matches *matches, bool must_wait)
@@ -100,6 +104,8 @@ void attachment_set_remove(struct attachment_set *set, const struct file_matches
 
 int attachment_set_rebind(struct attachment_set *set, pid_t pid, bool has_lost_leader, struct error *error)
 {
+	int count = 0;
+
 	/* A uprobe_multi link outlives the thread that it is bound to. A perf event does not. */
 	if (has_lost_leader && set->patcher.features.uprobe_multi)
 		return 0;
@@ -114,8 +120,24 @@ int attachment_set_rebind(struct attachment_set *set, pid_t pid, bool has_lost_l
 		patcher_unpatch(&set->patcher, &old); /* or they would fire too, once the new ones have put the traps back */
 		if (attachment_link(attachment, &set->patcher, error) < 0)
 			return -error->code;
+		count++;
 	}
-	return 0;
+	return count;
+}
+
+void attachment_set_list_traps(const struct attachment_set *set, pid_t pid, const struct mappings *mappings,
+                               struct trap_list *list)
+{
+	table_each (entry, &set->attachments) {
+		const struct attachment *attachment = entry->value;
+		const struct match_subject *subject = &attachment->matches->subject;
+		uint64_t bias;
+
+		if ((subject->pid && subject->pid != pid) || !mappings_find_bias(mappings, subject->object, &bias))
+			continue;
+		vector_each (trap, &attachment->traps)
+			vector_push(&list->items, (struct expected_trap){{trap->address + bias, trap->original}, subject->object});
+	}
 }
 
 int attachment_set_raise_semaphores(struct attachment_set *set, pid_t pid, int hold_program, struct deferral *deferral,

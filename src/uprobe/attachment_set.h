@@ -2,8 +2,10 @@
  * close links. It does what it is told: which files to attach to, and when, is the session's to decide. */
 #pragma once
 
+#include "abi/traps.h"
 #include "load/engine.h"
 #include "match/file_matches.h"
+#include "process/process.h"
 #include "uprobe/link.h"
 
 /* The program of every site in a file. */
@@ -15,7 +17,7 @@ struct attachment_set_options {
 	const struct probe_requests *requests;
 	const struct probe_ids *ids; /* every matched site must have its id before it is added */
 	struct features features;
-	bool has_commands; /* one may be waiting in a sleepable program, so no grace period can be waited for */
+	bool may_hold; /* a process may be waiting in a sleepable program, so no grace period can be waited for */
 	const struct diagnostics *diagnostics;
 };
 
@@ -31,8 +33,21 @@ int attachment_set_add(struct attachment_set *set, const struct file_matches *ma
 /* Returns once the uprobes are out of the code if `must_wait`, or if other processes could still reach their sites. */
 void attachment_set_remove(struct attachment_set *set, const struct file_matches *matches, bool must_wait);
 /* Binds a process's uprobes afresh, after an exec by another thread or, with `has_lost_leader`, its main thread's end.
- */
+ * Returns how many files that took. */
 int attachment_set_rebind(struct attachment_set *set, pid_t pid, bool has_lost_leader, struct error *error);
+
+struct expected_trap {
+	struct abi_trap trap;
+	const struct object *object;
+};
+
+struct trap_list {
+	VECTOR(struct expected_trap) items;
+};
+
+/* Appends a trap for each page that should be patched in the process. */
+void attachment_set_list_traps(const struct attachment_set *set, pid_t pid, const struct mappings *mappings,
+                               struct trap_list *list);
 
 /* What became of a process's deferred semaphores: see deferred_semaphores.h. */
 struct deferral {

@@ -12,6 +12,7 @@
 
 #include "load/kernel.h"
 #include "load/prog.h"
+#include "util/file.h"
 
 #define UPROBE_PMU_TYPE "/sys/bus/event_source/devices/uprobe/type"
 #define PERF_PARANOIA "/proc/sys/kernel/perf_event_paranoid"
@@ -57,14 +58,26 @@ static int uprobe_error(const struct link_request *request, struct error *error)
 		return error_append(error, "\n  another tracer may hold one of these sites with a different semaphore, or "
 		                           "with none, which the kernel refuses: stop that tracer first");
 	if (error->code == EMFILE)
-		return error_append(error, "\n  without uprobe_multi (Linux 6.6) each site takes a descriptor: raise the hard "
-		                           "limit (ulimit -Hn), or name fewer probes");
+		return error_append(error, "\n  %s takes a descriptor: raise the hard limit (ulimit -Hn), or name fewer probes",
+		                    request->is_multi ? "each file" : "without uprobe_multi (Linux 6.6) each site");
 	if (error->code != EACCES && error->code != EPERM)
 		return -error->code;
 	if (request->is_multi)
 		return error_append(error, "\n  uprobes need CAP_BPF and CAP_PERFMON");
 	error_append(error, "\n  without uprobe_multi (Linux 6.6), uprobes are perf events, which need CAP_SYS_ADMIN");
 	return link_explain_perf_refusal(error);
+}
+
+/* Fails as a system call does if there is no descriptor to spare for a link. */
+static int check_descriptors(const struct link_request *request)
+{
+	int next = dup(request->program);
+
+	if (next < 0)
+		return -1;
+	close(next);
+	errno = EMFILE;
+	return file_may_keep(next) ? 0 : -1;
 }
 
 static int add_multi_link(struct links *links, const struct link_request *request, const struct uprobe *uprobes,
@@ -88,7 +101,8 @@ static int add_multi_link(struct links *links, const struct link_request *reques
 		columns[count + i] = uprobes[i].semaphore_offset;
 		columns[2 * count + i] = uprobes[i].cookie;
 	}
-	int link = (int)syscall(SYS_bpf, BPF_LINK_CREATE, &attributes, sizeof(attributes));
+	int link =
+		check_descriptors(request) < 0 ? -1 : (int)syscall(SYS_bpf, BPF_LINK_CREATE, &attributes, sizeof(attributes));
 	int result = link < 0 ? uprobe_error(request, error) : 0;
 	if (link >= 0)
 		vector_push(&links->descriptors, link);
@@ -124,6 +138,8 @@ static int add_perf_events(struct links *links, const struct link_request *reque
 			.uprobe_path = (uintptr_t)request->object->attach_path,
 			.probe_offset = uprobes[i].offset,
 		};
+		if (check_descriptors(request) < 0)
+			return uprobe_error(request, error);
 		/* The program runs on every CPU and thread, whichever one the event is for. */
 		int event = (int)syscall(SYS_perf_event_open, &attributes, request->pid ? request->pid : -1,
 		                         request->pid ? -1 : 0, -1, PERF_FLAG_FD_CLOEXEC);

@@ -75,14 +75,24 @@ void patcher_unpatch_others(struct patcher *patcher, struct patch_place place, c
 }
 
 /* Closing a link unpatches at once, and then waits for all running uprobe programs. One of those may be holding a
- * command until we return, so with commands the second part cannot be waited for. */
-void patcher_unpatch(struct patcher *patcher, struct links *links)
+ * process until we return, and then the second part cannot be waited for. */
+static void unpatch(struct patcher *patcher, struct links *links, uint64_t ns_per_link)
 {
-	uint64_t limit = links->descriptors.count * UNPATCH_NS;
+	uint64_t limit = links->descriptors.count * ns_per_link;
 
 	async_close_add(patcher->closer, links);
-	if (patcher->has_commands)
+	if (patcher->may_hold)
 		async_close_wait_at_most(patcher->closer, limit < MAX_UNPATCH_NS ? limit : MAX_UNPATCH_NS);
 	else if (limit)
 		async_close_wait(patcher->closer);
+}
+
+void patcher_unpatch(struct patcher *patcher, struct links *links)
+{
+	unpatch(patcher, links, UNPATCH_NS);
+}
+
+void patcher_unpatch_surely(struct patcher *patcher, struct links *links)
+{
+	unpatch(patcher, links, 10 * UNPATCH_NS);
 }

@@ -8,7 +8,7 @@ struct patcher {
 	struct features features;
 	int program;      /* the engine's, for uprobes; borrowed */
 	int idle_program; /* does nothing; -1 until it is needed */
-	bool has_commands;
+	bool may_hold;
 	struct async_close *closer;
 	const struct diagnostics *diagnostics;
 };
@@ -34,3 +34,5 @@ int patcher_raise_semaphore(struct patcher *patcher, struct patch_place place, u
 void patcher_unpatch_others(struct patcher *patcher, struct patch_place place, const struct site_uprobes *sites);
 /* Closes the links, and returns once their uprobes are out of the code. */
 void patcher_unpatch(struct patcher *patcher, struct links *links);
+/* The same with more patience, for when a uprobe that stayed would do harm. */
+void patcher_unpatch_surely(struct patcher *patcher, struct links *links);

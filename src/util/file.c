@@ -135,6 +135,17 @@ void file_real_path(int descriptor, const char *fallback, char path[PATH_MAX])
 	file_trim_deleted(path);
 }
 
+/* The kernel gives out the lowest free number. */
+bool file_may_keep(int descriptor)
+{
+	enum {
+		SPARE_DESCRIPTORS = 8
+	};
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) < 0 || (rlim_t)descriptor + SPARE_DESCRIPTORS < limit.rlim_cur;
+}
+
 void file_raise_descriptor_limit(void)
 {
 	enum {

@@ -24,3 +24,6 @@ bool file_trim_deleted(char *path);
 void file_real_path(int descriptor, const char *fallback, char path[PATH_MAX]);
 /* Each file that is traced takes a descriptor, and without uprobe_multi each site does too. */
 void file_raise_descriptor_limit(void);
+/* Whether a descriptor that has just been made can be kept, and still leave enough for reading /proc. Running out there
+ * would make a process look as if it had gone. */
+bool file_may_keep(int descriptor);

@@ -147,12 +147,13 @@ static void test_file_rewritten_in_place_is_read_again(void **state)
 	read_fixture("ticker", &after);
 
 	int descriptor = copy_to_memory("program", &before, before.size);
-	struct object *old = catalog_adopt_if_probed(&catalog, dup(descriptor), "program", NULL);
+	struct object *old = catalog_consider(&catalog, dup(descriptor), "program", NULL, &(struct object_list){0});
 
-	assert_ptr_equal(catalog_adopt_if_probed(&catalog, dup(descriptor), "other name", NULL), old);
+	assert_ptr_equal(catalog_consider(&catalog, dup(descriptor), "other name", NULL, &(struct object_list){0}), old);
 	assert_int_equal(ftruncate(descriptor, 0), 0);
 	assert_int_equal(pwrite(descriptor, after.bytes, after.size, 0), after.size);
-	assert_string_equal(catalog_adopt_if_probed(&catalog, descriptor, "program", NULL)->sites.items->name, "tick");
+	assert_string_equal(
+		catalog_consider(&catalog, descriptor, "program", NULL, &(struct object_list){0})->sites.items->name, "tick");
 	catalog_drop(&catalog, old);
 	assert_int_equal(catalog.objects.count, 1);
 	catalog_free(&catalog);

@@ -201,7 +201,7 @@ list_without_map_files() {
 	run --separate-stderr setpriv --bounding-set=-checkpoint_restore,-sys_admin \
 		"$SDTTRACE" -x uprobe_multi=on -qp "$target" -n 'lifecycle*::: {} BEGIN { exit(0); }'
 	assert_status 0
-	assert_contains "$stderr" "pid $target maps files that cannot be opened"
+	assert_contains "$stderr" "liblifecycle.so (deleted): Operation not permitted"
 }
 
 @test "a thread's id is refused with its process's" {
