@@ -31,17 +31,62 @@ struct sched_entity {
 	__u64 sum_exec_runtime;
 };
 
+typedef struct {
+	unsigned long sig[1];
+} sigset_t;
+
+struct sigpending {
+	sigset_t signal;
+};
+
+struct k_sigaction {
+	struct sigaction {
+		void *sa_handler;
+		unsigned long sa_flags;
+	} sa;
+};
+
+struct sighand_struct {
+	struct k_sigaction action[1];
+};
+
+struct file_system_type {
+	const char *name;
+};
+
+struct super_block {
+	struct file_system_type *s_type;
+};
+
+struct inode {
+	struct super_block *i_sb;
+	__u32 i_rdev;
+};
+
+struct file {
+	struct inode *f_inode;
+};
+
+struct fdtable {
+	unsigned int max_fds;
+	struct file **fd;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
+};
+
+struct vm_area_struct {
+	unsigned long vm_end;
+	struct file *vm_file;
+};
+
 struct signal_struct {
+	struct sigpending shared_pending;
 	struct {
 		int counter;
 	} live;
 	int group_exit_code;
-};
-
-struct sigpending {
-	struct {
-		unsigned long sig[1];
-	} signal;
 };
 
 struct xol_area {
@@ -87,7 +132,10 @@ struct task_struct {
 	int pdeath_signal;
 	int pid, tgid;
 	struct signal_struct *signal;
+	struct sighand_struct *sighand;
 	struct sigpending pending;
+	sigset_t blocked;
+	struct files_struct *files;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;

@@ -1,5 +1,5 @@
 /* A probe's arguments and names, by way of its site. */
-#include "runtime.h"
+#include "pages.h"
 
 INLINE const struct abi_operand *operand_of(const struct abi_site *site, u64 index)
 {
@@ -32,7 +32,7 @@ INLINE u64 argument_fetch(u64 frame, u64 address, u64 size, u64 flags)
 		address += thread_pointer();
 	if (flags & ABI_OPERAND_NARROW_ADDRESS)
 		address = (u32)address;
-	user_read(frame, frame + offsetof(struct abi_frame, word), address, size);
+	user_read_inline(frame, frame + offsetof(struct abi_frame, word), address, size);
 	return frame_at(frame)->word;
 }
 
@@ -113,7 +113,7 @@ FUNCTION put_arguments(u64 frame, u64 cursor)
 FUNCTION probe_name(u64 frame, u64 to, u64 field)
 {
 	const struct abi_site *site = site_of(frame);
-	u64 length = string_copy(to, site->names[field % ABI_NAME_COUNT], linked(ABI_STRSIZE));
+	u64 length = copy_to_strsize(to, site->names[field % ABI_NAME_COUNT]);
 
 	if (field == ABI_NAME_PROVIDER && (site->flags & ABI_SITE_PROVIDER_HAS_PID)) {
 		number_append(to + length, frame_at(frame)->pid, 10);

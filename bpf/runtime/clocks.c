@@ -29,24 +29,59 @@ INLINE void start_cpu_clock(volatile struct abi_thread *thread)
 	}
 }
 
-FUNCTION clock_virtual(void)
+INLINE u64 read_cpu_clock(const volatile struct abi_thread *thread)
 {
-	struct abi_thread *thread = thread_find_or_create();
-	u64 total = bpf_get_current_task_btf()->se.sum_exec_runtime;
+	u64 total = 0;
 
-	if (!thread)
-		return total;
-	if (!thread->running_since)
-		start_cpu_clock(thread);
 	/* A switch between these reads changes both fields. */
 	for (int i = 0; i < 4; i++) {
-		u64 since = *(volatile u64 *)&thread->running_since;
+		u64 since = thread->running_since;
 
-		total = *(volatile u64 *)&thread->cpu_time + bpf_ktime_get_ns() - since;
-		if (since == *(volatile u64 *)&thread->running_since)
+		total = thread->cpu_time + bpf_ktime_get_ns() - since;
+		if (since == thread->running_since)
 			break;
 	}
 	return total;
+}
+
+/* vtimestamp stands still while clauses run, as in DTrace. So the time between two of its values lies within the time
+ * between any timestamps of the same two firings. A sample that interrupts a firing finds the clock paused already. */
+FUNCTION clock_pause(u64 frame)
+{
+	struct abi_thread *thread = thread_find();
+
+	frame_at(frame)->has_paused_clock = false;
+	if (thread && thread->running_since && !thread->paused_at) {
+		thread->paused_at = read_cpu_clock(thread) - thread->time_in_clauses;
+		frame_at(frame)->has_paused_clock = true;
+	}
+	return 0;
+}
+
+FUNCTION clock_resume(u64 frame)
+{
+	struct abi_thread *thread = frame_at(frame)->has_paused_clock ? thread_find() : NULL;
+
+	if (thread) {
+		thread->time_in_clauses = read_cpu_clock(thread) - thread->paused_at;
+		forget_memory();
+		thread->paused_at = 0;
+	}
+	return 0;
+}
+
+FUNCTION clock_virtual(u64 frame)
+{
+	struct abi_thread *thread = thread_find_or_create();
+
+	if (!thread)
+		return bpf_get_current_task_btf()->se.sum_exec_runtime;
+	if (!thread->paused_at) {
+		if (!thread->running_since)
+			start_cpu_clock(thread);
+		clock_pause(frame);
+	}
+	return thread->paused_at;
 }
 
 /* A whole program, for the BTF-typed tracepoint sched_switch(preempt, previous, next). */
@@ -62,4 +97,4 @@ __noinline int clock_switch(const u64 *arguments)
 	return 0;
 }
 
-EXPORTS(clocks, EXPORT(clock_wall) EXPORT(clock_virtual) EXPORT(clock_switch))
+EXPORTS(clocks, EXPORT(clock_wall) HOT(clock_pause) HOT(clock_resume) EXPORT(clock_virtual) EXPORT(clock_switch))

@@ -1,5 +1,5 @@
 /* Which entity a firing belongs to, and the birth and death of its storage. */
-#include "runtime.h"
+#include "entities.h"
 
 /* Tells this life of the process from another with the same pid, and one provider's keys from another's. */
 INLINE u32 space_of(const struct abi_site *site)
@@ -27,7 +27,7 @@ FUNCTION entity_read_long_name(u64 frame, u64 name, u64 pointer)
 /* Returns the key's flag, or 0. */
 FUNCTION entity_read_name(u64 frame, u64 pointer)
 {
-	u64 name = frame + linked(ABI_FRAME_ENTITY_NAME), size = user_short_string(frame, name, pointer);
+	u64 name = frame + linked(ABI_FRAME_ENTITY_NAME), size = user_short_string(name, pointer);
 
 	if (!size)
 		size = entity_read_long_name(frame, name, pointer);
@@ -84,10 +84,30 @@ FUNCTION entity_begin(u64 frame)
 	return 0;
 }
 
-INLINE void entity_delete(const struct abi_frame *state)
+FUNCTION entity_hold(u64 frame, u64 expects_none)
 {
-	if ((int)bpf_map_delete_elem(linked_map(ABI_MAP_ENTITIES), &state->entity) == 0)
-		__sync_fetch_and_add(&control()->entity_count, -1);
+	struct abi_frame *state = frame_at(frame);
+
+	if (cell_hold(frame, ABI_MAP_ENTITIES, expects_none) == CELL_DROPPED)
+		return false;
+	if ((state->entity.space & ABI_ENTITY_LINGERS) && bpf_map_lookup_elem(linked_map(ABI_MAP_ENDED), &state->entity))
+		state->entity_has_ended = true;
+	return true;
+}
+
+/* Zeroes all of its variables, and the id of its elements. The last thread to leave the cell then frees it. */
+FUNCTION entity_delete(u64 frame)
+{
+	const struct abi_frame *state = frame_at(frame);
+	u64 size = linked(ABI_OWNED_SIZE);
+	struct cell *cell = size ? bpf_map_lookup_elem(linked_map(ABI_MAP_ENTITIES), &state->entity) : NULL;
+
+	if (cell && !cell_try_pin(cell, cell_tag(state, false)))
+		cell = entity_hold(frame, false) ? bpf_map_lookup_elem(linked_map(ABI_MAP_ENTITIES), &state->entity) : NULL;
+	if (!cell)
+		return 0;
+	bpf_probe_read_kernel(&cell->content, size - sizeof(cell->state), at(linked(ABI_ZEROS)));
+	return cell_unpin(cell, true) ? cell_free(frame, ABI_MAP_ENTITIES, cell) : 0;
 }
 
 INLINE bool is_same(const struct abi_entity_key *left, const struct abi_entity_key *right)
@@ -96,7 +116,7 @@ INLINE bool is_same(const struct abi_entity_key *left, const struct abi_entity_k
 	         (left->words[2] ^ right->words[2]));
 }
 
-/* An end is noted before the storage goes, and entity_create() looks for the note after making storage. So of a
+/* An end is noted before the storage goes, and entity_hold() looks for the note after making storage. So of a
  * probe that lingers on another thread and the end itself, one always frees it. */
 FUNCTION entity_end(u64 frame)
 {
@@ -107,52 +127,13 @@ FUNCTION entity_end(u64 frame)
 	if (ends && (state->entity.space & ABI_ENTITY_LINGERS))
 		bpf_map_update_elem(linked_map(ABI_MAP_ENDED), &state->entity, &flags, BPF_ANY);
 	if (ends || state->entity_has_ended)
-		entity_delete(state);
+		entity_delete(frame);
 	if ((flags & (ABI_SITE_ENTITY_ENDS | ABI_SITE_ENTITY_LEAVES)) && control()->some_site_inherits_entity) {
 		struct abi_thread *thread = thread_find();
 
 		if (thread && ((flags & ABI_SITE_ENTITY_LEAVES) || is_same(&thread->entity, &state->entity)))
 			thread->entity.space = 0;
 	}
-	return 0;
-}
-
-FUNCTION entity_create(u64 frame)
-{
-	const int already_there = -17;
-	struct abi_frame *state = frame_at(frame);
-	int result =
-		(int)bpf_map_update_elem(linked_map(ABI_MAP_ENTITIES), &state->entity, at(linked(ABI_ZEROS)), BPF_NOEXIST);
-
-	if (result && result != already_there) {
-		count(ABI_DROP_ENTITY);
-		return false;
-	}
-	if (!result)
-		__sync_fetch_and_add(&control()->entity_count, 1);
-	if ((state->entity.space & ABI_ENTITY_LINGERS) && bpf_map_lookup_elem(linked_map(ABI_MAP_ENDED), &state->entity))
-		state->entity_has_ended = true;
-	return true;
-}
-
-FUNCTION entity_release_if_empty(u64 frame)
-{
-	const struct abi_frame *state = frame_at(frame);
-
-	/* Its end will free it. Doing so now could lose what another thread is adding, so that waits until room is short.
-	 */
-	if ((state->entity.space & ABI_ENTITY_LINGERS) && (u64)control()->entity_count <= linked(ABI_ENTITIES_CAPACITY) / 2)
-		return 0;
-
-	const u64 *words = bpf_map_lookup_elem(linked_map(ABI_MAP_ENTITIES), &state->entity);
-	u64 any = 0;
-
-	if (!words)
-		return 0;
-	for (u64 i = offsetof(struct abi_owner, element_count) / 8; i < linked(ABI_OWNED_SIZE) / 8; i++)
-		any |= words[i];
-	if (!any)
-		entity_delete(state);
 	return 0;
 }
 
@@ -164,10 +145,10 @@ FUNCTION entity_name(u64 frame, u64 to)
 	if (state->entity.space & ABI_ENTITY_NUMBER)
 		number_append(to, state->entity.words[0], 10);
 	else if (state->entity.space)
-		string_copy(to, frame + linked(ABI_FRAME_ENTITY_NAME), linked(ABI_STRSIZE));
+		copy_to_strsize(to, frame + linked(ABI_FRAME_ENTITY_NAME));
 	byte_at(to + linked(ABI_STRSIZE)) = 0;
 	return to;
 }
 
-EXPORTS(entities, HOT(entity_begin) HOT(entity_end) EXPORT(entity_create) EXPORT(entity_release_if_empty)
+EXPORTS(entities, HOT(entity_begin) HOT(entity_end) EXPORT(entity_hold)
                       EXPORT(entity_name) HOT(entity_identify) HOT(entity_read_name))

@@ -92,6 +92,14 @@ FUNCTION firing_is_in_scope(void)
 	return control()->is_running && is_in_scope(current_ids() >> 32);
 }
 
+/* The tracer may be stopped, or be waiting for its reader, when the time is up. */
+INLINE bool is_past_deadline(void)
+{
+	u64 deadline = control()->deadline;
+
+	return deadline && bpf_ktime_get_ns() >= deadline;
+}
+
 INLINE bool is_meant_for(const struct abi_site *site, u32 pid)
 {
 	return site->pid ? site->pid == pid : is_in_scope(pid);
@@ -128,7 +136,7 @@ FUNCTION frame_claim_spilled(u64 number, u64 ids)
 /* Returns the frame, or 0 if the firing does not count. */
 FUNCTION firing_begin(u64 cookie)
 {
-	if (!control()->is_running || !cookie)
+	if (!control()->is_running || !cookie || is_past_deadline())
 		return 0;
 
 	u64 ids = current_ids(), frame = 0;

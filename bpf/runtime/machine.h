@@ -51,6 +51,7 @@ INLINE u64 syscall_number(const volatile u64 *registers)
 #define SYSCALL_REGISTERS 14, 13, 12, 7, 9, 8
 #define COMPAT_SYSCALL_REGISTERS 5, 11, 12, 13, 14, 4
 #define HAS_COMPAT_SYSCALL_NAMES true
+#define RESTART_SYSCALL 219
 
 #else
 
@@ -97,5 +98,6 @@ INLINE u64 syscall_number(const volatile u64 *registers)
 #define SYSCALL_REGISTERS 0, 1, 2, 3, 4, 5
 #define COMPAT_SYSCALL_REGISTERS SYSCALL_REGISTERS
 #define HAS_COMPAT_SYSCALL_NAMES false
+#define RESTART_SYSCALL 128
 
 #endif

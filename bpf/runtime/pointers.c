@@ -1,8 +1,7 @@
 /* Reading the traced process, and D's pointers, which point either there or into our own memory. */
-#include "runtime.h"
+#include "pages.h"
 
 enum {
-	SMALLEST_PAGE = 4096,
 	SHORT_STRING_SIZE = 56, /* from 64 bytes on, the kernel copies by an instruction that is slow to start */
 };
 
@@ -17,74 +16,29 @@ FUNCTION memory_clear(u64 to, u64 size)
 	return memory_move(to, linked(ABI_ZEROS), size);
 }
 
-/* In a program that may not sleep, the loader turns bpf_copy_from_user() into bpf_probe_read_user(). */
-INLINE bool copy_sleeping(u64 frame, void *to, u64 from, u64 size)
-{
-	struct abi_frame *state = frame_at(frame);
-
-	/* The page may take any time to come in. A drain need not wait for that: the epoch is read afterwards. */
-	store_release(&state->is_sleeping, true);
-	long failed = bpf_copy_from_user(to, size, (void *)untagged(from));
-	__sync_lock_test_and_set(&state->is_sleeping, false);
-	return !failed;
-}
-
-INLINE u64 read_sleeping(u64 frame, u64 to, u64 from, u64 size)
-{
-	return copy_sleeping(frame, at(to), from, span(size)) ? to : fault(frame, ABI_FAULT_BAD_ADDRESS, from);
-}
-
-FUNCTION user_read_slowly(u64 frame, u64 to, u64 from, u64 size)
-{
-	return read_sleeping(frame, to, from, size);
-}
-
 FUNCTION user_read(u64 frame, u64 to, u64 from, u64 size)
 {
-	return bpf_probe_read_user(at(to), span(size), (void *)untagged(from)) ? user_read_slowly(frame, to, from, size)
-	                                                                       : to;
+	return user_read_inline(frame, to, from, size);
 }
 
-struct paged_read {
-	u64 frame, to, from, limit, done;
-};
-
-INLINE bool read_page(struct paged_read *read)
-{
-	u64 size = smaller(read->limit - read->done, SMALLEST_PAGE - (read->from + read->done) % SMALLEST_PAGE);
-
-	byte_at(read->to + read->done) = 0;
-	if (!size || !read_sleeping(read->frame, read->to + read->done, read->from + read->done, size))
-		return true;
-	byte_at(read->to + read->done + size) = 0;
-
-	/* A copy onto itself, for the length. */
-	char *piece = at(read->to + read->done);
-	u64 length = bpf_probe_read_kernel_str(piece, span(size + 1), piece) - 1;
-
-	read->done += length;
-	return length < size;
-}
-DEFINE_LOOP(read_page, struct paged_read, 1)
-
-/* Brings pages in, and touches none that the string does not reach. Returns whether more characters follow. */
-FUNCTION user_string_slowly(u64 frame, u64 to, u64 from, u64 limit)
+/* Brings pages in, and touches none that the string does not reach. Returns the length. */
+INLINE u64 read_string_slowly(u64 frame, u64 to, u64 from, u64 limit)
 {
 	struct paged_read read = {frame, to, from, limit, 0};
-	char next = 0;
 
-	read_page_loop(&read, linked(ABI_STRSIZE) / SMALLEST_PAGE + 2);
-	return read.done == limit && bpf_probe_read_user(&next, 1, (void *)untagged(from + limit)) == 0 && next;
+	for (u64 left = linked(ABI_STRSIZE) / SMALLEST_PAGE + 3; left > 0 && !user_string_page(&read); left--)
+		barrier_var(left);
+	return read.done;
 }
 
 /* The kernel's cheapest way to read a process is a small copy to the stack, and most strings end within that. Returns
  * the size in whole words, which are padded with NULs, or 0 if the string has to be read in the usual way. */
-FUNCTION user_short_string(u64 frame, u64 to, u64 from)
+FUNCTION user_short_string(u64 to, u64 from)
 {
 	u64 words[SHORT_STRING_SIZE / 8];
 
-	if (!linked(ABI_MAY_SLEEP) || from % SMALLEST_PAGE > SMALLEST_PAGE - sizeof(words) ||
-	    !copy_sleeping(frame, words, from, sizeof(words)))
+	if (from % SMALLEST_PAGE > SMALLEST_PAGE - sizeof(words) ||
+	    bpf_probe_read_user(words, sizeof(words), (void *)untagged(from)))
 		return 0;
 
 	u64 *copy = at(to);
@@ -104,13 +58,15 @@ FUNCTION user_string(u64 frame, u64 to, u64 from, u64 wanted)
 {
 	u64 limit = smaller(wanted, linked(ABI_STRSIZE));
 
-	if (limit >= SHORT_STRING_SIZE && user_short_string(frame, to, from))
+	if (limit >= SHORT_STRING_SIZE && user_short_string(to, from))
 		return to;
 
 	long size = bpf_probe_read_user_str(at(to), span(limit + 2), (void *)untagged(from));
-	bool goes_on = size < 0 ? user_string_slowly(frame, to, from, limit) : (u64)size == limit + 2;
 
-	if (goes_on) {
+	/* One more character tells whether the string is cut. A length that the script gives may end at a page's end. */
+	if (size < 0)
+		size = (long)read_string_slowly(frame, to, from, limit + (wanted > limit)) + 1;
+	if ((u64)size == limit + 2) {
 		byte_at(to + limit) = 0;
 		if (wanted > limit)
 			count(ABI_COUNT_CUT_STRING);
@@ -201,11 +157,12 @@ FUNCTION pointer_store(u64 frame, u64 pointer, u64 size, u64 value)
 	return 0;
 }
 
-FUNCTION pointer_add(u64 frame, u64 pointer, u64 size, u64 delta)
+/* Returns the old value. `field` is of enum abi_field. */
+FUNCTION pointer_add(u64 frame, u64 pointer, u64 field, u64 delta)
 {
-	u64 to = pointer_resolve(frame, pointer, size, true);
+	u64 to = pointer_resolve(frame, pointer, (field_start(field) + (field & ABI_FIELD_WIDTH) + 7) / 8, true);
 
-	return to ? add_sized(linked_map(ABI_MAP_MEMORY), at_most(to, linked(ABI_MEMORY_LIMIT)), size, delta) : 0;
+	return to ? field_add(linked_map(ABI_MAP_MEMORY), to, linked(ABI_MEMORY_LIMIT) + 16, field, delta) : 0;
 }
 
 FUNCTION pointer_write(u64 frame, u64 pointer, u64 size, u64 from)
@@ -232,7 +189,10 @@ FUNCTION own_string(u64 frame, u64 to, u64 pointer, u64 limit)
 
 	if (!room)
 		return fault(frame, ABI_FAULT_BAD_ADDRESS, pointer);
-	string_copy(to, (u32)pointer, smaller(smaller(limit, room), linked(ABI_STRSIZE)));
+	if (smaller(limit, room) > linked(ABI_STRSIZE))
+		copy_to_strsize(to, (u32)pointer);
+	else
+		string_copy(to, (u32)pointer, smaller(limit, room));
 	return to;
 }
 

@@ -1,8 +1,7 @@
 /* The user registers, and the firings whose arguments come from them: system calls and timers. */
-#include "runtime.h"
+#include "restarts.h"
 
 u64 firing_begin(u64 site_address);
-u64 firing_is_in_scope(void);
 
 #define EXTRA(state, index) ((state)->registers[ABI_REGISTER_EXTRA + (index)])
 
@@ -65,15 +64,23 @@ FUNCTION firing_begin_syscall_entry(u64 number)
 FUNCTION firing_begin_syscall_return(s64 result)
 {
 	const s64 largest_errno = 4095;
-	u64 frame = begin_syscall(syscall_number(user_registers()), true);
+	const s64 interrupted = -4; /* EINTR */
+	u64 number = syscall_number(user_registers());
+
+	if (is_compat_call() && (int)result < 0 && (int)result >= -largest_errno)
+		result = (int)result;
+	if (is_restart_code(result) || is_restart_call(number)) {
+		number = syscall_resolve_restart(number, result);
+		result = is_restart_code(result) ? interrupted : result;
+	}
+
+	u64 frame = begin_syscall(number, true);
 
 	if (!frame)
 		return 0;
 
 	struct abi_frame *state = frame_at(frame);
 
-	if (is_compat_call() && (int)result < 0 && (int)result >= -largest_errno)
-		result = (int)result;
 	if (result < 0 && result >= -largest_errno) {
 		state->error_number = -result;
 		result = -1;

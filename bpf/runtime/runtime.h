@@ -32,7 +32,8 @@ typedef __s64 s64;
 		return 0;                                                            \
 	}
 #define EXPORT(function) "call " #function ";"
-/* One that a usual firing runs, which the loader may put in place of its calls. It must not hold a long loop. */
+/* One that a usual firing runs, which the loader may put in place of its calls. It must hold no long loop,
+ * and pass no callback to a helper. */
 #define HOT(function) "r0 = 1;" EXPORT(function)
 
 #define linked(symbol)                                                          \
@@ -142,22 +143,30 @@ INLINE void store_sized(void *to, u64 size, u64 value)
 		*(u8 *)to = value;
 }
 
-/* Returns the old value. `base` is aligned, and BPF has atomic additions of 4 and 8 bytes only. */
-INLINE u64 add_sized(char *base, u64 offset, u64 size, u64 delta)
+struct word_pair {
+	u64 words[2];
+};
+
+/* fields.c */
+u64 field_change(struct word_pair *pair, u64 shift, u64 field, u64 value);
+
+INLINE u64 field_start(u64 field)
 {
-	if (size == 8 && offset % 8 == 0) {
-		barrier_var(offset);
-		return __sync_fetch_and_add((u64 *)(base + (offset & ~7ULL)), delta);
-	}
-	if (size == 4 && offset % 4 == 0) {
-		barrier_var(offset);
-		return __sync_fetch_and_add((u32 *)(base + (offset & ~3ULL)), (u32)delta);
-	}
+	return (u8)(field >> ABI_FIELD_START_SHIFT);
+}
 
-	u64 old = load_sized(base + offset, size);
+/* Adds atomically to the integer at `offset` that `field`, of enum abi_field, describes, and returns its old value.
+ * `base` is aligned and has `room` bytes. Only a whole word can lie in the last eight of those. */
+INLINE u64 field_add(char *base, u64 offset, u64 room, u64 field, u64 delta)
+{
+	if (field == 64 && offset % 8 == 0)
+		return __sync_fetch_and_add((u64 *)(base + (at_most(offset, room - 8) & ~7ULL)), delta);
+	if (field == 32 && offset % 4 == 0)
+		return __sync_fetch_and_add((u32 *)(base + (at_most(offset, room - 8) & ~3ULL)), (u32)delta);
 
-	store_sized(base + offset, size, old + delta);
-	return old;
+	u64 bit = offset * 8 + field_start(field);
+
+	return field_change((struct word_pair *)(base + at_most(bit / 64 * 8, room - 16)), bit % 64, field, delta);
 }
 
 /* Defines STEP_loop(state, steps), which calls `bool STEP(state)` until that returns true, and at least `steps` times
@@ -211,7 +220,7 @@ INLINE u64 stack_size(u64 stack)
 /* pointers.c */
 u64 memory_move(u64 to, u64 from, u64 size);
 u64 user_read(u64 frame, u64 to, u64 from, u64 size);
-u64 user_short_string(u64 frame, u64 to, u64 from);
+u64 user_short_string(u64 to, u64 from);
 u64 user_string(u64 frame, u64 to, u64 from, u64 wanted);
 u64 pointer_read(u64 frame, u64 to, u64 pointer, u64 size);
 /* strings.c */
@@ -233,6 +242,16 @@ u64 task_own_id(void);
 u64 task_ids_in_namespace(void);
 /* thread_storage.c */
 u64 thread_create(void);
+
+/* Copies a string that may be longer than strsize, and counts it if so. Returns the copy's length. */
+INLINE u64 copy_to_strsize(u64 to, u64 from)
+{
+	u64 length = string_copy(to, from, linked(ABI_STRSIZE));
+
+	if (byte_at(from + length))
+		count(ABI_COUNT_CUT_STRING);
+	return length;
+}
 
 /* What is kept for a task, or NULL. */
 INLINE struct abi_thread *thread_of(struct task_struct *task)

@@ -9,11 +9,14 @@ FUNCTION thread_create(void)
 {
 	const int already_there = -17; /* made by a sample that interrupted us */
 	void *map = linked_map(ABI_MAP_THREADS);
+	const int is_full = -7;        /* E2BIG */
+	int result = 0;
 	bool exists;
 
 	if (linked(ABI_THREADS_IN_HASH)) {
 		u64 task = bpf_get_current_task();
-		int result = (int)bpf_map_update_elem(map, &task, at(linked(ABI_ZEROS)), BPF_NOEXIST);
+
+		result = (int)bpf_map_update_elem(map, &task, at(linked(ABI_ZEROS)), BPF_NOEXIST);
 
 		exists = result == 0 || result == already_there;
 	} else {
@@ -21,7 +24,7 @@ FUNCTION thread_create(void)
 		         thread_find();
 	}
 	if (!exists)
-		count(ABI_DROP_VARIABLE);
+		count(result == is_full ? ABI_DROP_VARIABLE : ABI_DROP_UPDATE);
 	return exists;
 }
 

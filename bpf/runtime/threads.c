@@ -130,6 +130,8 @@ FUNCTION task_execargs(u64 frame, u64 to)
 	u64 size = field_of(space, mm_struct, arg_end) - start;
 	struct joining words = {to, to + smaller(size ? size - 1 : 0, linked(ABI_STRSIZE))};
 
+	if (size > linked(ABI_STRSIZE) + 1)
+		count(ABI_COUNT_CUT_STRING);
 	if (size && user_read(frame, to, start, words.end - to))
 		join_words_loop(&words, linked(ABI_STRSIZE));
 	byte_at(words.end) = 0;

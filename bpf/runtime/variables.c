@@ -2,10 +2,7 @@
  *
  * A `place` is enum abi_place below the variable's index. Reading never allocates, and gives zeros for what is not
  * there. A store that finds no room is a counted drop. */
-#include "runtime.h"
-
-u64 entity_create(u64 frame);
-u64 entity_release_if_empty(u64 frame);
+#include "entities.h"
 
 enum {
 	IS_ELEMENT = ABI_PLACE_WORD | ABI_PLACE_BLOCK,
@@ -17,52 +14,128 @@ INLINE bool is_entitys(const struct abi_frame *state, u64 place)
 	return linked(ABI_HAS_ENTITIES) && (place & ABI_PLACE_SELF) && state->entity.space;
 }
 
-INLINE struct abi_owner *find_owner(u64 frame, u64 place, bool create)
+INLINE bool has_unreadable_entity(const struct abi_frame *state, u64 place)
+{
+	return linked(ABI_HAS_ENTITIES) && (place & ABI_PLACE_SELF) && state->entity_fault;
+}
+
+/* A thread's variables are its own, so they need none of the care of cells.h. */
+INLINE bool is_in_cell(const struct abi_frame *state, u64 place)
+{
+	return (place & IS_ELEMENT) || is_entitys(state, place);
+}
+
+INLINE u64 element_map(u64 place)
+{
+	return place & ABI_PLACE_WORD ? ABI_MAP_WORDS : ABI_MAP_BLOCKS;
+}
+
+INLINE struct abi_owner *find_owner(u64 frame, u64 place)
 {
 	struct abi_frame *state = frame_at(frame);
 
-	if (linked(ABI_HAS_ENTITIES) && (place & ABI_PLACE_SELF) && state->entity_fault) {
+	if (has_unreadable_entity(state, place)) {
 		fault(frame, state->entity_fault, state->entity.words[0]);
 		return NULL;
 	}
-	if (is_entitys(state, place)) {
-		struct abi_owner *owner = bpf_map_lookup_elem(linked_map(ABI_MAP_ENTITIES), &state->entity);
-
-		if (owner || !create || !entity_create(frame))
-			return owner;
+	if (is_entitys(state, place))
 		return bpf_map_lookup_elem(linked_map(ABI_MAP_ENTITIES), &state->entity);
-	}
 
 	struct abi_thread *thread = thread_find();
 
-	if (!thread && create && thread_create())
-		thread = thread_find();
 	if (!thread)
 		return NULL;
 	barrier_var(thread); /* or the addition moves above the test, where the verifier forbids it */
 	return &thread->owner;
 }
 
-/* The id under which the thread or entity keeps its elements; 0 if it has none and `added` is not positive. */
+/* What holds the variable, and in `room` its size, as a constant that the verifier knows on each path. */
+INLINE struct cell *locate(u64 frame, u64 place, u64 *room)
+{
+	const struct abi_element_key *element = &frame_at(frame)->element;
+
+	if (!(place & IS_ELEMENT)) {
+		*room = linked(ABI_OWNED_SIZE);
+		return *room ? (struct cell *)find_owner(frame, place) : NULL;
+	}
+	if (linked(ABI_WORDS_CAPACITY) && (place & ABI_PLACE_WORD)) {
+		*room = sizeof(struct cell);
+		return bpf_map_lookup_elem(linked_map(ABI_MAP_WORDS), element);
+	}
+	*room = linked(ABI_BLOCK_SIZE);
+	return *room ? bpf_map_lookup_elem(linked_map(ABI_MAP_BLOCKS), element) : NULL;
+}
+
+/* To be asked after reading. */
+INLINE bool has_read_own(const struct abi_frame *state, u64 place, const struct cell *cell)
+{
+	return !is_in_cell(state, place) || cell_is_still(cell, cell_tag(state, place & IS_ELEMENT));
+}
+
+INLINE bool try_pin(const struct abi_frame *state, u64 place, struct cell *cell)
+{
+	return !is_in_cell(state, place) || cell_try_pin(cell, cell_tag(state, place & IS_ELEMENT));
+}
+
+/* Makes sure that the thread or entity has storage, and pins an entity's. */
+INLINE bool hold_owner(u64 frame, u64 place, bool expects_none)
+{
+	const struct abi_frame *state = frame_at(frame);
+
+	if (has_unreadable_entity(state, place))
+		return false;
+	return is_entitys(state, place) ? entity_hold(frame, expects_none) : thread_create();
+}
+
+/* Counts an element of a thread or an entity, which is made next or has just gone. That keeps an entity's storage, and
+ * with it the id under which its elements are kept. Returns that id, or 0 after a drop. */
 FUNCTION owner_count_elements(u64 frame, u64 place, s64 added)
 {
-	struct abi_owner *owner = find_owner(frame, place, added > 0);
+	const struct abi_frame *state = frame_at(frame);
+	u64 own_place = place & IS_OWNED;
+	struct abi_owner *owner = find_owner(frame, own_place);
 
-	if (!owner)
+	if (!owner && added < 0)
 		return 0;
+	if (!owner || !try_pin(state, own_place, (struct cell *)owner)) {
+		if (!hold_owner(frame, own_place, !owner) || !(owner = find_owner(frame, own_place)))
+			return 0;
+	}
 	if (added > 0 && !owner->id) {
-		const struct abi_frame *state = frame_at(frame);
 		u64 id = __sync_fetch_and_add(&control()->owner_count, 1) + 1;
 
 		if (!is_entitys(state, place))
 			id |= ABI_OWNER_IS_THREAD | (u64)state->tid << ABI_OWNER_TID_SHIFT;
 		__sync_val_compare_and_swap(&owner->id, 0, id);
 	}
-	if (added) {
+
+	u64 id = owner->id;
+
+	/* The id is another if the entity has ended meanwhile. */
+	if (added > 0 || id == state->element.owner)
 		__sync_fetch_and_add(&owner->element_count, added);
-		__sync_fetch_and_add(&control()->owned_count, added);
-	}
-	return owner->id;
+	__sync_fetch_and_add(&control()->owned_count, added);
+	if (is_entitys(state, place) && cell_unpin((struct cell *)owner, added < 0 && entity_goes_when_empty(state)))
+		cell_free(frame, ABI_MAP_ENTITIES, (struct cell *)owner);
+	return id;
+}
+
+/* Returns 0 for one that has no elements. */
+FUNCTION owner_id(u64 frame, u64 place)
+{
+	const struct abi_owner *owner = find_owner(frame, place);
+
+	if (!owner)
+		return 0;
+
+	u64 id = owner->id;
+
+	return has_read_own(frame_at(frame), place & IS_OWNED, (const struct cell *)owner) ? id : 0;
+}
+
+INLINE bool is_owned(u64 place)
+{
+	return linked(ABI_OWNED_SIZE) && (place & IS_OWNED);
 }
 
 /* Names the element that the next accesses mean, by the key that ends at `key_end`. */
@@ -73,102 +146,60 @@ FUNCTION element_select(u64 frame, u64 place, u64 key_end)
 
 	element->is_digest = key_shorten(frame + offsetof(struct abi_frame, element.words), key, key_end - key);
 	element->variable = place >> ABI_PLACE_BITS;
-	element->owner = 0;
-	if (linked(ABI_OWNED_SIZE) && (place & IS_OWNED))
-		element->owner = owner_count_elements(frame, place, 0);
+	element->owner = is_owned(place) ? owner_id(frame, place) : 0;
 	return 0;
 }
 
-INLINE void element_uncount(u64 frame, u64 place)
+/* Returns whether the variable has storage now, which is pinned if it is a cell. */
+FUNCTION variable_hold(u64 frame, u64 place, u64 expects_none)
 {
-	if (!linked(ABI_OWNED_SIZE) || !(place & IS_OWNED))
-		return;
-	owner_count_elements(frame, place, -1);
-	if (is_entitys(frame_at(frame), place))
-		entity_release_if_empty(frame);
+	if (!(place & IS_ELEMENT))
+		return hold_owner(frame, place, expects_none);
+	if (is_owned(place) && !(frame_at(frame)->element.owner = owner_count_elements(frame, place, 1)))
+		return false;
+
+	enum cell_outcome outcome = cell_hold(frame, element_map(place), expects_none);
+
+	if (is_owned(place) && outcome != CELL_CREATED)
+		owner_count_elements(frame, place, -1);
+	return outcome != CELL_DROPPED;
 }
 
-INLINE void *element_map(u64 place)
+/* As locate(), for writing. Unless the result is NULL, release() must follow. */
+INLINE struct cell *hold(u64 frame, u64 place, bool creates, u64 *room)
 {
-	return place & ABI_PLACE_WORD ? linked_map(ABI_MAP_WORDS) : linked_map(ABI_MAP_BLOCKS);
+	struct abi_frame *state = frame_at(frame);
+	struct cell *cell = locate(frame, place, room);
+
+	state->last_loaded = 0;
+	if (cell ? !try_pin(state, place, cell) : creates)
+		cell = variable_hold(frame, place, !cell) ? locate(frame, place, room) : NULL;
+	if (cell && (place & ABI_PLACE_BLOCK))
+		cell->content = true;
+	return cell;
 }
 
-INLINE s64 *element_total(u64 place)
+FUNCTION variable_free(u64 frame, u64 place, struct cell *cell)
 {
-	return &control()->word_count + (place & ABI_PLACE_BLOCK) / ABI_PLACE_BLOCK;
-}
-
-FUNCTION element_create(u64 frame, u64 place)
-{
-	const int already_there = -17;
-	struct abi_element_key *element = &frame_at(frame)->element;
-
-	if (linked(ABI_OWNED_SIZE) && (place & IS_OWNED)) {
-		element->owner = owner_count_elements(frame, place, 1);
-		if (!element->owner)
-			return false;
-	}
-
-	int result = (int)bpf_map_update_elem(element_map(place), element, at(linked(ABI_ZEROS)), BPF_NOEXIST);
-
-	if (result == 0) {
-		__sync_fetch_and_add(element_total(place), 1);
-		return true;
-	}
-	element_uncount(frame, place);
-	if (result != already_there)
-		count(ABI_DROP_VARIABLE);
-	return result == already_there;
-}
-
-FUNCTION element_delete(u64 frame, u64 place)
-{
-	const int not_there = -2;
-	int result = (int)bpf_map_delete_elem(element_map(place), &frame_at(frame)->element);
-
-	if (result == 0) {
-		__sync_fetch_and_add(element_total(place), -1);
-		element_uncount(frame, place);
-	} else if (result != not_there) {
-		count(ABI_DROP_VARIABLE); /* the kernel gave up on the bucket's lock */
-	}
+	if (cell_free(frame, place & IS_ELEMENT ? element_map(place) : ABI_MAP_ENTITIES, cell) && (place & IS_ELEMENT) &&
+	    is_owned(place))
+		owner_count_elements(frame, place, -1);
 	return 0;
 }
 
-INLINE char *find_element(void *map, u64 frame, u64 place, bool create)
+INLINE void release(u64 frame, u64 place, struct cell *cell, bool has_emptied)
 {
-	const struct abi_element_key *element = &frame_at(frame)->element;
-	char *bytes = bpf_map_lookup_elem(map, element);
+	const struct abi_frame *state = frame_at(frame);
 
-	return !bytes && create && element_create(frame, place) ? bpf_map_lookup_elem(map, element) : bytes;
-}
-
-/* The variable's bytes, and in `room` how many there are, as a constant that the verifier knows on each path. */
-INLINE char *locate(u64 frame, u64 place, bool create, u64 *room)
-{
-	if (!(place & IS_ELEMENT)) {
-		*room = linked(ABI_OWNED_SIZE);
-		return *room ? (char *)find_owner(frame, place, create) : NULL;
-	}
-
-	if (linked(ABI_WORDS_CAPACITY) && (place & ABI_PLACE_WORD)) {
-		*room = 8;
-		return find_element(linked_map(ABI_MAP_WORDS), frame, place, create);
-	}
-	*room = linked(ABI_BLOCK_SIZE);
-	return *room ? find_element(linked_map(ABI_MAP_BLOCKS), frame, place, create) : NULL;
+	if (is_in_cell(state, place) &&
+	    cell_unpin(cell, has_emptied && ((place & IS_ELEMENT) || entity_goes_when_empty(state))))
+		variable_free(frame, place, cell);
 }
 
 /* A scalar variable fills a word, and what holds a wider one ends in ABI_WRITE_PIECE spare bytes. */
-INLINE u64 scalar_offset(u64 offset, u64 room)
+INLINE char *scalar_in(const struct cell *cell, u64 offset, u64 room)
 {
-	return at_most(offset, room - 8);
-}
-
-INLINE char *locate_to_write(u64 frame, u64 place, bool create, u64 *room)
-{
-	frame_at(frame)->last_loaded = 0;
-	return locate(frame, place, create, room);
+	return (char *)cell + at_most(offset, room - 8);
 }
 
 /* A clause mostly reads the self-> variable that its predicate has just tested, and need not find its owner again. */
@@ -180,76 +211,77 @@ FUNCTION variable_load(u64 frame, u64 place, u64 offset, u64 size)
 	if (state->last_loaded == which)
 		return state->last_value;
 
-	const char *bytes = locate(frame, place, false, &room);
+	const struct cell *cell = locate(frame, place, &room);
 
-	if (!bytes)
+	if (!cell)
+		return 0;
+
+	u64 value = load_sized(scalar_in(cell, offset, room), size);
+
+	if (!has_read_own(state, place, cell))
 		return 0;
 	state->last_loaded = place & IS_ELEMENT ? 0 : which;
-	return state->last_value = load_sized(bytes + scalar_offset(offset, room), size);
-}
-
-/* After a variable has become zero: frees what held it, if nothing else is in there. */
-FUNCTION variable_release(u64 frame, u64 place)
-{
-	if (place & ABI_PLACE_WORD)
-		return element_delete(frame, place);
-	if (!(place & IS_ELEMENT) && is_entitys(frame_at(frame), place))
-		entity_release_if_empty(frame);
-	return 0;
+	return state->last_value = value;
 }
 
 FUNCTION variable_store(u64 frame, u64 place, u64 offset, u64 size, u64 value)
 {
 	u64 room;
-	char *bytes = locate_to_write(frame, place, value != 0, &room);
+	struct cell *cell = hold(frame, place, value != 0, &room);
 
-	if (!bytes)
+	if (!cell)
 		return 0;
-	store_sized(bytes + scalar_offset(offset, room), size, value);
-	return value ? 0 : variable_release(frame, place);
+	store_sized(scalar_in(cell, offset, room), size, value);
+	release(frame, place, cell, !value && !(place & ABI_PLACE_BLOCK));
+	return 0;
 }
 
-/* Returns the old value. */
-FUNCTION variable_add(u64 frame, u64 place, u64 offset, u64 size, u64 delta)
+/* Returns the old value. `field` is of enum abi_field. */
+FUNCTION variable_add(u64 frame, u64 place, u64 offset, u64 field, u64 delta)
 {
 	u64 room;
-	char *bytes = locate_to_write(frame, place, delta != 0, &room);
+	struct cell *cell = hold(frame, place, delta != 0, &room);
 
-	if (!bytes)
+	if (!cell)
 		return 0;
 
-	u64 old = add_sized(bytes, scalar_offset(offset, room), size, delta);
+	u64 old = field_add((char *)cell, offset, room, field, delta);
+	bool is_zero = ((field & ABI_FIELD_ASSIGNS ? 0 : old) + delta) << (-field & 63) == 0;
 
-	/* Freeing a shared counter could lose another thread's addition, so that is risked only when room is short. */
-	if ((old + delta) << ((64 - size * 8) & 63) == 0 &&
-	    ((place & IS_OWNED) || (u64)control()->word_count > linked(ABI_WORDS_CAPACITY) / 2))
-		variable_release(frame, place);
+	/* A global counter that comes back to zero mostly leaves it again, so it keeps its cell until room is short. */
+	release(frame, place, cell,
+	        is_zero && !(place & ABI_PLACE_BLOCK) &&
+	            ((place & IS_OWNED) || (u64)control()->word_count > linked(ABI_WORDS_CAPACITY) / 2));
 	return old;
 }
 
 FUNCTION variable_read(u64 frame, u64 place, u64 offset, u64 size, u64 to)
 {
 	u64 room;
-	const char *bytes = locate(frame, place, false, &room);
+	const struct cell *cell = locate(frame, place, &room);
 
-	if (!bytes)
-		return memory_move(to, linked(ABI_ZEROS), size);
-	bpf_probe_read_kernel(at(to), span(size), bytes + at_most(offset, room));
-	return to;
+	if (cell) {
+		bpf_probe_read_kernel(at(to), span(size), (const char *)cell + at_most(offset, room));
+		if (has_read_own(frame_at(frame), place, cell))
+			return to;
+	}
+	return memory_move(to, linked(ABI_ZEROS), size);
 }
 
 FUNCTION variable_read_string(u64 frame, u64 place, u64 offset, u64 to)
 {
 	u64 room;
-	const char *bytes = locate(frame, place, false, &room);
+	const struct cell *cell = locate(frame, place, &room);
 
-	if (!bytes)
+	if (!cell)
 		return ABI_STRING_NULL;
-	bytes += scalar_offset(offset, room);
+
+	const char *bytes = scalar_in(cell, offset, room);
+
 	if (*(const u64 *)bytes != ABI_STRING_IS_SET)
 		return ABI_STRING_NULL;
 	bpf_probe_read_kernel_str(at(to), linked(ABI_STRSIZE) + 1, bytes + 8);
-	return to;
+	return has_read_own(frame_at(frame), place, cell) ? to : ABI_STRING_NULL;
 }
 
 /* The verifier cannot see that a variable offset and a variable size add up, so the bytes go in fixed pieces. */
@@ -260,7 +292,7 @@ struct piecewise {
 INLINE bool write_piece(struct piecewise *write)
 {
 	u64 room, size = smaller(write->left, ABI_WRITE_PIECE);
-	char *bytes = locate(write->frame, write->place, false, &room);
+	char *bytes = (char *)locate(write->frame, write->place, &room);
 
 	if (!bytes || room < ABI_WRITE_PIECE)
 		return true;
@@ -276,10 +308,28 @@ DEFINE_LOOP(write_piece, struct piecewise, 1)
 INLINE u64 write_bytes(u64 frame, u64 place, u64 offset, u64 size, u64 from)
 {
 	struct piecewise write = {frame, place, offset, size, from};
+	bool clears = from == linked(ABI_ZEROS);
 	u64 room;
+	struct cell *cell = hold(frame, place, !clears, &room);
 
-	if (locate_to_write(frame, place, from != linked(ABI_ZEROS), &room))
-		write_piece_loop(&write, (linked(ABI_OWNED_SIZE) + linked(ABI_BLOCK_SIZE)) / ABI_WRITE_PIECE);
+	if (!cell)
+		return 0;
+	write_piece_loop(&write, (linked(ABI_OWNED_SIZE) + linked(ABI_BLOCK_SIZE)) / ABI_WRITE_PIECE);
+	release(frame, place, cell, clears && !(place & IS_ELEMENT));
+	return 0;
+}
+
+/* A writer on another thread may keep the cell alive, so it has to read as cleared. */
+INLINE u64 clear_element(u64 frame, u64 place, u64 size)
+{
+	u64 room;
+	struct cell *cell = hold(frame, place, false, &room);
+
+	if (!cell)
+		return 0;
+	bpf_probe_read_kernel(&cell->content, at_most(sizeof(cell->content) + size, room - sizeof(cell->state)),
+	                      at(linked(ABI_ZEROS)));
+	release(frame, place, cell, true);
 	return 0;
 }
 
@@ -288,27 +338,23 @@ FUNCTION variable_write(u64 frame, u64 place, u64 offset, u64 size, u64 from)
 	return write_bytes(frame, place, offset, size, from);
 }
 
-INLINE u64 clear(u64 frame, u64 place, u64 offset, u64 size)
-{
-	if (place & IS_ELEMENT)
-		return element_delete(frame, place);
-	write_bytes(frame, place, offset, size, linked(ABI_ZEROS));
-	return is_entitys(frame_at(frame), place) ? entity_release_if_empty(frame) : 0;
-}
-
 /* The assignment of 0 or NULL to a whole string, struct or array. */
 FUNCTION variable_clear(u64 frame, u64 place, u64 offset, u64 size)
 {
-	return clear(frame, place, offset, size);
+	return place & IS_ELEMENT ? clear_element(frame, place, size)
+	                          : write_bytes(frame, place, offset, size, linked(ABI_ZEROS));
 }
 
 FUNCTION variable_write_string(u64 frame, u64 place, u64 offset, u64 string, u64 room)
 {
-	if (string == ABI_STRING_NULL || string == ABI_STRING_UNSET)
-		return clear(frame, place, offset, 8 + whole_words(linked(ABI_STRSIZE) + 1));
-	return write_bytes(frame, place, offset, string_assign(room, string), room);
+	bool clears = string == ABI_STRING_NULL || string == ABI_STRING_UNSET;
+
+	if (clears && (place & IS_ELEMENT))
+		return clear_element(frame, place, sizeof(u64));
+	return write_bytes(frame, place, offset,
+	                   clears ? 8 + whole_words(linked(ABI_STRSIZE) + 1) : string_assign(room, string),
+	                   clears ? linked(ABI_ZEROS) : room);
 }
 
-EXPORTS(variables, HOT(element_select) HOT(variable_load) HOT(variable_store) HOT(variable_add) EXPORT(variable_read)
-                       EXPORT(variable_read_string) EXPORT(variable_write) EXPORT(variable_clear)
-                           EXPORT(variable_write_string) HOT(variable_release))
+EXPORTS(variables, HOT(element_select) HOT(owner_id) HOT(variable_load) HOT(variable_store) HOT(variable_add)
+                       EXPORT(variable_read) EXPORT(variable_read_string) EXPORT(variable_write) EXPORT(variable_clear) EXPORT(variable_write_string))

@@ -8,7 +8,8 @@
  *
  * A frame is what one firing works in:
  *
- *   struct abi_frame | slots | this-> variables, temporaries | entity's name | strtok's | key | record | scratch */
+ *   struct abi_frame | slots | this-> variables, temporaries | entity's name | strtok's | blank cell | key |
+ *   record | scratch */
 #pragma once
 
 #include "abi/lock.h"
@@ -66,6 +67,7 @@ enum abi_link {
 	ABI_FRAME_LOCALS,
 	ABI_FRAME_ENTITY_NAME,
 	ABI_FRAME_TOKENS,
+	ABI_FRAME_BLANK_CELL, /* a first word, then zeros: see bpf/runtime/cells.h */
 	ABI_FRAME_KEY,
 	ABI_FRAME_RECORD,
 	ABI_FRAME_SCRATCH,
@@ -96,6 +98,7 @@ enum abi_link {
 struct abi_control {
 	/* Read at every firing, and seldom written */
 	__u64 is_running;
+	__u64 deadline; /* if not 0, no firing counts from this timestamp on */
 	__u64 epoch; /* which aggregation buffer is in use */
 	__u64 wall_clock_offset;
 	__u64 digest_key[2];
@@ -163,6 +166,7 @@ struct abi_entity_key {
 
 /* The head of a thread's or an entity's variables. */
 struct abi_owner {
+	__u64 cell_state; /* an entity's */
 	__u64 id; /* assigned when its first array element is stored */
 	__s64 element_count;
 };
@@ -174,10 +178,23 @@ struct abi_element_key {
 	__u64 words[ABI_KEY_WORDS];
 };
 
+/* Where an element's value starts. Before it are a cell's state and, in a block, a word that says whether it is set. */
+#define ABI_WORD_START 8
+#define ABI_BLOCK_START 16
+
+/* Which bits an atomic addition changes, from the byte at its address on. */
+enum abi_field {
+	ABI_FIELD_WIDTH = 0xff,
+	ABI_FIELD_START_SHIFT = 8,
+	ABI_FIELD_ASSIGNS = 1 << 16, /* it adds to zero, and not to the old value */
+};
+
 #define ABI_BOUND_NAME_WORDS 8
 
 struct abi_thread {
 	__u64 cpu_time, running_since;
+	__u64 time_in_clauses, paused_at; /* what vtimestamp leaves out; and its value while clauses run, else 0 */
+	__u64 restarted_call;             /* one more than the number of the call that restart_syscall(2) will finish */
 	struct abi_entity_key entity; /* set by a probe whose entity rule is `runs` */
 	__u64 entity_name[ABI_BOUND_NAME_WORDS];
 	struct abi_lock_call lock_call;
@@ -226,6 +243,9 @@ struct abi_frame {
 	__u64 record_names, sent_names;
 	struct abi_entity_key entity;
 	struct abi_element_key element;
+	/* How many cells this frame has set out to delete, and the key of the last, which other firings may spoil. */
+	__u64 deletions, deleted_key[sizeof(struct abi_element_key) / sizeof(__u64)];
+	__u64 has_paused_clock;
 	__u64 registers[ABI_REGISTER_COUNT];
 	__u64 interrupted_extras[ABI_REGISTER_ZERO - ABI_REGISTER_EXTRA];
 };

@@ -94,6 +94,7 @@ enum abi_counter {
 	ABI_DROP_AGGREGATION, /* aggsize */
 	ABI_DROP_VARIABLE,    /* dynvarsize */
 	ABI_DROP_ENTITY,      /* maxentities */
+	ABI_DROP_UPDATE,      /* of a variable: the kernel had no memory at hand, or other CPUs won every race */
 	ABI_DROP_FIRING,      /* no frame was free: frames */
 	ABI_DROP_SPECULATION, /* speculation() found no free id: nspec */
 	ABI_COUNT_CUT_STRING, /* strsize */

@@ -29,7 +29,7 @@ const struct descriptor builtin_context[] = {
 	{VARIABLE("probename", "string"), PROBE_NAME(ABI_NAME_NAME)},
 	{VARIABLE("timestamp", "uint64_t"), RUNTIME_CALL("clause_timestamp", "f")},
 	{VARIABLE("walltimestamp", "int64_t"), RUNTIME_CALL("clock_wall", "f")},
-	{VARIABLE("vtimestamp", "uint64_t"), RUNTIME_CALL("clock_virtual", ""), .needs = NEED_CPU_TIME},
+	{VARIABLE("vtimestamp", "uint64_t"), RUNTIME_CALL("clock_virtual", "f"), .needs = NEED_CPU_TIME},
 	{.builtin = {"uregs", BUILTIN_VARIABLE, "uint64_t (int)", 0, check_uregs},
      RUNTIME_CALL("register_read", "f0!"),
      .needs = NEED_REGISTERS},

@@ -19,6 +19,11 @@ bool code_is_call(const struct bpf_insn *instruction)
 	return instruction->code == (BPF_JMP | BPF_CALL) && instruction->src_reg == BPF_PSEUDO_CALL;
 }
 
+bool code_is_callback(const struct bpf_insn *instruction)
+{
+	return code_is_wide_load(instruction) && instruction->src_reg == BPF_PSEUDO_FUNC;
+}
+
 bool code_is_wide_load(const struct bpf_insn *instruction)
 {
 	return instruction->code == (BPF_LD | BPF_DW);

@@ -43,6 +43,8 @@ struct jump {
 void code_free(struct code *code);
 void code_append(struct code *code, const struct code *more);
 bool code_is_call(const struct bpf_insn *instruction);
+/* A 64-bit load of a function's address, for a helper to call back. Its `imm` is as a call's. */
+bool code_is_callback(const struct bpf_insn *instruction);
 bool code_is_wide_load(const struct bpf_insn *instruction);
 
 /* `operation` is BPF_ADD, BPF_MOV and so on; all are 64 bits wide. */

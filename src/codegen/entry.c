@@ -239,7 +239,11 @@ static void add_entry(struct assembly *assembly, const bool *clauses)
 	if (has_entities)
 		call_with_frame(code, "entity_begin");
 	clear_locals(assembly->compiled, code);
+	if (assembly->needs & NEED_CPU_TIME)
+		call_with_frame(code, "clock_pause");
 	run_clauses(assembly, code, clauses, false);
+	if (assembly->needs & NEED_CPU_TIME)
+		call_with_frame(code, "clock_resume");
 	if (has_entities)
 		call_with_frame(code, "entity_end");
 	call_with_frame(code, "firing_end");

@@ -7,7 +7,8 @@ enum {
 	/* self-> variables share one block for each thread or entity, which is allocated whole. Strings and structs that
 	 * would grow it beyond this are kept in a hash map instead. */
 	MAX_OWNED_BYTES = 2048,
-	MAX_OWNED_WORDS = 1024,
+	/* Scalars may fill it further. Task storage cannot be made in a probe if it needs more than 4 KiB in all. */
+	MAX_OWNED_WORDS = 384,
 	/* Number formatting writes this far past a string's end before it cuts the result. */
 	STRING_OVERHANG = 96,
 };
@@ -45,8 +46,9 @@ static int place_element(struct layout *layout, struct home *home, const struct 
 	home->element = type_fits_word(variable->type) ? ABI_PLACE_WORD : ABI_PLACE_BLOCK;
 	layout->has_words |= home->element == ABI_PLACE_WORD;
 	layout->has_owned_elements |= variable->storage == STORAGE_SELF;
-	if (home->element == ABI_PLACE_BLOCK && layout->block_size < home->size + ABI_WRITE_PIECE)
-		layout->block_size = home->size + ABI_WRITE_PIECE;
+	home->offset = home->element == ABI_PLACE_WORD ? ABI_WORD_START : ABI_BLOCK_START;
+	if (home->element == ABI_PLACE_BLOCK && layout->block_size < home->offset + home->size + ABI_WRITE_PIECE)
+		layout->block_size = home->offset + home->size + ABI_WRITE_PIECE;
 	return 0;
 }
 

@@ -17,7 +17,7 @@ enum {
 
 struct home {
 	unsigned element; /* ABI_PLACE_WORD or ABI_PLACE_BLOCK for one kept in a hash, else 0 */
-	uint32_t offset;  /* otherwise: among the globals, in the frame, or from struct abi_owner */
+	uint32_t offset;  /* in its cell, among the globals, in the frame, or from struct abi_owner */
 	uint32_t size;
 };
 

@@ -276,21 +276,15 @@ void emit_address(struct generator *generator, const struct node *node)
 	load_pointer(generator, &place);
 }
 
-/* Read-modify-write of a bit-field: returns a slot that holds the field's whole storage unit, with the value in the
- * field's bits. */
-static struct slot merge_bit_field(struct generator *generator, const struct place *place, struct slot value)
+/* As prepare_access(), with an enum abi_field in place of the size. */
+static int prepare_field(struct generator *generator, const struct place *place, unsigned flags)
 {
-	struct code *code = generator->code;
-	const struct member *field = place->bit_field;
+	const struct member *bits = place->bit_field;
+	int reg = prepare_access(generator, place);
 
-	load_bits(generator, place);
-	generator_restore(generator, R1, value);
-	code_operate_number(code, BPF_LSH, R1, field->bit_offset);
-	code_operate(code, BPF_XOR, R1, R0);
-	code_set(code, R2, (int64_t)(UINT64_MAX >> (64 - field->bit_width) << field->bit_offset));
-	code_operate(code, BPF_AND, R1, R2);
-	code_operate(code, BPF_XOR, R0, R1);
-	return generator_save(generator, R0);
+	code_set(generator->code, reg - 1,
+	         flags | (bits ? (unsigned)bits->bit_offset << ABI_FIELD_START_SHIFT | bits->bit_width : place->size * 8));
+	return reg;
 }
 
 /* Stores R0, and leaves it there, narrowed. */
@@ -303,10 +297,15 @@ static void store_scalar(struct generator *generator, const struct place *place)
 	}
 
 	struct slot value = generator_save(generator, R0);
-	struct slot bits = place->bit_field ? merge_bit_field(generator, place, value) : value;
 
-	generator_restore(generator, prepare_access(generator, place), bits);
-	generator_call_checked(generator, place->kind == PLACE_POINTER ? "pointer_store" : "variable_store");
+	/* Other threads may be adding to the fields that share a bit-field's bytes. */
+	if (place->bit_field) {
+		generator_restore(generator, prepare_field(generator, place, ABI_FIELD_ASSIGNS), value);
+		generator_call_checked(generator, place->kind == PLACE_POINTER ? "pointer_add" : "variable_add");
+	} else {
+		generator_restore(generator, prepare_access(generator, place), value);
+		generator_call_checked(generator, place->kind == PLACE_POINTER ? "pointer_store" : "variable_store");
+	}
 	generator_restore(generator, R0, value);
 }
 
@@ -396,7 +395,7 @@ static void store(struct generator *generator, const struct place *place, const 
 /* Adds the slot's value atomically, or subtracts it, and leaves the old value in R0. */
 static void fetch_add(struct generator *generator, const struct place *place, struct slot amount, bool subtracts)
 {
-	int reg = place->kind == PLACE_DIRECT ? R1 : prepare_access(generator, place);
+	int reg = place->kind == PLACE_DIRECT ? R1 : prepare_field(generator, place, 0);
 
 	generator_restore(generator, reg, amount);
 	if (subtracts)
@@ -413,7 +412,7 @@ static void fetch_add(struct generator *generator, const struct place *place, st
 static void modify(struct generator *generator, const struct place *place, const struct node *node)
 {
 	bool is_private = place->kind == PLACE_DIRECT && direct_base(place) == FRAME;
-	bool is_atomic = (node->operation == OP_ADD || node->operation == OP_SUBTRACT) && !place->bit_field && !is_private;
+	bool is_atomic = (node->operation == OP_ADD || node->operation == OP_SUBTRACT) && !is_private;
 
 	emit_value(generator, node->right);
 

@@ -18,6 +18,7 @@ static const struct cause {
 	{ABI_DROP_AGGREGATION, "aggregation", "aggregation drop", "the aggregation buffer was full", "aggsize"},
 	{ABI_DROP_VARIABLE, "variable", "dynamic variable drop", "no room for another element", "dynvarsize"},
 	{ABI_DROP_ENTITY, "entity", "entity drop", "no room for another entity", "maxentities"},
+	{ABI_DROP_UPDATE, "update", "lost update", "the kernel had no memory at hand for a variable, or too many CPUs were changing it", NULL},
 	{ABI_DROP_FIRING, "firing", "firing drop", "too many probes were firing at once", "frames"},
 	{ABI_DROP_SPECULATION, "speculation", "failed speculation", "no speculative buffer available", "nspec"},
 	{COUNTER_SPECULATIVE, "speculative", "speculative drop", "a speculative buffer was full", "specsize"},

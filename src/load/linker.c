@@ -98,7 +98,7 @@ static int append_function(struct linking *linking, const struct code *code, str
 	for (size_t i = first; i < linking->instructions.count; i++) {
 		struct bpf_insn *at = &linking->instructions.items[i];
 
-		if (code_is_call(at)) {
+		if (code_is_call(at) || code_is_callback(at)) {
 			int64_t target = place_function(linking, code->callees.items[at->imm], error);
 
 			if (target < 0)
@@ -107,7 +107,7 @@ static int append_function(struct linking *linking, const struct code *code, str
 		} else if (code_is_wide_load(at) && at->src_reg == CODE_LINK_SOURCE) {
 			if (resolve_symbol(linking, at, error))
 				return -error->code;
-		} else if (at->code == (BPF_JMP | BPF_CALL) && at->imm == BPF_FUNC_copy_from_user &&
+		} else if (at->code == (BPF_JMP | BPF_CALL) && at->imm == BPF_FUNC_copy_from_user_task &&
 		           !linking->request->is_sleepable) {
 			at->imm = BPF_FUNC_probe_read_user;
 		}

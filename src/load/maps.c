@@ -18,6 +18,7 @@
 enum {
 	CACHE_LINE = 64,
 	HASH_OVERHEAD = 56, /* what dynvarsize counts for an element beside its value */
+	SMALLEST_CELL = ABI_WORD_START + sizeof(uint64_t),
 	ENDED_ENTITIES = 32768,
 	FEWEST_THREADS = 32768,
 	SPARE_SITES = 2048,
@@ -107,6 +108,7 @@ static void size_frames(uint64_t *constants, const struct compiled_script *compi
 	reserve(&size, (uint64_t)layout->temporaries + layout->temporaries_size);
 	constants[ABI_FRAME_ENTITY_NAME] = reserve(&size, compiled->needs & NEED_ENTITIES ? ABI_ENTITY_NAME_SIZE + 8 : 0);
 	constants[ABI_FRAME_TOKENS] = reserve(&size, compiled->needs & NEED_TOKENS ? layout->string_room : 0);
+	constants[ABI_FRAME_BLANK_CELL] = reserve(&size, larger(larger(layout->owned_size, layout->block_size), SMALLEST_CELL));
 	constants[ABI_FRAME_KEY] = reserve(&size, layout->key_size);
 	constants[ABI_FRAME_RECORD] = reserve(&size, context + layout->record_size);
 	constants[ABI_FRAME_SCRATCH] = reserve(&size, constants[ABI_SCRATCH_SIZE]);
@@ -206,11 +208,11 @@ static void shape_maps(struct maps *maps, const struct compiled_script *compiled
 	                                           has_entities ? ENDED_ENTITIES : 1, 0};
 	shapes[ABI_MAP_SITE_CHUNKS] =
 		(struct map_shape){BPF_MAP_TYPE_ARRAY_OF_MAPS, sizeof(uint32_t), sizeof(int), ABI_SITE_CHUNK_COUNT, 0};
-	shapes[ABI_MAP_WORDS] = hash_shape(sizeof(struct abi_element_key), 8,
+	shapes[ABI_MAP_WORDS] = hash_shape(sizeof(struct abi_element_key), SMALLEST_CELL,
 	                                   layout->has_words ? settings->dynvarsize / (8 + HASH_OVERHEAD) : 0);
 	shapes[ABI_MAP_BLOCKS] =
-		hash_shape(sizeof(struct abi_element_key), layout->block_size,
-	               layout->block_size ? settings->dynvarsize / (layout->block_size + HASH_OVERHEAD) : 0);
+		hash_shape(sizeof(struct abi_element_key), (uint32_t)larger(layout->block_size, SMALLEST_CELL),
+	               layout->block_size ? settings->dynvarsize / (layout->block_size - ABI_BLOCK_START + HASH_OVERHEAD) : 0);
 	maps->constants[ABI_WORDS_CAPACITY] = layout->has_words ? shapes[ABI_MAP_WORDS].capacity : 0;
 	maps->constants[ABI_ENTITIES_CAPACITY] = shapes[ABI_MAP_ENTITIES].capacity;
 }

@@ -48,6 +48,10 @@ static void copy_code(struct code *code, const struct cutting *cutting, size_t f
 
 		if (code_is_call(at)) {
 			code_call(code, name_at(cutting, i + 1 + (size_t)at->imm));
+		} else if (code_is_callback(at)) {
+			vector_push(&code->instructions, *at);
+			code->instructions.items[code->instructions.count - 1].imm = (int32_t)code->callees.count;
+			vector_push(&code->callees, name_at(cutting, i + 1 + (size_t)at->imm));
 		} else if (code_is_wide_load(at) && (uint32_t)at[1].imm == ABI_LINK_MARK >> 32) {
 			code_set_linked(code, at->dst_reg, (enum abi_link)at->imm, 0);
 			i++;

@@ -108,6 +108,9 @@ void sweep_if_due(struct engine *engine, uint64_t now)
 	engine_wait_for_firings(engine, true);
 	if (sweep_map(&sweep, maps, ABI_MAP_ENTITIES, is_dead_entity, &control->entity_count) >= 0 &&
 	    engine->compiled->layout.has_owned_elements) {
+		/* A firing may still be at an element of an entity that has just ended. */
+		engine_wait_for_firings(engine, true);
+
 		int64_t words = sweep_map(&sweep, maps, ABI_MAP_WORDS, is_dead_element, &control->word_count);
 		int64_t blocks = sweep_map(&sweep, maps, ABI_MAP_BLOCKS, is_dead_element, &control->block_count);
 
