@@ -2,7 +2,7 @@
 
 .PHONY: bench bench-programs test-bench
 
-bench-programs: $(addprefix $(BUILD)/bench/,work floor erlang_work.beam) $(addprefix $(BUILD)/fixtures/,lifecycle liblifecycle.so)
+bench-programs: companions $(addprefix $(BUILD)/bench/,work floor erlang_work.beam companion_work.beam) $(addprefix $(BUILD)/fixtures/,lifecycle liblifecycle.so)
 
 $(BUILD)/bench/%: tests/bench/%.c tests/fixtures/step.h include/sdttrace/probe.h
 	@mkdir -p $(@D)

@@ -15,10 +15,12 @@ install: $(BUILD)/sdttrace
 	install -D -m 644 -t '$(INSTALL_ROOT)/include/sdttrace' $(PUBLIC_HEADERS)
 	install -D -m 644 -t '$(INSTALL_ROOT)/share/doc/sdttrace' README.md
 	install -D -m 644 -t '$(INSTALL_ROOT)/share/doc/sdttrace/docs' $(wildcard docs/*.md docs/*.png)
+	+@mk/build-companion erlang '$(ERL)' $(BUILD)/companions '$(INSTALL_ROOT)/lib/sdttrace'
+	+@mk/build-companion perl '$(PERL)' $(BUILD)/companions '$(INSTALL_ROOT)/lib/sdttrace'
 
 uninstall:
 	cd '$(INSTALL_ROOT)' && rm -rf bin/sdttrace share/man/man1/sdttrace.1 share/bash-completion/completions/sdttrace \
-		include/sdttrace share/doc/sdttrace
+		include/sdttrace lib/sdttrace share/doc/sdttrace
 
 deb: $(BUILD)/sdttrace
 	rm -rf $(BUILD)/deb

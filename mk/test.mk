@@ -50,7 +50,7 @@ test-generated: all fixtures
 test-e2e: all fixtures runtimes
 	@tests/tools/run-tap e2e $(BATS) --recursive $(or $(TESTS),tests/e2e)
 
-test-docs: all runtimes
+test-docs: all companions runtimes
 	@tests/tools/run-tap docs tests/tools/check-examples $(or $(PAGES),README.md $(wildcard docs/*.md))
 
 # Neither is part of `make test`: the first needs the packages of CI, and the second takes minutes.

@@ -1,5 +1,5 @@
-/* Time on a scheduler: the twenty busiest processes. Under the JIT, only dirty schedulers tell.
- * For all of them, run the interpreter: erl -emu_flavor emu. */
+/* Time on a scheduler: the twenty busiest processes. In a probe-enabled VM with the JIT only dirty schedulers tell.
+ * For all of them, use the companion, or run the interpreter: erl -emu_flavor emu. */
 
 #pragma D option quiet
 #pragma D option aggsortrev

@@ -5,7 +5,9 @@
  * The task is the token's label: seq_trace:set_token(label, N), with N a 32-bit integer other than 0.
  *
  * A receive does not name its sender, and parallel branches repeat each other's serials, so a key also holds the
- * receiver: PREVIOUS>SERIAL@PROCESS@VM. A sender gives as much of that as it knows. */
+ * receiver: PREVIOUS>SERIAL@PROCESS@VM. A sender gives as much of that as it knows.
+ *
+ * The companion passes a received token in seq_trace-receive, and none in message-receive. */
 
 #pragma D option quiet
 #pragma D option strsize=128
@@ -19,7 +21,13 @@ this int label;
 this string key;
 this string process;
 
-erlang:::message-send, erlang:::message-receive
+erlang:::*-receive
+{
+	this->label = 0;
+}
+
+erlang:::message-send, erlang:::*-receive
+/probename != "message-receive" || probemod != "sdttrace_vm.so"/
 {
 	this->label = (int)arg3;
 	self->task = this->label == UNUSABLE ? 0 : this->label;
@@ -39,20 +47,20 @@ erlang:::message-send
 	this->process = copyinstr(arg1);
 }
 
-erlang:::message-receive
+erlang:::*-receive
 /self->task/
 {
 	this->process = copyinstr(arg0);
 }
 
-erlang:::message-send, erlang:::message-receive
+erlang:::message-send, erlang:::*-receive
 /self->task/
 {
 	this->key = strjoin(strjoin(lltostr((int)arg4), ">"), lltostr((int)arg5));
 }
 
 /* A pid, not a name or an alias. Its first number differs from node to node, and is 0 at home. */
-erlang:::message-send, erlang:::message-receive
+erlang:::message-send, erlang:::*-receive
 /self->task && index(this->process, "<") == 0/
 {
 	this->key = strjoin(strjoin(this->key, "@"), substr(strchr(this->process, '.'), 1, -1));
@@ -65,8 +73,8 @@ erlang:::message-send
 	task_send(self->task, this->key, self->name != "" ? self->name : copyinstr(arg0));
 }
 
-erlang:::message-receive
-/self->task/
+erlang:::*-receive
+/self->task && this->label/
 {
 	task_recv(self->task, this->key, self->name != "" ? self->name : this->process);
 }

@@ -1,5 +1,6 @@
-/* Erlang/OTP: the BEAM virtual machine, configured with --with-dynamic-trace=systemtap.
- * Sizes are in words. A build has the JIT if it lacks bif-entry, which only the interpreter's instructions fire. */
+/* Erlang/OTP: the BEAM virtual machine, configured with --with-dynamic-trace=systemtap, or any VM that runs the
+ * companion, whose probes are in sdttrace_vm.so. Sizes are in words. A build has the JIT if it lacks bif-entry, which
+ * only the interpreter's instructions fire. */
 
 provider erlang {
 	/* dyntrace:p fires user_trace-i4s4, and dyntrace:pn(N, ...) fires user_trace-nN. Absent strings are NULL. */
@@ -16,6 +17,8 @@ provider erlang {
 	    int label, int previous, int serial);
 	probe message__queued(string receiver, uint32_t size, uint32_t queue_length, int label, int previous, int serial);
 	probe message__receive(string receiver, uint32_t size, uint32_t queue_length, int label, int previous, int serial);
+	/* The companion's alone. Its message-receive comes at a message's arrival, and cannot see the token. */
+	probe seq_trace__receive(string receiver, string sender, uint32_t queue_length, int label, int previous, int serial);
 	probe copy__struct(uint32_t size);
 	probe copy__object(string process, uint32_t size);
 
@@ -73,7 +76,7 @@ provider erlang {
 	/* self-> belongs to the Erlang process. A process is still named after its exit, by process-unscheduled and by
 	 * the signals to its links. A signal's sender and a port's owner may be running elsewhere.
 	 * driver-stop is left out: once the owner has gone, its process is an uninitialised buffer. */
-	entity arg0 runs user_trace__i4s4, "user_trace-n*", "message-send*", message__receive, "*-function-entry",
+	entity arg0 runs user_trace__i4s4, "user_trace-n*", "message-send*", "*-receive", "*-function-entry",
 	    function__return, "bif-*", "nif-*", process__scheduled, process__hibernate, port__open;
 	entity arg0 about process__spawn, "process-exit_signal*", process__port_unblocked, "process-heap_*", "gc_*",
 	    message__queued, copy__object, port__command, port__control, port__exit, port__connect, driver__start,
@@ -87,18 +90,29 @@ provider erlang {
 	/* The VM walks the list of suspended processes without ever advancing. */
 	hazard process__port_unblocked
 	    "enabling it puts a scheduler in an endless loop when a busy port resumes a process; use port-not_busy";
+	hazard function__return when object("sdttrace_vm.so")
+	    "while it is enabled, a tail call in a named module keeps its frame, so a process that loops there grows";
 
 	hint "user_trace-n*"
 	    "only dyntrace:pn(N, ...) fires user_trace-N; dyntrace:p(...) fires user_trace-i4s4, whatever its first argument";
 	hint user_trace__i4s4 "only dyntrace:p(...) fires user_trace-i4s4; dyntrace:pn(N, ...) fires user_trace-N";
-	hint local__function__entry, "nif-*" when !probe("bif-entry")
+	hint local__function__entry, function__return when object("sdttrace_vm.so")
+	    "the companion traces only the modules that you name: sdttrace:trace_calls([Module]), or "
+	    "erl -sdttrace calls '[Module]'";
+	hint local__function__entry, "nif-*" when object("beam*") && !probe("bif-entry")
 	    "code from the JIT does not fire call probes; run the interpreter (erl -emu_flavor emu)";
-	hint process__scheduled when !probe("bif-entry")
+	hint process__scheduled when object("beam*") && !probe("bif-entry")
 	    "under the JIT only dirty schedulers fire process-scheduled; run the interpreter (erl -emu_flavor emu)";
 
-	missing function__return, "bif-*" when probe("process-spawn") && !probe("bif-entry")
+	missing function__return, "bif-*" when object("beam*") && probe("process-spawn") && !probe("bif-entry")
 	    "a VM with the JIT has no such probe; build the interpreter (make FLAVOR=emu) and run erl -emu_flavor emu";
 	missing "*" when object("beam*") && !probe("*")
-	    "this Erlang was built without probes; install systemtap-sdt-dev and build OTP with "
-	    "./configure --with-dynamic-trace=systemtap";
+	    "this Erlang was built without probes; the companion adds them: give a command --companion, or in a "
+	    "running node call\n"
+	    "    code:load_abs(\"$COMPANIONS/erlang/sdttrace/ebin/sdttrace\"), sdttrace:start().\n"
+	    "  or install systemtap-sdt-dev and build OTP with ./configure --with-dynamic-trace=systemtap";
+	missing "port-*", "driver-*", "dist-*", "bif-*", "nif-*", "copy-*", global__function__entry, message__send__remote,
+	    "process-heap_*", "process-exit_signal*", process__hibernate, process__port_unblocked
+	    when object("sdttrace_vm.so")
+	    "the companion does not have this probe; it needs an OTP built with --with-dynamic-trace=systemtap";
 };

@@ -208,6 +208,7 @@ static const struct flag flags[] = {
 	{"--children", NULL, "the descendants of -p and -c too", set_true, IN(children)},
 	{"--file", "PATH", "look for probes in this program or library", add_word, IN(files)},
 	{"--user", "NAME", "run the command as this user", set_text, IN(user)},
+	{"--companion", NULL, "give an Erlang or Perl command the probes that it lacks", set_true, IN(companion)},
 
 	{.help = "Compiling"},
 	{"-Z", NULL, "allow descriptions that match no probe yet", set_setting, .text = "zdefs"},

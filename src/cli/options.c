@@ -139,6 +139,9 @@ static enum status check_tracing(struct options *options, struct error *error)
 		                          "them with -l");
 	if (options->user && !options->commands.count)
 		return usage_error(error, "--user says who runs the command, and there is none: add -c COMMAND");
+	if (options->companion && (!options->commands.count || options->mode == MODE_LIST))
+		return usage_error(error, "--companion is loaded by a command as it runs, so it needs -c and no -l; a process "
+		                          "that is running already has to load the companion itself");
 	if (options->children && !has_process)
 		return usage_error(error, "--children needs a parent: add -p PID or -c COMMAND");
 	if (options->cgroup && has_process)

@@ -60,7 +60,7 @@ struct options {
 	VECTOR(pid_t) pids;
 	VECTOR(const char **) commands; /* each ends with NULL */
 	struct words files;
-	bool children;
+	bool children, companion;
 	const char *cgroup, *user;
 
 	/* The run and its output */

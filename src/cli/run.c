@@ -51,6 +51,7 @@ static struct session *open_session(struct options *options, enum session_purpos
 		.file_count = options->files.count,
 		.cgroup = options->cgroup,
 		.children = options->children,
+		.loads_companion = options->companion,
 	};
 	request.output = (struct consumer_options){
 		.methods = options->methods,

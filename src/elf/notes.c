@@ -17,6 +17,8 @@ enum {
 	MAX_SITES = 200000,
 	MAX_NAME = 1024,
 	SEMAPHORE_SIZE = 2,
+	WIDE_NOP_SIZE = 10,
+	X86_PAGE_SIZE = 4096,
 };
 
 /* Three addresses of the file's own width, then three strings. */
@@ -89,7 +91,9 @@ static const char *locate_nop(const struct object *object, struct site *site)
 		return has_code(file, site->address, nop5, sizeof(nop5))
 		           ? "it is on a 5-byte nop, which some kernels replace with a call that overwrites local variables"
 		           : no_nop;
-	if (object->machine == EM_X86_64 && has_code(file, site->address + 1, nop10, sizeof(nop10)))
+	/* The kernel refuses a uprobe on that nop if it crosses a page boundary. */
+	if (object->machine == EM_X86_64 && has_code(file, site->address + 1, nop10, sizeof(nop10)) &&
+	    (site->offset + 1) % X86_PAGE_SIZE + WIDE_NOP_SIZE <= X86_PAGE_SIZE)
 		site->wide_nop_offset = site->offset + 1;
 	return NULL;
 }

@@ -213,16 +213,6 @@ static void parse_alias(struct parser *parser, struct block *block)
 	PUSH(parser, block->provider.aliases, alias);
 }
 
-/* gate: "gate" probes "by" probe-name */
-static void parse_gate(struct parser *parser, struct block *block)
-{
-	struct probe_gate gate = {.probes = parse_patterns(parser)};
-
-	parser_expect(parser, "by");
-	gate.gate = parse_probe_name(parser);
-	PUSH(parser, block->provider.gates, gate);
-}
-
 /* conditions: condition ("&&" condition)*   condition: "!"? kind "(" string ")" */
 static struct condition *parse_conditions(struct parser *parser)
 {
@@ -242,6 +232,18 @@ static struct condition *parse_conditions(struct parser *parser)
 	} while (parser_accept(parser, "&&"));
 	MOVE_ALL(reversed, conditions);
 	return conditions;
+}
+
+/* gate: "gate" probes "by" probe-name ("when" conditions)? */
+static void parse_gate(struct parser *parser, struct block *block)
+{
+	struct probe_gate gate = {.probes = parse_patterns(parser)};
+
+	parser_expect(parser, "by");
+	gate.gate = parse_probe_name(parser);
+	if (parser_accept(parser, "when"))
+		gate.conditions = parse_conditions(parser);
+	PUSH(parser, block->provider.gates, gate);
 }
 
 /* remark: ("hazard" | "warning" | "hint" | "missing") probes ("when" conditions)? string+ */

@@ -44,6 +44,7 @@ struct probe_gate {
 	struct probe_gate *next;
 	struct probe_pattern *probes;
 	const char *gate;
+	struct condition *conditions;
 };
 
 enum condition_kind {

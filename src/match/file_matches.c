@@ -229,7 +229,9 @@ static void add_gates(struct matching *matching, const struct site *gated)
 	struct file_matches *result = matching->result;
 
 	list_each (gate, provider ? provider->gates : NULL) {
-		if (!probe_patterns_match(gate->probes, gated->name))
+		if (!probe_patterns_match(gate->probes, gated->name) ||
+		    !conditions_hold(&(struct remark){.conditions = gate->conditions}, result->subject.object,
+		                     result->subject.words))
 			continue;
 		vector_each (site, &result->subject.object->sites) {
 			bool is_new = site->semaphore_offset && strcmp(site->provider, gated->provider) == 0 &&

@@ -48,6 +48,16 @@ const struct named_probe *probe_ids_find(const struct probe_ids *ids, const stru
 	return probe;
 }
 
+bool probe_ids_declare(struct probe_ids *ids, const struct probe_name *name, const struct provider *providers)
+{
+	struct named_probe *probe = ids->by_id.items[probe_ids_add(ids, name)->id];
+
+	if (probe->declaration)
+		return false;
+	probe->declaration = provider_find_probe(provider_find(providers, name->provider), name->name);
+	return probe->declaration != NULL;
+}
+
 const struct named_probe *probe_ids_at(const struct probe_ids *ids, uint32_t id)
 {
 	return id < ids->by_id.count ? ids->by_id.items[id] : NULL;

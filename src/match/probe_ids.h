@@ -23,6 +23,9 @@ void probe_ids_init(struct probe_ids *ids, const struct program *program, const 
 void probe_ids_free(struct probe_ids *ids);
 /* Finds or makes the id for those names. */
 const struct named_probe *probe_ids_add(struct probe_ids *ids, const struct probe_name *name);
+/* Gives a probe that has no declaration the one in these providers, which must outlive the table. Returns whether so.
+ */
+bool probe_ids_declare(struct probe_ids *ids, const struct probe_name *name, const struct provider *providers);
 /* These give NULL for what was never added. */
 const struct named_probe *probe_ids_find(const struct probe_ids *ids, const struct probe_name *name);
 const struct named_probe *probe_ids_at(const struct probe_ids *ids, uint32_t id);

@@ -2,6 +2,7 @@
 #include "session/declarations.h"
 
 #include "header/note.h"
+#include "session/sources.h"
 
 static int read_notes(const struct object *object, struct buffer *text, struct error *error)
 {
@@ -128,6 +129,30 @@ static const struct source_list *find(void *context, const struct description *d
 struct note_finder declarations_finder(struct declarations *declarations)
 {
 	return (struct note_finder){declarations, find};
+}
+
+static const struct source_list *find_nothing_more(void *context, const struct description *description,
+                                                   bool needs_types)
+{
+	(void)description;
+	(void)needs_types;
+	return context;
+}
+
+struct program *declarations_of_file(const struct object *object, const struct settings *settings)
+{
+	struct declarations declarations = {0};
+	struct compile_request request = sources_compile_request(&(struct sources){0}, NULL);
+	struct settings copy = *settings;
+	struct error ignored;
+
+	add_note(&declarations, object);
+	request.notes = (struct note_finder){&declarations.found, find_nothing_more};
+
+	struct program *program = declarations.found.items.count ? program_compile(&request, &copy, &ignored) : NULL;
+
+	declarations_free(&declarations);
+	return program;
 }
 
 void declarations_free(struct declarations *declarations)

@@ -30,4 +30,6 @@ struct declarations {
 };
 
 struct note_finder declarations_finder(struct declarations *declarations);
+/* A program with only that file's declarations, for one that turns up after the script is compiled; or NULL. */
+struct program *declarations_of_file(const struct object *object, const struct settings *settings);
 void declarations_free(struct declarations *declarations);

@@ -7,6 +7,7 @@
 #include "match/suggest.h"
 #include "process/proc_status.h"
 #include "provider/providers.h"
+#include "target/companions.h"
 
 enum {
 	MAX_PLACES_NAMED = 3
@@ -59,6 +60,39 @@ static void describe_search(const struct enabler *enabler, struct buffer *places
 		object_list_add(files, tracker_last_program(enabler->tracker));
 }
 
+static bool has_provider(const struct object *object, const struct provider *provider)
+{
+	vector_each (site, &object->sites)
+		if (strcmp(site->provider, provider->name) == 0)
+			return true;
+	return false;
+}
+
+/* Whether the file has no probes, and another one has those that its profile is about, as a companion does. */
+static bool is_supplied(const struct program *program, struct object *object, const struct object_list *files)
+{
+	list_each (provider, object->sites.count ? NULL : program->providers)
+		list_each (remark, provider->remarks)
+			if (remark->kind == REMARK_MISSING && remark->conditions && conditions_hold(remark, object, NULL))
+				vector_each (file, &files->objects)
+					if (has_provider(*file, provider))
+						return true;
+	return false;
+}
+
+static void add_remark(const char *text, struct error *error)
+{
+	static const char placeholder[] = "$COMPANIONS";
+	const char *found = strstr(text, placeholder);
+	char *folder = companions_folder();
+
+	if (found)
+		error_append(error, "\n  %.*s%s%s", (int)(found - text), text, folder, found + strlen(placeholder));
+	else
+		error_append(error, "\n  %s", text);
+	free(folder);
+}
+
 /* `told` has the texts that the error holds already. Returns whether any applies to the file. */
 static bool add_missing_remarks(const struct program *program, const struct probe_query *query, struct object *object,
                                 struct table *told, struct error *error)
@@ -73,7 +107,7 @@ static bool add_missing_remarks(const struct program *program, const struct prob
 			    !conditions_hold(remark, object, NULL))
 				continue;
 			if (!table_find(told, remark->text, strlen(remark->text)))
-				error_append(error, "\n  %s", remark->text);
+				add_remark(remark->text, error);
 			table_put(told, remark->text, strlen(remark->text));
 			applies = true;
 		}
@@ -89,6 +123,8 @@ static void add_note_facts(const struct program *program, const struct probe_que
 	vector_each (file, &files->objects) {
 		bool has_notes = (*file)->sites.count || (*file)->dead_sites.count;
 
+		if (is_supplied(program, *file, files))
+			continue;
 		if (!has_notes)
 			error_append(error, "\n  %s has no static probes (no .note.stapsdt notes)", (*file)->path);
 		if (!add_missing_remarks(program, query, *file, &told, error) && !has_notes)

@@ -95,7 +95,11 @@ static int apply(struct session *session, const struct process_event *event, str
 		if (session->stacks)
 			stacks_learn(session->stacks, event->pid);
 	}
-	return enabler_apply(&session->enabler, event, error);
+	if (enabler_apply(&session->enabler, event, error) < 0)
+		return -error->code;
+	if (event->is_held)
+		companion_watch_add(&session->companions, &session->enabler, event->pid);
+	return 0;
 }
 
 static int apply_events(struct session *session, struct error *error)
@@ -134,6 +138,7 @@ static int poll_processes(struct session *session, uint64_t now, bool is_sweep, 
 static void report_gaps(struct session *session)
 {
 	providers_report_gaps(&session->providers);
+	companion_watch_report_gaps(&session->companions, &session->enabler);
 	if (wants_code(session) || session->request.targets.children)
 		tracker_report_gaps(session->tracker);
 }

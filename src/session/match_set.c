@@ -2,6 +2,7 @@
 #include "session/match_set.h"
 
 #include "process/process.h"
+#include "session/declarations.h"
 
 struct file_key {
 	const struct object *object;
@@ -41,6 +42,9 @@ void match_set_free(struct match_set *set)
 		vector_free(&set->needs[i].ends);
 	outcomes_free(&set->outcomes);
 	probe_ids_free(&set->ids);
+	vector_each (program, &set->late_declarations)
+		program_free(*program);
+	vector_free(&set->late_declarations);
 	builtin_matches_free(&set->builtins);
 	requests_free(&set->requests);
 }
@@ -70,6 +74,27 @@ static void give_id(struct match_set *set, const struct match_subject *subject, 
 	probe_ids_add(&set->ids, &name);
 }
 
+/* It is too late for args[], but not for naming and showing the arguments of a clause with no body. */
+static void declare_late(struct match_set *set, const struct file_matches *matches)
+{
+	struct program *program = NULL;
+	bool is_used = false;
+
+	vector_each (matched, &matches->sites) {
+		struct probe_name name = matched_site_name(matches, matched);
+
+		if (matched->site.kind != SITE_STATIC || probe_ids_find(&set->ids, &name)->declaration)
+			continue;
+		if (!program && !(program = declarations_of_file(matches->subject.object, set->requests.settings)))
+			return;
+		is_used |= probe_ids_declare(&set->ids, &name, program->providers);
+	}
+	if (is_used)
+		vector_push(&set->late_declarations, program);
+	else
+		program_free(program);
+}
+
 struct matched_file *match_set_add(struct match_set *set, struct match_subject subject)
 {
 	struct file_key key = {subject.object, subject.pid};
@@ -89,6 +114,7 @@ struct matched_file *match_set_add(struct match_set *set, struct match_subject s
 	free_words(&words);
 	vector_each (matched, &file->matches->sites)
 		give_id(set, &subject, &matched->site);
+	declare_late(set, file->matches);
 	outcomes_add(&set->outcomes, file->matches, &set->ids, set->diagnostics);
 
 	const struct entity_needs *needs = &file->matches->needs;

@@ -16,9 +16,10 @@ struct match_set {
 	struct builtin_matches builtins;
 	struct probe_ids ids;
 	struct outcomes outcomes;
-	struct table files;           /* struct matched_file by object and pid, in order of arrival */
-	struct entity_needs needs[2]; /* of the files that are matched for every process, and for one */
-	uint32_t needs_version;       /* goes up when those grow */
+	struct table files;                         /* struct matched_file by object and pid, in order of arrival */
+	struct entity_needs needs[2];               /* of the files that are matched for every process, and for one */
+	uint32_t needs_version;                     /* goes up when those grow */
+	VECTOR(struct program *) late_declarations; /* of files that the compiler did not see */
 	const struct diagnostics *diagnostics;
 };
 

@@ -23,6 +23,7 @@ void session_free(struct session *session, enum command_fate fate)
 {
 	consumer_free(session->consumer);
 	session_detach(session);
+	companion_watch_free(&session->companions);
 	attachment_set_free(session->attachments);
 	stacks_free(session->stacks);
 	engine_free(session->engine);
@@ -117,11 +118,13 @@ static bool is_launcher(const struct program *program, const struct object *obje
 	return false;
 }
 
-/* Whether a command is, for now, a program that only starts another. */
+/* Whether a command is, for now, a program that only starts another, or has yet to load its companion. */
 static bool has_launcher(struct session *session)
 {
 	struct error ignored;
 
+	if (session->request.targets.loads_companion)
+		return true;
 	targets_each (target, session->targets) {
 		const struct object *object =
 			target->command ? process_program(&session->catalog, target->pid, &ignored) : NULL;
@@ -325,6 +328,7 @@ int session_attach(struct session *session, struct error *error)
 	    providers_attach(&session->providers, session->program, &session->matches.builtins, error) < 0)
 		return -error->code;
 	explain_children(&session->enabler);
+	companion_watch_wait(&session->companions, &session->enabler);
 	session->phase = PHASE_ATTACHED;
 	return 0;
 }

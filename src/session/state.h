@@ -4,6 +4,7 @@
 
 #include "kernel/kernel.h"
 #include "provider/providers.h"
+#include "session/companion_watch.h"
 #include "session/declarations.h"
 #include "session/enabler.h"
 #include "session/session.h"
@@ -38,6 +39,7 @@ struct session {
 	struct consumer *consumer;
 	struct attachment_set *attachments;
 	struct provider_set providers;
+	struct companion_watch companions;
 
 	/* loop.c */
 	int events, timer; /* an epoll instance, and the one timer in it; -1 until the start */

@@ -13,6 +13,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "target/companions.h"
+
 enum {
 	STATUS_NOT_RUN = 127
 };
@@ -44,7 +46,7 @@ static int become_user(const char *user, struct error *error)
 	return 0;
 }
 
-static _Noreturn void run_child(int channel, char *const *words, const char *user)
+static _Noreturn void run_child(int channel, char *const *words, const char *user, bool loads_companion)
 {
 	struct error error = {0};
 	sigset_t none;
@@ -52,7 +54,7 @@ static _Noreturn void run_child(int channel, char *const *words, const char *use
 
 	if (read(channel, &go, 1) != 1)
 		_exit(STATUS_NOT_RUN);
-	if (!user || become_user(user, &error) == 0) {
+	if ((!user || become_user(user, &error) == 0) && (!loads_companion || companions_prepare(&words, &error) == 0)) {
 		/* After the change of user, which would clear it. */
 		prctl(PR_SET_PDEATHSIG, SIGCONT);
 		sigemptyset(&none);
@@ -64,7 +66,8 @@ static _Noreturn void run_child(int channel, char *const *words, const char *use
 	_exit(STATUS_NOT_RUN);
 }
 
-int command_fork(struct command *command, char *const *words, const char *user, struct error *error)
+int command_fork(struct command *command, char *const *words, const char *user, bool loads_companion,
+                 struct error *error)
 {
 	int ends[2];
 
@@ -75,7 +78,7 @@ int command_fork(struct command *command, char *const *words, const char *user, 
 	pid_t pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
-		run_child(ends[1], words, user);
+		run_child(ends[1], words, user, loads_companion);
 	}
 	int result = pid < 0 ? error_from_errno(error, "cannot start %s", words[0]) : 0;
 	close(ends[1]);

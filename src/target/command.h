@@ -1,6 +1,7 @@
 /* Starting a -c command, in two steps, so that it can be watched from before its exec. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "util/error.h"
@@ -13,7 +14,8 @@ struct command {
 };
 
 /* Forks a child that waits. It will run as `user` unless that is NULL, and gets SIGCONT when the tracer dies. */
-int command_fork(struct command *command, char *const *words, const char *user, struct error *error);
+int command_fork(struct command *command, char *const *words, const char *user, bool loads_companion,
+                 struct error *error);
 /* Lets the child call exec, and returns when it has. Call it only once all commands are forked. */
 int command_exec(struct command *command, struct error *error);
 /* Lets go of the child, which gets SIGCONT. */

@@ -42,7 +42,7 @@ static int add_processes(struct targets *targets, struct error *error)
 	for (size_t i = 0; i < request->command_count; i++) {
 		struct command command;
 
-		if (command_fork(&command, request->commands[i], request->user, error) < 0)
+		if (command_fork(&command, request->commands[i], request->user, request->loads_companion, error) < 0)
 			return -error->code;
 		vector_push(&targets->commands, command);
 		if (add_process(targets, command.pid, command.name, error) < 0)

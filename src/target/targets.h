@@ -16,8 +16,9 @@ struct target_request {
 	const char *user;         /* --user, or NULL */
 	const char *const *files; /* --file */
 	size_t file_count;
-	const char *cgroup; /* --cgroup, or NULL */
-	bool children;      /* --children */
+	const char *cgroup;   /* --cgroup, or NULL */
+	bool children;        /* --children */
+	bool loads_companion; /* --companion */
 };
 
 /* In which processes firings count. In the first, uprobes are put into those processes alone. In the others each file

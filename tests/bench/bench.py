@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import bench_companions
 import bench_firing
 import bench_runs
 import bench_tasks
@@ -30,6 +31,8 @@ ROWS: dict[str, Callable[[Session], Iterator[Result]]] = {
     "dlopen": bench_runs.late_library,
     "scaling": bench_runs.scaling,
     "tasks": bench_tasks.merge,
+    "erlang-companion": bench_companions.erlang,
+    "perl-companion": bench_companions.perl,
     "all-probes": bench_runs.all_probes,
 }
 

@@ -43,6 +43,10 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE).stdout
 
 
+def cpu_seconds(pid: int) -> float:
+    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+
+
 def find_bpftrace() -> list[str]:
     """The command for Debian 13's bpftrace, else for the one on PATH. Empty when there is neither."""
     try:
@@ -124,8 +128,7 @@ class Tracer:
         expect(self.tool, totals(self.tool, self.output.read_text()), expected)
 
     def cpu_seconds(self) -> float:
-        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
-        return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
+        return cpu_seconds(self.process.pid)
 
     def map_bytes(self) -> int:
         """What the kernel says its maps take. Before Linux 6.4 that is an estimate from their limits."""

@@ -9,12 +9,21 @@ PHP=/usr/bin/php
 JAVA=/usr/bin/java
 JAVA_WORKLOAD=(-XX:+UseSerialGC -XX:-UsePerfData -cp "$FIXTURES/java" Workload)
 
-# start_erlang jit|interpreter: a VM with four schedulers that takes steps from fixtures/erlang/workload.erl.
+# With RUNTIMES set, $ERL and $PERL are stock builds that load the companions: this machine's, this machine's with the
+# companions under the sanitizers, or those of Debian 13 or testing.
+if [[ ${RUNTIMES:-} ]]; then
+	ERL_WITH_PROBES=$ERL PERL_WITH_PROBES=$PERL
+	ERL=$BUILD/companions/$RUNTIMES/erl PERL=$BUILD/companions/$RUNTIMES/perl
+fi
+
+# start_erlang jit|interpreter [ARGUMENT...]: a VM with four schedulers that takes steps from fixtures/erlang/workload.erl.
 start_erlang() {
 	local -A flavors=([jit]=smp [interpreter]=emu)
+	# The companion needs no interpreter.
+	[[ ! ${RUNTIMES:-} ]] || flavors[interpreter]=smp
 	start_target "$ERL" -emu_flavor "${flavors[$1]}" +S 4:4 +sbwt none +sbwtdcpu none +sbwtdio none -noshell \
 		-pa "$FIXTURES/erlang" -epmd_module tour -start_epmd false -setcookie "c$SRANDOM$SRANDOM$SRANDOM" \
-		-kernel inet_dist_use_interface '{127,0,0,1}' -s workload main
+		-kernel inet_dist_use_interface '{127,0,0,1}' "${@:2}" -s workload main
 }
 
 # trace_step LINE ARGUMENT...: traces the last target while it takes one step. Sets $reply and what `trace` sets.

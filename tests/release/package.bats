@@ -11,7 +11,10 @@ setup_file() {
 	make -s -C clone install PREFIX="$PWD/removed"
 	make -s -C clone uninstall PREFIX="$PWD/removed"
 	git -C clone status --porcelain >untracked
-	mv clone/build/*.deb sdttrace.deb
+	for package in sdttrace sdttrace-erlang sdttrace-perl; do
+		mv clone/build/"$package"_*.deb "$package.deb"
+	done
+	make -s -C clone install PREFIX="$PWD/bare" ERL=absent PERL=absent 2>left-out
 	mv clone/build/static/sdttrace .
 	rm -rf clone
 }
@@ -23,6 +26,13 @@ assert_traces() {
 	assert_fields 'tick 4950'
 }
 
+assert_companions_trace() {
+	SDTTRACE=$1 trace --companion -qn 'perl:::sub-entry { trace(args[0]); }' -- /usr/bin/perl -e 'sub called { } called()'
+	assert_fields called
+	SDTTRACE=$1 trace --companion -qn 'erlang:user_trace-7 { trace(arg2); }' -- /usr/bin/erl -noshell -eval 'dyntrace:pn(7, 42), halt().'
+	assert_fields 42
+}
+
 @test "building leaves the checkout clean" {
 	assert_equal "$(<"$BATS_FILE_TMPDIR/untracked")" ''
 }
@@ -30,6 +40,7 @@ assert_traces() {
 @test "make install honours DESTDIR and PREFIX" {
 	local prefix="$BATS_FILE_TMPDIR/staged here/opt/trace"
 	assert_traces "$prefix/bin/sdttrace"
+	assert_companions_trace "$prefix/bin/sdttrace"
 	grep -q '^\.TH SDTTRACE' "$prefix/share/man/man1/sdttrace.1"
 	grep -q '^complete ' "$prefix/share/bash-completion/completions/sdttrace"
 	cmp "$ROOT/docs/flamegraph.png" "$prefix/share/doc/sdttrace/docs/flamegraph.png"
@@ -38,14 +49,22 @@ assert_traces() {
 	done
 }
 
+@test "make install says which companions it leaves out, and so does --companion" {
+	assert_matches "$(<"$BATS_FILE_TMPDIR/left-out")" 'leaving out the companion for Erlang.*leaving out the companion for Perl'
+	SDTTRACE=$BATS_FILE_TMPDIR/bare/bin/sdttrace trace --companion -n 'perl:::sub-entry' -- /usr/bin/perl -e 1
+	assert_status 1
+	assert_contains "$stderr" 'sdttrace-perl'
+}
+
 @test "make uninstall leaves no file" {
 	assert_equal "$(find "$BATS_FILE_TMPDIR/removed" -type f)" ''
 }
 
 @test "the package installs and traces" {
 	mkdir -p root/var/lib/dpkg
-	dpkg --root="$PWD/root" --log=/dev/null --force-depends --install "$BATS_FILE_TMPDIR/sdttrace.deb"
+	dpkg --root="$PWD/root" --log=/dev/null --force-depends --install "$BATS_FILE_TMPDIR"/*.deb
 	assert_traces root/usr/bin/sdttrace
+	assert_companions_trace root/usr/bin/sdttrace
 	gzip -t root/usr/share/man/man1/sdttrace.1.gz
 }
 
@@ -55,7 +74,7 @@ assert_traces() {
 	owners=$(objdump -p root/usr/bin/sdttrace | awk '$1 == "NEEDED" { print "*/'"$(cc -print-multiarch)"'/" $2 }' |
 		xargs dpkg -S | cut -d : -f 1 | sort -u)
 	assert_equal "$(dpkg-deb -f "$deb" Depends | tr , '\n' | awk '{ print $1 }' | sort -u)" "$owners"
-	apt-get install --simulate "$deb"
+	apt-get install --simulate "$BATS_FILE_TMPDIR"/*.deb
 }
 
 @test "the static binary traces in a guest that has only busybox" {

@@ -2,6 +2,7 @@
 # Tasks recorded from real programs: two Erlang nodes, and a C client and server.
 
 load ../helpers
+load ../runtimes
 
 # merge ARGUMENT...: leaves the analysis in merged.jsonl.
 merge() {
@@ -118,7 +119,12 @@ record_shop() {
 	merge front.jsonl --task 7
 	tasks '.[] | .task, .incomplete[], (.events[] | .edge // empty), (.path | max_by(.duration) | .where) ==
 		(.events[] | select(.edge == "message") | .where)'
-	assert_fields $'7\nno-send\nmessage\ninferred\ntrue'
+	# The companion sees the reply itself.
+	if [[ ${RUNTIMES:-} ]]; then
+		assert_fields $'7\nmessage\nmessage\ntrue\nfalse'
+	else
+		assert_fields $'7\nno-send\nmessage\ninferred\ntrue'
+	fi
 	trace --tasks front.jsonl --task unusable
 	assert_contains "$output" "a seq_trace label must be a 32-bit integer"
 }

@@ -82,6 +82,21 @@ sys.stdout.buffer.write(header + contents + bytes(-len(contents) % 4))' < <(prin
 	ORDERS=${ORDERS//store/$name} assert_orders --file bin/store -- sh -c 'exec bin/store'
 }
 
+@test "a site fires wherever in a page its nops lie" {
+	local gap
+	{
+		echo '#include <sdttrace/probe.h>'
+		echo 'int main(void) {'
+		for gap in {4083..4096}; do
+			echo "__asm__ volatile(\".balign 4096, 0x90; .skip $gap, 0x90\"); SDTTRACE_PROBE(edge, site);"
+		done
+		echo '}'
+	} >edge.c
+	gcc -O2 "-I$ROOT/include" edge.c -o edge
+	trace --strict -qn 'edge:::site { @ = count(); }' -c ./edge
+	assert_fields 14
+}
+
 @test "a script may declare the provider again" {
 	build store
 	assert_orders -s "$SOURCES/store.d" -c ./store
