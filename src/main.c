@@ -10,6 +10,7 @@
 #include "cli/messages.h"
 #include "cli/recordings.h"
 #include "cli/run.h"
+#include "cli/signals.h"
 
 typedef int mode_function(struct options *options, struct error *error);
 
@@ -45,6 +46,7 @@ int main(int argc, char **argv)
 	struct error error = {0};
 
 	fill_standard_descriptors();
+	signals_reset_inherited();
 	int status = options_parse(&options, argc, argv, getenv("SDTTRACE_OPTIONS"), &error);
 	if (status == STATUS_USAGE)
 		error_append(&error, "\n  sdttrace --help lists the options");

@@ -94,6 +94,7 @@ struct xol_area {
 };
 
 struct mm_struct {
+	struct file *exe_file;
 	unsigned long start_code, end_code, start_stack, arg_start, arg_end;
 	struct uprobes_state {
 		struct xol_area *xol_area;

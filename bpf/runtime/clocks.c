@@ -74,8 +74,12 @@ FUNCTION clock_virtual(u64 frame)
 {
 	struct abi_thread *thread = thread_find_or_create();
 
-	if (!thread)
-		return bpf_get_current_task_btf()->se.sum_exec_runtime;
+	if (!thread) {
+		u64 total = bpf_get_current_task_btf()->se.sum_exec_runtime;
+
+		barrier_var(total); /* or one load serves both returns, and the verifier refuses its two kinds of pointer */
+		return total;
+	}
 	if (!thread->paused_at) {
 		if (!thread->running_since)
 			start_cpu_clock(thread);

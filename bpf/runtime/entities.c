@@ -150,5 +150,5 @@ FUNCTION entity_name(u64 frame, u64 to)
 	return to;
 }
 
-EXPORTS(entities, HOT(entity_begin) HOT(entity_end) EXPORT(entity_hold)
-                      EXPORT(entity_name) HOT(entity_identify) HOT(entity_read_name))
+EXPORTS(entities, HOT(entity_begin) HOT(entity_end) EXPORT(entity_hold) EXPORT(entity_name) HOT(entity_identify)
+                      HOT(entity_read_name))

@@ -5,9 +5,9 @@
 #include <bpf/bpf_core_read.h>
 
 enum {
-	RESTARTS_IF_ASKED = 512,    /* ERESTARTSYS: unless the handler lacks SA_RESTART */
-	RESTARTS_ALWAYS = 513,      /* ERESTARTNOINTR */
-	RESTARTS_BY_OWN_CALL = 516, /* ERESTART_RESTARTBLOCK: by restart_syscall(2); like 514, only if no handler runs */
+	RESTARTS_IF_ASKED = 512,       /* ERESTARTSYS: unless the handler lacks SA_RESTART */
+	RESTARTS_ALWAYS = 513,         /* ERESTARTNOINTR */
+	RESTARTS_BY_OWN_CALL = 516,    /* ERESTART_RESTARTBLOCK: by restart_syscall(2); like 514, only if no handler runs */
 	ASKS_FOR_RESTART = 0x10000000, /* SA_RESTART */
 	IGNORED = 1,                   /* SIG_IGN */
 	SIGNALS_EXAMINED = 8,

@@ -9,7 +9,7 @@ FUNCTION thread_create(void)
 {
 	const int already_there = -17; /* made by a sample that interrupted us */
 	void *map = linked_map(ABI_MAP_THREADS);
-	const int is_full = -7;        /* E2BIG */
+	const int is_full = -7; /* E2BIG */
 	int result = 0;
 	bool exists;
 

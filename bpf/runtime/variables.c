@@ -356,5 +356,6 @@ FUNCTION variable_write_string(u64 frame, u64 place, u64 offset, u64 string, u64
 	                   clears ? linked(ABI_ZEROS) : room);
 }
 
-EXPORTS(variables, HOT(element_select) HOT(owner_id) HOT(variable_load) HOT(variable_store) HOT(variable_add)
-                       EXPORT(variable_read) EXPORT(variable_read_string) EXPORT(variable_write) EXPORT(variable_clear) EXPORT(variable_write_string))
+EXPORTS(variables,
+        HOT(element_select) HOT(owner_id) HOT(variable_load) HOT(variable_store) HOT(variable_add) EXPORT(variable_read)
+            EXPORT(variable_read_string) EXPORT(variable_write) EXPORT(variable_clear) EXPORT(variable_write_string))

@@ -23,6 +23,7 @@
 #define WAIT_LIMIT_NS 10000000000ULL
 #define DEADLOCK_NS 1000000000ULL
 #define LOOP_LIMIT (1 << 23)
+#define MOST_GENERATIONS 4
 
 char LICENSE[] SEC("license") = "GPL";
 
@@ -57,6 +58,7 @@ __u32 is_overdue;              /* a wait ran out, so nothing waits until the tra
 __u32 is_dropping_overwritten; /* the tracer has taken ABI_OVERWRITE_SIGNAL, and has not yet detached */
 __u32 trapped_pid;             /* the last followed process to die of SIGTRAP */
 __u32 fork_count;
+__s32 namesake_count; /* of descendants that are not followed, and run the program that their followed ancestor runs */
 __u32 lost_children, lost_changes;
 __u32 may_preempt_tracepoints;
 
@@ -133,8 +135,10 @@ int sdt_fork(struct bpf_raw_tracepoint_args *context)
 
 	if (child == parent)
 		return 0;
-	if (role)
+	if (role) {
 		__sync_fetch_and_add(&fork_count, 1);
+		__sync_fetch_and_add(&namesake_count, 1);
+	}
 	if (role > ABI_ROLE_DESCENDANT)
 		role = ABI_ROLE_DESCENDANT;
 	if (role && follows_children) {
@@ -163,6 +167,24 @@ int sdt_exit(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
+/* A child counts from its fork to its first exec, and any descendant when it runs that program anew. */
+static void count_namesake(struct task_struct *task)
+{
+	struct task_struct *ancestor = task;
+
+	for (int generation = 0; generation < MOST_GENERATIONS; generation++) {
+		ancestor = BPF_CORE_READ(ancestor, real_parent);
+		if (!role_of(process_id(ancestor)))
+			continue;
+
+		int was_copy = !generation && BPF_CORE_READ(task, self_exec_id) == BPF_CORE_READ(ancestor, self_exec_id) + 1;
+		int is_same = BPF_CORE_READ(task, mm, exe_file, f_inode) == BPF_CORE_READ(ancestor, mm, exe_file, f_inode);
+
+		__sync_fetch_and_add(&namesake_count, is_same - was_copy);
+		return;
+	}
+}
+
 static void report_exec(__u32 old_tid)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
@@ -170,8 +192,12 @@ static void report_exec(__u32 old_tid)
 	__u32 role = role_of(pid);
 	int has_new_leader = old_tid != (__u32)bpf_get_current_pid_tgid();
 
-	if (role)
-		report(task, pid, ABI_CHANGE_EXEC | (has_new_leader ? ABI_CHANGE_NEW_LEADER : 0), role >= ABI_ROLE_COMMAND);
+	if (!role) {
+		count_namesake(task);
+		return;
+	}
+	namesake_count = 0;
+	report(task, pid, ABI_CHANGE_EXEC | (has_new_leader ? ABI_CHANGE_NEW_LEADER : 0), role >= ABI_ROLE_COMMAND);
 }
 
 /* At sched_process_exec(task, old_pid, binprm). */

@@ -99,7 +99,7 @@ struct abi_control {
 	/* Read at every firing, and seldom written */
 	__u64 is_running;
 	__u64 deadline; /* if not 0, no firing counts from this timestamp on */
-	__u64 epoch; /* which aggregation buffer is in use */
+	__u64 epoch;    /* which aggregation buffer is in use */
 	__u64 wall_clock_offset;
 	__u64 digest_key[2];
 	__u64 namespace;
@@ -167,7 +167,7 @@ struct abi_entity_key {
 /* The head of a thread's or an entity's variables. */
 struct abi_owner {
 	__u64 cell_state; /* an entity's */
-	__u64 id; /* assigned when its first array element is stored */
+	__u64 id;         /* assigned when its first array element is stored */
 	__s64 element_count;
 };
 
@@ -195,7 +195,7 @@ struct abi_thread {
 	__u64 cpu_time, running_since;
 	__u64 time_in_clauses, paused_at; /* what vtimestamp leaves out; and its value while clauses run, else 0 */
 	__u64 restarted_call;             /* one more than the number of the call that restart_syscall(2) will finish */
-	struct abi_entity_key entity; /* set by a probe whose entity rule is `runs` */
+	struct abi_entity_key entity;     /* set by a probe whose entity rule is `runs` */
 	__u64 entity_name[ABI_BOUND_NAME_WORDS];
 	struct abi_lock_call lock_call;
 	struct abi_owner owner;

@@ -97,6 +97,8 @@ enum abi_counter {
 	ABI_DROP_UPDATE,      /* of a variable: the kernel had no memory at hand, or other CPUs won every race */
 	ABI_DROP_FIRING,      /* no frame was free: frames */
 	ABI_DROP_SPECULATION, /* speculation() found no free id: nspec */
+	ABI_DROP_TICK,        /* it was due, but the tracer was still behind when tracing stopped */
+	ABI_DROP_RETURN,      /* of a function: too many were pending */
 	ABI_COUNT_CUT_STRING, /* strsize */
 	ABI_COUNT_FAULT,      /* with or without a record; one that finds the ring full is not also a drop */
 	ABI_COUNTER_COUNT,

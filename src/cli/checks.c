@@ -6,6 +6,10 @@
 #include "expect/reports.h"
 #include "recording/reader.h"
 
+enum {
+	STATUS_LIMIT = 256 /* the kernel keeps only the remainder, so a script's exit(256) would pass for success */
+};
+
 static const char *report_path(const char *option)
 {
 	return strchr(option, '=') + 1;
@@ -163,9 +167,11 @@ int checks_close(struct checks *checks, int status, struct error *error)
 		if (status != STATUS_OK)
 			add_case(&contents, "the script exits with status 0",
 			         arena_format(&expectations->arena, "exit(%d)", status), false);
-		else if (!has_passed)
+		if (!has_passed && status % STATUS_LIMIT == 0)
 			status = STATUS_CHECK_FAILED;
 	}
+	if (status && status % STATUS_LIMIT == 0)
+		status = STATUS_LIMIT - 1;
 	if (write_reports(checks, &contents, &report_error) < 0 && !error->code) {
 		*error = report_error;
 		status = STATUS_ERROR;

@@ -4,6 +4,7 @@
 #include "cli/checks.h"
 #include "cli/messages.h"
 #include "cli/ready.h"
+#include "cli/signals.h"
 #include "cli/trace.h"
 #include "cli/version.h"
 #include "process/lookup.h"
@@ -36,6 +37,7 @@ static struct session *open_session(struct options *options, enum session_purpos
 		.purpose = purpose,
 		.sources = options_sources(options),
 		.settings = &options->settings,
+		.duration_ns = options->duration_ns,
 		.is_verbose = options->verbose,
 		.code_dump = options->show_code ? stderr : NULL,
 		.diagnostics = checks->diagnostics,
@@ -52,6 +54,7 @@ static struct session *open_session(struct options *options, enum session_purpos
 		.cgroup = options->cgroup,
 		.children = options->children,
 		.loads_companion = options->companion,
+		.ignores_sigchld = signals_inherited_ignored_sigchld(),
 	};
 	request.output = (struct consumer_options){
 		.methods = options->methods,

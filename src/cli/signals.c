@@ -9,6 +9,21 @@
 
 static atomic_int received;
 static _Atomic uint64_t received_at;
+static bool was_sigchld_ignored;
+
+void signals_reset_inherited(void)
+{
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	was_sigchld_ignored = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+}
+
+bool signals_inherited_ignored_sigchld(void)
+{
+	return was_sigchld_ignored;
+}
 
 /* timeout(1) and sudo deliver one request twice, so a repeat must come later to count. */
 static void note_request(int number)

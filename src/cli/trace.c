@@ -1,4 +1,4 @@
-/* Drives a session until a signal, a time limit or the session itself ends it. */
+/* Drives a session until a signal or the session itself ends it. */
 #include "cli/trace.h"
 
 #include <errno.h>
@@ -54,8 +54,7 @@ static bool reader_has_gone(const struct trace *trace)
 
 static int follow(const struct trace *trace, struct error *error)
 {
-	uint64_t started = clock_now(), elapsed = 0;
-	uint64_t duration = trace->options->duration_ns ? trace->options->duration_ns : UINT64_MAX;
+	uint64_t started = clock_now();
 	struct status_line line;
 
 	status_line_init(&line);
@@ -63,19 +62,18 @@ static int follow(const struct trace *trace, struct error *error)
 		line.is_possible = false;
 		messages_hold();
 	}
-	while (!signals_received() && !session_is_over(trace->session) && elapsed < duration) {
+	while (!signals_received() && !session_is_over(trace->session)) {
 		if (line.is_possible) {
 			struct session_status status = session_status(trace->session);
 
-			status_line_show(&line, elapsed, status.firings, status.counts.drops);
+			status_line_show(&line, clock_now() - started, status.firings, status.counts.drops);
 		}
-		session_wait(trace->session, duration - elapsed);
+		session_wait(trace->session);
 		status_line_hide(&line);
 		if (session_poll(trace->session, error))
 			return -error->code;
 		if (reader_has_gone(trace))
 			return error_set(error, EPIPE, "the output was closed");
-		elapsed = clock_now() - started;
 	}
 	return 0;
 }

@@ -110,6 +110,8 @@ static struct range evaluate_figure(struct evaluation *evaluation, const struct 
 	describe(&evaluation->actual, term->text, range);
 	if (needs_counts)
 		buffer_add_string(&evaluation->actual, ", since the first release did not record how many updates there were");
+	if (!report->row_count && !report->was_reset)
+		buffer_format(&evaluation->actual, ", as nothing ever updated @%s", term->name);
 	if (report->was_reset)
 		buffer_add_string(&evaluation->actual, " after the script's clear() or trunc()");
 	tally_clear(&merged);

@@ -168,6 +168,11 @@ uint32_t process_events_fork_count(const struct process_events *events)
 	return events->bpf->bss->fork_count;
 }
 
+bool process_events_has_namesakes(const struct process_events *events)
+{
+	return events->bpf->bss->namesake_count > 0;
+}
+
 int process_events_hold_program(const struct process_events *events)
 {
 	return events->hook ? bpf_program__fd(events->hook) : -1;

@@ -25,6 +25,7 @@ void process_events_forget(struct process_events *events, pid_t pid);
 void process_events_list(const struct process_events *events, struct pid_list *list);
 /* How many children the followed processes have had. */
 uint32_t process_events_fork_count(const struct process_events *events);
+bool process_events_has_namesakes(const struct process_events *events);
 
 /* The uprobe program that reports and holds a process that runs it; -1 if none can be held. Its cookie is 0,
  * ABI_HOOK_BEFORE_MAPPING, or how far from the uprobe the loader's r_state lies. */

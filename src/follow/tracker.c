@@ -338,6 +338,11 @@ uint32_t tracker_fork_count(const struct tracker *tracker)
 	return tracker->events ? process_events_fork_count(tracker->events) : 0;
 }
 
+bool tracker_has_left_out_namesakes(const struct tracker *tracker)
+{
+	return tracker->events && process_events_has_namesakes(tracker->events);
+}
+
 void tracker_forget_file(struct tracker *tracker, const struct object *object)
 {
 	if (tracker->last_program == object)

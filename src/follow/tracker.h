@@ -90,6 +90,8 @@ void tracker_list_followed(const struct tracker *tracker, struct pid_list *list)
 bool tracker_has_descendants(const struct tracker *tracker);
 /* How many children the followed processes have had. */
 uint32_t tracker_fork_count(const struct tracker *tracker);
+/* Whether any of those, or of their descendants, was not followed and ran the same program as its ancestor. */
+bool tracker_has_left_out_namesakes(const struct tracker *tracker);
 /* Whether a process waits for us before it runs code that it has just mapped. */
 bool tracker_will_hold(const struct tracker *tracker, pid_t pid);
 /* A uprobe program that holds a command where it runs, and reports PROCESS_MAPPED_CODE; -1 if it cannot. */

@@ -45,10 +45,11 @@ static void report_gaps(struct engine *engine, const struct diagnostics *diagnos
 		                "the system calls of 32-bit ARM processes are not traced");
 }
 
-void engine_start(struct engine *engine)
+void engine_start(struct engine *engine, uint64_t duration_ns)
 {
 	report_gaps(engine, NULL); /* what was skipped until now did not count */
 	engine->next_check = clock_timestamp() + NANOSECONDS_PER_SECOND;
+	engine->maps.control->deadline = duration_ns ? clock_timestamp() + duration_ns : 0;
 	if (!engine_exited(engine, NULL))
 		__atomic_store_n(&engine->maps.control->is_running, true, __ATOMIC_SEQ_CST);
 }
@@ -92,6 +93,11 @@ bool engine_exited(const struct engine *engine, int *status)
 	if (status)
 		*status = (int)engine->maps.control->exit_status;
 	return true;
+}
+
+void engine_count(struct engine *engine, enum abi_counter counter, uint64_t amount)
+{
+	__atomic_fetch_add(&engine->maps.control->counters[counter], amount, __ATOMIC_RELAXED);
 }
 
 void engine_counters(const struct engine *engine, uint64_t counters[ABI_COUNTER_COUNT])

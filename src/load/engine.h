@@ -72,7 +72,8 @@ void engine_set_error_site(struct engine *engine, uint64_t cookie);
 
 /* Runs a site in program_direct. After exit() or engine_stop(), only one with `is_end` runs. */
 int engine_fire(struct engine *engine, uint64_t cookie, bool is_end, struct error *error);
-void engine_start(struct engine *engine);
+/* Firings count from now on, and for that long unless it is 0, whatever the tracer does meanwhile. */
+void engine_start(struct engine *engine, uint64_t duration_ns);
 /* No firing starts after this, and those under way have finished, unless they sleep on a page for over a second. */
 void engine_stop(struct engine *engine);
 /* Whether the script has called exit(), and with what at last. */
@@ -96,6 +97,8 @@ bool engine_wants_drain(const struct engine *engine);
 /* The region of abi/unwind.h, or NULL if the script has no stacks and no symbols. */
 void *engine_unwind_memory(const struct engine *engine, size_t *size, bool *needs_tables);
 
+/* For what the tracer itself has lost. */
+void engine_count(struct engine *engine, enum abi_counter counter, uint64_t amount);
 /* Totals since the start. */
 void engine_counters(const struct engine *engine, uint64_t counters[ABI_COUNTER_COUNT]);
 uint64_t engine_firings(const struct engine *engine);

@@ -108,7 +108,8 @@ static void size_frames(uint64_t *constants, const struct compiled_script *compi
 	reserve(&size, (uint64_t)layout->temporaries + layout->temporaries_size);
 	constants[ABI_FRAME_ENTITY_NAME] = reserve(&size, compiled->needs & NEED_ENTITIES ? ABI_ENTITY_NAME_SIZE + 8 : 0);
 	constants[ABI_FRAME_TOKENS] = reserve(&size, compiled->needs & NEED_TOKENS ? layout->string_room : 0);
-	constants[ABI_FRAME_BLANK_CELL] = reserve(&size, larger(larger(layout->owned_size, layout->block_size), SMALLEST_CELL));
+	constants[ABI_FRAME_BLANK_CELL] =
+		reserve(&size, larger(larger(layout->owned_size, layout->block_size), SMALLEST_CELL));
 	constants[ABI_FRAME_KEY] = reserve(&size, layout->key_size);
 	constants[ABI_FRAME_RECORD] = reserve(&size, context + layout->record_size);
 	constants[ABI_FRAME_SCRATCH] = reserve(&size, constants[ABI_SCRATCH_SIZE]);
@@ -210,9 +211,9 @@ static void shape_maps(struct maps *maps, const struct compiled_script *compiled
 		(struct map_shape){BPF_MAP_TYPE_ARRAY_OF_MAPS, sizeof(uint32_t), sizeof(int), ABI_SITE_CHUNK_COUNT, 0};
 	shapes[ABI_MAP_WORDS] = hash_shape(sizeof(struct abi_element_key), SMALLEST_CELL,
 	                                   layout->has_words ? settings->dynvarsize / (8 + HASH_OVERHEAD) : 0);
-	shapes[ABI_MAP_BLOCKS] =
-		hash_shape(sizeof(struct abi_element_key), (uint32_t)larger(layout->block_size, SMALLEST_CELL),
-	               layout->block_size ? settings->dynvarsize / (layout->block_size - ABI_BLOCK_START + HASH_OVERHEAD) : 0);
+	shapes[ABI_MAP_BLOCKS] = hash_shape(
+		sizeof(struct abi_element_key), (uint32_t)larger(layout->block_size, SMALLEST_CELL),
+		layout->block_size ? settings->dynvarsize / (layout->block_size - ABI_BLOCK_START + HASH_OVERHEAD) : 0);
 	maps->constants[ABI_WORDS_CAPACITY] = layout->has_words ? shapes[ABI_MAP_WORDS].capacity : 0;
 	maps->constants[ABI_ENTITIES_CAPACITY] = shapes[ABI_MAP_ENTITIES].capacity;
 }

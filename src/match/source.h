@@ -15,6 +15,7 @@ struct builtin_probe {
 	uint8_t argument_count;
 	uint8_t arguments[BUILTIN_MAX_ARGUMENTS]; /* which of the program's extra registers each one is */
 	bool refuses_args;                        /* args[] is an error in its clauses */
+	const char *silence;                      /* why it may never fire; or NULL */
 	uint64_t detail;                          /* the provider's own, such as a timer's period */
 };
 

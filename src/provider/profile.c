@@ -26,6 +26,7 @@ struct tick {
 struct profile_state {
 	VECTOR(struct tick) ticks;
 	VECTOR(struct sampler *) samplers;
+	uint64_t due_until; /* the ticks up to this time are known to have been due before any exit() */
 };
 
 static bool is_tick(const char *name)
@@ -44,6 +45,9 @@ static void offer_timer(const char *name, builtin_probe_callback *callback, void
 	struct builtin_probe probe = {"", name,   is_tick(name) ? &program_direct : &program_sample,
 	                              2,  {0, 1}, .refuses_args = true};
 
+	if (!is_tick(name))
+		probe.silence =
+			"no sample met a traced thread on a CPU: the process was idle, or ran too briefly for this rate";
 	if (quantity_parse_time(strchr(name, '-') + 1, "hz", &probe.detail) && probe.detail >= MIN_PERIOD_NS &&
 	    probe.detail <= INT64_MAX)
 		callback(context, &probe);
@@ -109,17 +113,40 @@ static struct tick *earliest_tick(struct profile_state *state, uint64_t now)
 /* Fires the ticks that are due, in order. */
 static int fire_ticks(const struct provider_run *run, uint64_t now, uint64_t *next, struct error *error)
 {
-	struct tick *tick = earliest_tick(run->state, now);
+	struct profile_state *state = run->state;
+	struct tick *tick = earliest_tick(state, now);
 
+	if (engine_exited(run->engine, NULL))
+		return 0;
 	for (int count = 0; tick && tick->deadline <= now && count < MAX_TICKS_AT_ONCE; count++) {
 		if (engine_fire(run->engine, tick->cookie, false, error) < 0)
 			return -error->code;
+		/* This tick has ended the run, as a rule, and then no later one is owed. */
+		if (engine_exited(run->engine, NULL)) {
+			state->due_until = 0;
+			return 0;
+		}
 		tick->deadline += tick->period;
-		tick = earliest_tick(run->state, now);
+		tick = earliest_tick(state, now);
 	}
+	state->due_until = now;
 	if (tick && tick->deadline < *next)
 		*next = tick->deadline;
 	return 0;
+}
+
+/* Catching up with all of them could take any time, so one more batch is fired, and the rest are counted. */
+static void settle_ticks(const struct provider_run *run, uint64_t now)
+{
+	struct profile_state *state = run->state;
+	struct error error;
+	uint64_t next = 0;
+
+	if (fire_ticks(run, now, &next, &error) < 0)
+		state->due_until = now;
+	vector_each (tick, &state->ticks)
+		if (tick->deadline <= state->due_until)
+			engine_count(run->engine, ABI_DROP_TICK, (state->due_until - tick->deadline) / tick->period + 1);
 }
 
 static void report_gaps(const struct provider_run *run)
@@ -149,6 +176,7 @@ const struct provider_descriptor provider_profile = {
 	.state_size = sizeof(struct profile_state),
 	.attach = attach,
 	.poll = fire_ticks,
+	.stop = settle_ticks,
 	.report_gaps = report_gaps,
 	.detach = detach,
 };

@@ -33,6 +33,8 @@ struct provider_descriptor {
 	/* At the start and at every turn of the main loop. It lowers `next` to the time at which it must be called again.
 	 */
 	int (*poll)(const struct provider_run *run, uint64_t now, uint64_t *next, struct error *error);
+	/* When tracing stops, as of `now`. It may still fire probes. */
+	void (*stop)(const struct provider_run *run, uint64_t now);
 	/* Once a second, and when tracing stops. */
 	void (*report_gaps)(const struct provider_run *run);
 	/* Frees what the state holds, and moves its remaining descriptors to `links`. */

@@ -19,6 +19,11 @@ struct running_provider {
 	struct provider_run run;
 };
 
+struct enabled_builtin {
+	const struct builtin_match *match;
+	uint64_t cookie;
+};
+
 /* The source is its descriptor's first member. */
 static const struct provider_descriptor *descriptor_of(const struct probe_source *source)
 {
@@ -140,6 +145,7 @@ int providers_attach(struct provider_set *set, const struct program *program, co
 		int64_t cookie = add_engine_site(set->engine, program, match, error);
 		if (cookie < 0 || descriptor->attach(run_of(set, descriptor), &match->probe, (uint64_t)cookie, error) < 0)
 			return -error->code;
+		vector_push(&set->enabled, (struct enabled_builtin){match, (uint64_t)cookie});
 	}
 	return 0;
 }
@@ -158,6 +164,13 @@ int providers_poll(struct provider_set *set, uint64_t now, uint64_t *next, struc
 		if (running->descriptor->poll && running->descriptor->poll(&running->run, now, next, error) < 0)
 			return -error->code;
 	return 0;
+}
+
+void providers_stop(struct provider_set *set, uint64_t now)
+{
+	vector_each (running, &set->running)
+		if (running->descriptor->stop)
+			running->descriptor->stop(&running->run, now);
 }
 
 void providers_report_gaps(struct provider_set *set)
@@ -184,4 +197,17 @@ void providers_detach(struct provider_set *set, struct links *links)
 	}
 	vector_free(&set->running);
 	links_move(links, &set->links);
+}
+
+void providers_mark_fired(const struct provider_set *set, bool *has_fired)
+{
+	vector_each (enabled, &set->enabled)
+		if (engine_site_fired(set->engine, enabled->cookie))
+			vector_each (request, &enabled->match->requests.items)
+				has_fired[(*request)->index] = true;
+}
+
+void providers_free(struct provider_set *set)
+{
+	vector_free(&set->enabled);
 }

@@ -26,6 +26,7 @@ struct provider_set {
 	struct engine *engine;
 	const struct diagnostics *diagnostics;
 	VECTOR(struct running_provider) running;
+	VECTOR(struct enabled_builtin) enabled;
 	struct links links;
 };
 
@@ -34,7 +35,11 @@ int providers_attach(struct provider_set *set, const struct program *program, co
                      struct error *error);
 int providers_begin(struct provider_set *set, struct error *error);
 int providers_poll(struct provider_set *set, uint64_t now, uint64_t *next, struct error *error);
+void providers_stop(struct provider_set *set, uint64_t now);
 void providers_report_gaps(struct provider_set *set);
 int providers_end(struct provider_set *set, struct error *error);
-/* Moves all descriptors into `links`, and leaves the set empty. */
+/* Moves all descriptors into `links`. Only the next two may follow. */
 void providers_detach(struct provider_set *set, struct links *links);
+/* Sets the flag of each request of which a probe has fired. */
+void providers_mark_fired(const struct provider_set *set, bool *has_fired);
+void providers_free(struct provider_set *set);

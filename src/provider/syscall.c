@@ -39,11 +39,20 @@ static void list_probes(builtin_probe_callback *callback, void *context)
 
 			if (!name)
 				continue;
+
+			const char *silence = syscall_silence(name);
+
 			callback(context,
-			         &(struct builtin_probe){name, "entry", &program_entry, 6, .arguments = {0, 1, 2, 3, 4, 5}});
-			callback(context, &(struct builtin_probe){name, "return", &program_return, 2, .arguments = {0, 0}});
+			         &(struct builtin_probe){name, "entry", &program_entry, 6, {0, 1, 2, 3, 4, 5}, .silence = silence});
+			callback(context, &(struct builtin_probe){name, "return", &program_return, 2, {0, 0}, .silence = silence});
 		}
 	}
+}
+
+/* arm64 has none of the old calls. */
+static const char *hint(const struct probe_query *query)
+{
+	return strcmp(match_query_provider(query), "syscall") == 0 ? syscall_silence(query->function) : NULL;
 }
 
 static int attach(const struct provider_run *run, const struct builtin_probe *probe, uint64_t cookie,
@@ -55,7 +64,7 @@ static int attach(const struct provider_run *run, const struct builtin_probe *pr
 	for (enum syscall_abi abi = SYSCALL_ABI_NATIVE; abi <= SYSCALL_ABI_COMPAT; abi++) {
 		int number = syscall_number(abi, probe->function);
 
-		if (number >= 0)
+		if (number >= 0 && !syscall_is_uprobes(probe->function))
 			engine_set_syscall_site(run->engine, is_return, abi == SYSCALL_ABI_COMPAT, (uint32_t)number, cookie);
 	}
 	if (state->is_attached[is_return])
@@ -69,7 +78,10 @@ static int attach(const struct provider_run *run, const struct builtin_probe *pr
 }
 
 const struct provider_descriptor provider_syscall = {
-	.probes = {.name = "syscall", .list_probes = list_probes, .other_module = "vmlinux" /* as in DTrace for Linux */},
+	.probes = {.name = "syscall",
+               .list_probes = list_probes,
+               .other_module = "vmlinux" /* as in DTrace for Linux */,
+               .hint = hint},
 	.state_size = sizeof(struct syscall_state),
 	.attach = attach,
 };

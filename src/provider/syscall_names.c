@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "abi/machine.h"
+#include "util/memory.h"
 
 typedef const char *const syscall_table[SYSCALL_NUMBER_LIMIT];
 
@@ -57,4 +58,70 @@ int syscall_number(enum syscall_abi abi, const char *name)
 			return (int)number;
 	}
 	return -1;
+}
+
+bool syscall_is_uprobes(const char *name)
+{
+	return !strcmp(name, "uprobe") || !strcmp(name, "uretprobe");
+}
+
+#define REPLACED_BY(calls) "programs and C libraries often call " calls " in its place: trace that too"
+#define IN_VDSO "the C library mostly answers this from the vDSO, with no system call"
+
+static const struct {
+	const char *name, *reason;
+} silences[] = {
+	{"accept", REPLACED_BY("accept4")},
+	{"access", REPLACED_BY("faccessat or faccessat2")},
+	{"alarm", REPLACED_BY("setitimer")},
+	{"chmod", REPLACED_BY("fchmodat")},
+	{"chown", REPLACED_BY("fchownat")},
+	{"clone", REPLACED_BY("clone3")},
+	{"creat", REPLACED_BY("openat")},
+	{"dup2", REPLACED_BY("dup3")},
+	{"epoll_create", REPLACED_BY("epoll_create1")},
+	{"epoll_wait", REPLACED_BY("epoll_pwait or epoll_pwait2")},
+	{"eventfd", REPLACED_BY("eventfd2")},
+	{"exit", "it ends one thread: a process ends by exit_group"},
+	{"faccessat", REPLACED_BY("faccessat2")},
+	{"fork", REPLACED_BY("clone or clone3")},
+	{"fstat", REPLACED_BY("newfstatat or statx")},
+	{"getdents", REPLACED_BY("getdents64")},
+	{"getrlimit", REPLACED_BY("prlimit64")},
+	{"inotify_init", REPLACED_BY("inotify_init1")},
+	{"lchown", REPLACED_BY("fchownat")},
+	{"link", REPLACED_BY("linkat")},
+	{"lstat", REPLACED_BY("newfstatat or statx")},
+	{"mkdir", REPLACED_BY("mkdirat")},
+	{"mknod", REPLACED_BY("mknodat")},
+	{"nanosleep", REPLACED_BY("clock_nanosleep")},
+	{"open", REPLACED_BY("openat")},
+	{"pipe", REPLACED_BY("pipe2")},
+	{"poll", REPLACED_BY("ppoll")},
+	{"readlink", REPLACED_BY("readlinkat")},
+	{"rename", REPLACED_BY("renameat or renameat2")},
+	{"rmdir", REPLACED_BY("unlinkat")},
+	{"select", REPLACED_BY("pselect6")},
+	{"setrlimit", REPLACED_BY("prlimit64")},
+	{"signalfd", REPLACED_BY("signalfd4")},
+	{"stat", REPLACED_BY("newfstatat or statx")},
+	{"symlink", REPLACED_BY("symlinkat")},
+	{"unlink", REPLACED_BY("unlinkat")},
+	{"utime", REPLACED_BY("utimensat")},
+	{"utimes", REPLACED_BY("utimensat")},
+	{"vfork", REPLACED_BY("clone or clone3")},
+	{"waitpid", REPLACED_BY("wait4 or waitid")},
+	{"clock_gettime", IN_VDSO},
+	{"getcpu", IN_VDSO},
+	{"gettimeofday", IN_VDSO},
+	{"time", IN_VDSO},
+};
+
+const char *syscall_silence(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(silences); i++)
+		if (!strcmp(name, silences[i].name))
+			return silences[i].reason;
+	return syscall_is_uprobes(name) ? "the kernel makes this call for a tracer's probes, so it is not the program's"
+	                                : NULL;
 }

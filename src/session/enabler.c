@@ -379,8 +379,8 @@ int enabler_apply(struct enabler *enabler, const struct process_event *event, st
 		return rebind(enabler, event, error);
 	case PROCESS_ENDED:
 		enabler_collect_trap_check(enabler, event->pid);
+		targets_reap(enabler->targets, event->pid, enabler->diagnostics);
 		enabler_report_trap_deaths(enabler);
-		targets_reap(enabler->targets, event->pid);
 		/* After the last one, all is detached at once. */
 		if (!targets_are_gone(enabler->targets) || tracker_has_descendants(enabler->tracker))
 			enabler_drop_process(enabler, event->pid);

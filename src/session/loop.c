@@ -34,12 +34,20 @@ static int open_events(struct session *session, struct error *error)
 	return is_open ? 0 : error_from_errno(error, "cannot wait for the targets");
 }
 
-/* Setting the timer also clears it. */
-static int poll_providers(struct session *session, struct error *error)
+/* The present, or the deadline if that has passed. */
+static uint64_t traced_until(const struct session *session)
 {
-	uint64_t next = session->next_poll;
+	uint64_t now = clock_now();
 
-	if (providers_poll(&session->providers, clock_now(), &next, error) < 0)
+	return now < session->deadline ? now : session->deadline;
+}
+
+/* Setting the timer also clears it. */
+static int poll_providers(struct session *session, uint64_t now, struct error *error)
+{
+	uint64_t next = session->next_poll < session->deadline ? session->next_poll : session->deadline;
+
+	if (providers_poll(&session->providers, now, &next, error) < 0)
 		return -error->code;
 	if (timerfd_settime(session->timer, TFD_TIMER_ABSTIME, &(struct itimerspec){.it_value = clock_timespec(next)},
 	                    NULL) < 0)
@@ -59,10 +67,14 @@ int session_start(struct session *session, struct error *error)
 		return 0;
 	if (open_events(session, error) < 0)
 		return -error->code;
+
+	uint64_t now = clock_now(), duration = session->request.duration_ns;
+
 	session->phase = PHASE_RUNNING;
-	session->next_poll = clock_now() + TRACKER_POLL_NS;
-	engine_start(session->engine);
-	if (poll_providers(session, error) < 0)
+	session->next_poll = now + TRACKER_POLL_NS;
+	session->deadline = duration && duration < UINT64_MAX - now ? now + duration : UINT64_MAX;
+	engine_start(session->engine, session->deadline == UINT64_MAX ? 0 : duration);
+	if (poll_providers(session, now, error) < 0)
 		return -error->code;
 	targets_note_running(session->targets);
 	return tracker_release_commands(session->tracker, wants_code(session), error);
@@ -74,15 +86,14 @@ int session_flush(struct session *session, struct error *error)
 	return consumer_poll(session->consumer, error) < 0 ? -error->code : 0;
 }
 
-void session_wait(struct session *session, uint64_t limit_ns)
+void session_wait(struct session *session)
 {
 	struct pollfd descriptors[] = {
 		{.fd = session->events, .events = POLLIN},
 		{.fd = engine_wake_descriptor(session->engine), .events = POLLIN},
 	};
 	uint64_t to_interval = consumer_time_to_interval(session->consumer);
-	uint64_t turn = to_interval < TURN_NS ? to_interval : TURN_NS;
-	struct timespec timeout = clock_timespec(limit_ns < turn ? limit_ns : turn);
+	struct timespec timeout = clock_timespec(to_interval < TURN_NS ? to_interval : TURN_NS);
 
 	session->has_events = ppoll(descriptors, ARRAY_SIZE(descriptors), &timeout, NULL) > 0 && descriptors[0].revents;
 }
@@ -161,7 +172,8 @@ static int handle_events(struct session *session, struct error *error)
 		if (wants_code(session) && poll_processes(session, now, is_sweep, error) < 0)
 			return -error->code;
 	}
-	return explain_hazards(&session->matches, error) < 0 ? -error->code : poll_providers(session, error);
+	return explain_hazards(&session->matches, error) < 0 ? -error->code
+	                                                     : poll_providers(session, traced_until(session), error);
 }
 
 int session_poll(struct session *session, struct error *error)
@@ -174,7 +186,7 @@ int session_poll(struct session *session, struct error *error)
 
 bool session_is_over(const struct session *session)
 {
-	return engine_exited(session->engine, NULL) ||
+	return engine_exited(session->engine, NULL) || clock_now() >= session->deadline ||
 	       (targets_are_gone(session->targets) && !tracker_has_descendants(session->tracker));
 }
 
@@ -204,12 +216,15 @@ static void look_last(struct session *session)
 void session_stop(struct session *session)
 {
 	tracker_stop_holding(session->tracker);
+	if (session->phase == PHASE_RUNNING)
+		providers_stop(&session->providers, traced_until(session));
 	engine_stop(session->engine);
 	if (session->phase != PHASE_RUNNING)
 		return;
 	session->phase = PHASE_STOPPED;
 	if (requests_want_files(&session->matches.requests))
 		look_last(session);
+	targets_reap_commands(session->targets, &session->journal.diagnostics);
 	report_gaps(session);
 }
 

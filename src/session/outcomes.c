@@ -1,6 +1,14 @@
 /* Adds up matches and findings. */
 #include "session/outcomes.h"
 
+static void add_hint(struct outcomes *outcomes, struct outcome *outcome, const char *text)
+{
+	vector_each (hint, &outcome->hints)
+		if (strcmp(*hint, text) == 0)
+			return;
+	vector_push(&outcome->hints, arena_string(&outcomes->arena, text));
+}
+
 void outcomes_init(struct outcomes *outcomes, const struct probe_requests *requests,
                    const struct builtin_matches *builtins)
 {
@@ -8,18 +16,15 @@ void outcomes_init(struct outcomes *outcomes, const struct probe_requests *reque
 	                              .count = requests->items.count};
 	vector_each (match, &builtins->items) {
 		vector_each (request, &match->requests.items) {
-			outcomes->items[(*request)->index].match_count++;
-			outcomes->items[(*request)->index].has_builtin = true;
+			struct outcome *outcome = &outcomes->items[(*request)->index];
+			const struct builtin_probe *probe = &match->probe;
+
+			outcome->match_count++;
+			outcome->has_builtin_in_targets |= probe->program->runs_in_targets;
+			if (probe->silence && strcmp((*request)->query.function, probe->function) == 0)
+				add_hint(outcomes, outcome, probe->silence);
 		}
 	}
-}
-
-static void add_hint(struct outcomes *outcomes, struct outcome *outcome, const char *text)
-{
-	vector_each (hint, &outcome->hints)
-		if (strcmp(*hint, text) == 0)
-			return;
-	vector_push(&outcome->hints, arena_string(&outcomes->arena, text));
 }
 
 static void add_finding(struct outcomes *outcomes, const struct finding *finding, const struct diagnostics *diagnostics)

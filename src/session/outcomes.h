@@ -6,12 +6,12 @@
 
 struct outcome {
 	size_t match_count;
-	bool has_builtin;           /* it has matched a probe that lies in no file */
-	bool has_site;              /* or one in a file */
-	bool has_site_for_all;      /* and not only by naming a pid, in a scope wider than that process */
-	const char *skipped;        /* why a probe that it matches was left out, or NULL */
-	bool names_hazard;          /* and it names that probe outright, in a process that the user chose */
-	VECTOR(const char *) hints; /* why its probes might stay silent */
+	bool has_builtin_in_targets; /* it has matched a probe that lies in no file, and that a target fires */
+	bool has_site;               /* or a probe in a file */
+	bool has_site_for_all;       /* and not only by naming a pid, in a scope wider than that process */
+	const char *skipped;         /* why a probe that it matches was left out, or NULL */
+	bool names_hazard;           /* and it names that probe outright, in a process that the user chose */
+	VECTOR(const char *) hints;  /* why its probes might stay silent */
 };
 
 struct outcomes {

@@ -24,6 +24,14 @@ const struct script *scripts_find(const char *name)
 	return NULL;
 }
 
+const struct script *scripts_find_text(const char *text)
+{
+	for (const struct script *script = scripts; script->name; script++)
+		if (script->text == text)
+			return script;
+	return NULL;
+}
+
 bool script_is_profile(const struct script *script)
 {
 	return !strncmp(script->name, "profiles/", strlen("profiles/"));

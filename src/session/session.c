@@ -24,6 +24,7 @@ void session_free(struct session *session, enum command_fate fate)
 	consumer_free(session->consumer);
 	session_detach(session);
 	companion_watch_free(&session->companions);
+	providers_free(&session->providers);
 	attachment_set_free(session->attachments);
 	stacks_free(session->stacks);
 	engine_free(session->engine);
@@ -361,7 +362,16 @@ void session_detach(struct session *session)
 
 int session_explain(struct session *session, struct error *error)
 {
-	return session->phase == PHASE_STOPPED
-	           ? explain_results(&session->enabler, attachment_set_fired(session->attachments), error)
-	           : 0;
+	if (session->phase != PHASE_STOPPED)
+		return 0;
+
+	size_t count = session->matches.requests.items.count;
+	bool *has_fired = memcpy(memory_new(count, sizeof(bool)), attachment_set_fired(session->attachments), count);
+
+	providers_mark_fired(&session->providers, has_fired);
+
+	int result = explain_results(&session->enabler, has_fired, error);
+
+	free(has_fired);
+	return result;
 }

@@ -28,6 +28,7 @@ struct session_request {
 	struct target_request targets;
 	struct consumer_options output; /* the session fills in `names` and `journal` */
 	struct settings *settings;      /* `#pragma D option` changes them */
+	uint64_t duration_ns;           /* of tracing; or 0 for no limit */
 	bool is_verbose;                /* a listing shows each site and its arguments */
 	FILE *code_dump;                /* -S, or NULL */
 	const struct diagnostics *diagnostics;
@@ -66,11 +67,11 @@ int session_begin(struct session *session, struct error *error);
 int session_start(struct session *session, struct error *error);
 /* Writes what has been recorded so far. */
 int session_flush(struct session *session, struct error *error);
-/* Returns when there is work, when a signal has come, or after that long. */
-void session_wait(struct session *session, uint64_t limit_ns);
+/* Returns when there is work, when a signal has come, or when the time is up. */
+void session_wait(struct session *session);
 /* Does that work: ticks, records, and the targets' changes. A command that loads code waits for it. */
 int session_poll(struct session *session, struct error *error);
-/* Whether the script has called exit(), or there were processes and all have ended. */
+/* Whether the script has called exit(), the time is up, or there were processes and all have ended. */
 bool session_is_over(const struct session *session);
 struct session_status session_status(const struct session *session);
 

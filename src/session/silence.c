@@ -2,6 +2,7 @@
 #include "process/proc_status.h"
 #include "provider/providers.h"
 #include "session/explain.h"
+#include "session/scripts.h"
 
 #define CHILDREN_LEFT_OUT "child processes were started, and were not traced; --children adds them"
 
@@ -9,6 +10,16 @@ enum {
 	MAX_CHILDREN_EXAMINED = 32,
 	MAX_SILENCES_TOLD = 10
 };
+
+/* Whether some probe would fire in any program: a system call's, a sample, or one on a function, which may be libc's.
+ */
+static bool has_probes_for_any_program(const struct match_set *matches)
+{
+	for (size_t i = 0; i < matches->outcomes.count; i++)
+		if (matches->outcomes.items[i].has_builtin_in_targets)
+			return true;
+	return requests_want_functions(&matches->requests);
+}
 
 static bool shares_probes(const struct enabler *enabler, pid_t child)
 {
@@ -31,14 +42,13 @@ void explain_children(const struct enabler *enabler)
 {
 	struct pid_list family = {0};
 
-	if (enabler->coverage.scope != TARGET_PROCESSES || !targets_request(enabler->targets)->pid_count ||
-	    !enabler->matches->files.count)
+	if (enabler->coverage.scope != TARGET_PROCESSES || !targets_request(enabler->targets)->pid_count)
 		return;
 	coverage_list(&enabler->coverage, enabler->targets, enabler->tracker, &family);
 	size_t first = family.pids.count;
 	process_add_descendants(&family);
 	for (size_t i = first; i < family.pids.count && i < first + MAX_CHILDREN_EXAMINED; i++) {
-		if (shares_probes(enabler, family.pids.items[i])) {
+		if (has_probes_for_any_program(enabler->matches) || shares_probes(enabler, family.pids.items[i])) {
 			diagnostics_notice(
 				enabler->diagnostics,
 				"child processes such as pid %d have the same probes, and are not traced; --children adds them",
@@ -49,6 +59,25 @@ void explain_children(const struct enabler *enabler)
 	vector_free(&family.pids);
 }
 
+static const struct script *ready_made_script_of(const struct probe_request *request)
+{
+	return scripts_find_text(request->description->position.file->text);
+}
+
+/* BEGIN, END, ERROR and ticks are the tracer's own, so their silence needs no explaining. */
+static bool is_about_targets(const struct probe_request *request, const struct outcome *outcome)
+{
+	return outcome->match_count ? outcome->has_site || outcome->has_builtin_in_targets
+	                            : !providers_lack(match_query_provider(&request->query));
+}
+
+static void add_hints(struct buffer *text, const struct outcome *outcome)
+{
+	vector_each (hint, &outcome->hints)
+		if (!strstr(buffer_text(text), *hint))
+			buffer_format(text, "\n  %s", *hint);
+}
+
 static void tell_silence(const struct diagnostics *diagnostics, const struct probe_request *request,
                          const struct outcome *outcome)
 {
@@ -56,30 +85,69 @@ static void tell_silence(const struct diagnostics *diagnostics, const struct pro
 
 	buffer_format(&text, "%s %s", request->description->text,
 	              outcome->match_count ? "was attached, but never fired" : "never matched a probe");
-	vector_each (hint, &outcome->hints)
-		buffer_format(&text, "\n  %s", *hint);
+	add_hints(&text, outcome);
 	diagnostics_notice_once(diagnostics, "%s", buffer_text(&text));
 	buffer_free(&text);
+}
+
+/* The user has not named its probes, and some are there for rare events. So only the silence of all is worth telling.
+ * Returns whether it was told. */
+static bool tell_silent_script(const struct enabler *enabler, const struct script *script, const bool *has_fired)
+{
+	struct buffer hints = {0};
+	bool is_silent = true, has_match = false;
+
+	vector_each (request, &enabler->matches->requests.items) {
+		const struct outcome *outcome = &enabler->matches->outcomes.items[request->index];
+
+		if (ready_made_script_of(request) != script || !is_about_targets(request, outcome))
+			continue;
+		is_silent &= !has_fired[request->index];
+		has_match |= outcome->match_count > 0;
+		add_hints(&hints, outcome);
+	}
+	if (is_silent)
+		diagnostics_notice_once(enabler->diagnostics, "the probes of %s %s%s", script->name,
+		                        has_match ? "were attached, but never fired" : "were never found", buffer_text(&hints));
+	buffer_free(&hints);
+	return is_silent;
+}
+
+/* Returns whether there was any. */
+static bool tell_silences(const struct enabler *enabler, const bool *has_fired)
+{
+	size_t count = 0;
+	bool has_silent_script = false;
+
+	vector_each (request, &enabler->matches->requests.items) {
+		const struct outcome *outcome = &enabler->matches->outcomes.items[request->index];
+		const struct script *script = ready_made_script_of(request);
+
+		if (has_fired[request->index] || !is_about_targets(request, outcome))
+			continue;
+		if (script)
+			has_silent_script |= tell_silent_script(enabler, script, has_fired);
+		else if (count++ < MAX_SILENCES_TOLD || outcome->hints.count)
+			tell_silence(enabler->diagnostics, request, outcome);
+	}
+	if (count > MAX_SILENCES_TOLD)
+		diagnostics_notice(enabler->diagnostics, "in all, %zu descriptions never fired", count);
+	return count || has_silent_script;
 }
 
 int explain_results(const struct enabler *enabler, const bool *has_fired, struct error *error)
 {
 	bool has_left_out_children = enabler->coverage.scope == TARGET_PROCESSES && tracker_fork_count(enabler->tracker);
-	size_t count = 0;
 
 	if (explain_unmatched(enabler, false, error) < 0)
 		return has_left_out_children ? error_append(error, "\n  " CHILDREN_LEFT_OUT) : -error->code;
-	vector_each (request, &enabler->matches->requests.items) {
-		const struct outcome *outcome = &enabler->matches->outcomes.items[request->index];
-		bool is_silent = outcome->match_count ? outcome->has_site && !outcome->has_builtin && !has_fired[request->index]
-		                                      : !providers_lack(match_query_provider(&request->query));
 
-		if (is_silent && (count++ < MAX_SILENCES_TOLD || outcome->hints.count))
-			tell_silence(enabler->diagnostics, request, outcome);
-	}
-	if (count > MAX_SILENCES_TOLD)
-		diagnostics_notice(enabler->diagnostics, "in all, %zu descriptions never fired", count);
-	if (count && has_left_out_children)
+	/* A child that runs another program, as a runtime's helpers do, is unlikely to have its static probes. */
+	bool may_have_missed =
+		tell_silences(enabler, has_fired) || has_probes_for_any_program(enabler->matches) ||
+		(requests_want_files(&enabler->matches->requests) && tracker_has_left_out_namesakes(enabler->tracker));
+
+	if (has_left_out_children && may_have_missed)
 		diagnostics_notice(enabler->diagnostics, CHILDREN_LEFT_OUT);
 	return 0;
 }

@@ -45,4 +45,5 @@ struct session {
 	int events, timer; /* an epoll instance, and the one timer in it; -1 until the start */
 	bool has_events;   /* the last wait ended for those */
 	uint64_t next_poll, next_sweep;
+	uint64_t deadline; /* from the start on; UINT64_MAX for none */
 };

@@ -107,11 +107,12 @@ void enabler_report_trap_deaths(struct enabler *enabler)
 	pid_t pid = tracker_take_trapped(enabler->tracker);
 
 	if (pid && has_sites(enabler))
-		diagnostics_gap(enabler->diagnostics,
-		                (struct gap){"code_moved", NULL, pid, "if it does that, turn it off while tracing", NULL},
-		                "pid %d died of SIGTRAP. Tracing causes that in a program that copies its own code, as a "
-		                "huge-page loader does: the copy has the probes' traps, and the kernel does not know them",
-		                pid);
+		diagnostics_gap(
+			enabler->diagnostics,
+			(struct gap){"code_moved", NULL, pid, "if it does that, turn it off while tracing", NULL},
+			"the SIGTRAP that killed pid %d may be ours: a program that copies its own code, as a huge-page "
+			"loader does, copies the probes' traps, and the kernel does not know the copies",
+			pid);
 }
 
 void enabler_check_traps(struct enabler *enabler, bool is_last)

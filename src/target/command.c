@@ -46,7 +46,7 @@ static int become_user(const char *user, struct error *error)
 	return 0;
 }
 
-static _Noreturn void run_child(int channel, char *const *words, const char *user, bool loads_companion)
+static _Noreturn void run_child(int channel, char *const *words, const struct target_request *request)
 {
 	struct error error = {0};
 	sigset_t none;
@@ -54,11 +54,14 @@ static _Noreturn void run_child(int channel, char *const *words, const char *use
 
 	if (read(channel, &go, 1) != 1)
 		_exit(STATUS_NOT_RUN);
-	if ((!user || become_user(user, &error) == 0) && (!loads_companion || companions_prepare(&words, &error) == 0)) {
+	if ((!request->user || become_user(request->user, &error) == 0) &&
+	    (!request->loads_companion || companions_prepare(&words, &error) == 0)) {
 		/* After the change of user, which would clear it. */
 		prctl(PR_SET_PDEATHSIG, SIGCONT);
 		sigemptyset(&none);
 		sigprocmask(SIG_SETMASK, &none, NULL);
+		if (request->ignores_sigchld)
+			signal(SIGCHLD, SIG_IGN);
 		execvp(words[0], words);
 		error_from_errno(&error, "failed to execute %s", words[0]);
 	}
@@ -66,8 +69,7 @@ static _Noreturn void run_child(int channel, char *const *words, const char *use
 	_exit(STATUS_NOT_RUN);
 }
 
-int command_fork(struct command *command, char *const *words, const char *user, bool loads_companion,
-                 struct error *error)
+int command_fork(struct command *command, char *const *words, const struct target_request *request, struct error *error)
 {
 	int ends[2];
 
@@ -78,7 +80,7 @@ int command_fork(struct command *command, char *const *words, const char *user, 
 	pid_t pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
-		run_child(ends[1], words, user, loads_companion);
+		run_child(ends[1], words, request);
 	}
 	int result = pid < 0 ? error_from_errno(error, "cannot start %s", words[0]) : 0;
 	close(ends[1]);

@@ -1,10 +1,7 @@
 /* Starting a -c command, in two steps, so that it can be watched from before its exec. */
 #pragma once
 
-#include <stdbool.h>
-#include <sys/types.h>
-
-#include "util/error.h"
+#include "target/targets.h"
 
 struct command {
 	const char *name;
@@ -13,8 +10,8 @@ struct command {
 	int channel;     /* to the child until it has called exec; then -1 */
 };
 
-/* Forks a child that waits. It will run as `user` unless that is NULL, and gets SIGCONT when the tracer dies. */
-int command_fork(struct command *command, char *const *words, const char *user, bool loads_companion,
+/* Forks a child that waits. It will run as the request says, and gets SIGCONT when the tracer dies. */
+int command_fork(struct command *command, char *const *words, const struct target_request *request,
                  struct error *error);
 /* Lets the child call exec, and returns when it has. Call it only once all commands are forked. */
 int command_exec(struct command *command, struct error *error);

@@ -2,6 +2,7 @@
 #include "target/targets.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -42,7 +43,7 @@ static int add_processes(struct targets *targets, struct error *error)
 	for (size_t i = 0; i < request->command_count; i++) {
 		struct command command;
 
-		if (command_fork(&command, request->commands[i], request->user, request->loads_companion, error) < 0)
+		if (command_fork(&command, request->commands[i], request, error) < 0)
 			return -error->code;
 		vector_push(&targets->commands, command);
 		if (add_process(targets, command.pid, command.name, error) < 0)
@@ -184,16 +185,33 @@ void targets_note_running(struct targets *targets)
 	targets->are_running = true;
 }
 
-void targets_reap(struct targets *targets, pid_t pid)
+static void report_death(const struct target *target, const struct diagnostics *diagnostics)
+{
+	int number = WTERMSIG(target->wait_status);
+	const char *name = sigabbrev_np(number);
+
+	diagnostics_notice(diagnostics, "%s (pid %d) died of %s%s (signal %d%s)", target->command, target->pid,
+	                   name ? "SIG" : "", name ? name : "a real-time signal", number,
+	                   WCOREDUMP(target->wait_status) ? ", core dumped" : "");
+}
+
+void targets_reap(struct targets *targets, pid_t pid, const struct diagnostics *diagnostics)
 {
 	struct target *target = (struct target *)targets_find(targets, pid);
 
 	if (!target)
 		return;
-	if (target->command)
-		waitpid(pid, &target->wait_status, WNOHANG);
+	if (target->command && waitpid(pid, &target->wait_status, WNOHANG) == pid && WIFSIGNALED(target->wait_status))
+		report_death(target, diagnostics);
 	close(target->pidfd);
 	target->pidfd = -1;
+}
+
+void targets_reap_commands(struct targets *targets, const struct diagnostics *diagnostics)
+{
+	vector_each (target, &targets->processes)
+		if (target->command && poll(&(struct pollfd){.fd = target->pidfd, .events = POLLIN}, 1, 0) > 0)
+			targets_reap(targets, target->pid, diagnostics);
 }
 
 void targets_forget_file(struct targets *targets, const struct object *object)

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "process/cgroup.h"
+#include "util/diagnostics.h"
 
 /* What it points to must outlive the targets. */
 struct target_request {
@@ -19,6 +20,7 @@ struct target_request {
 	const char *cgroup;   /* --cgroup, or NULL */
 	bool children;        /* --children */
 	bool loads_companion; /* --companion */
+	bool ignores_sigchld; /* the commands are to start with it ignored, as they would have without sdttrace */
 };
 
 /* In which processes firings count. In the first, uprobes are put into those processes alone. In the others each file
@@ -75,7 +77,9 @@ bool targets_command_failed(const struct targets *targets);
 int targets_exec(struct targets *targets, pid_t pid, struct error *error);
 /* The commands have been let run their own code, so none is killed outright any more. */
 void targets_note_running(struct targets *targets);
-/* For a process that has ended. */
-void targets_reap(struct targets *targets, pid_t pid);
+/* For a process that has ended. Says so if it is a command, and died of a signal. */
+void targets_reap(struct targets *targets, pid_t pid, const struct diagnostics *diagnostics);
+/* The same for each command that has ended by now. */
+void targets_reap_commands(struct targets *targets, const struct diagnostics *diagnostics);
 /* Before the catalog drops it. */
 void targets_forget_file(struct targets *targets, const struct object *object);
