@@ -15,7 +15,8 @@ ARCH ?= $(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),arm64,x86)
 PACKAGES := libbpf libdw libelf jansson zlib
 WARNINGS := -Wall -Wextra
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Isrc -Iinclude -isystem $(BUILD)/generated -pthread \
-	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))
+	$(shell $(PKG_CONFIG) --cflags $(PACKAGES)) \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags capstone))
 OTHER_LIBS := -liberty -pthread -lm
 PROJECT_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(OTHER_LIBS)
 BPF_CFLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(ARCH) -Iinclude -Ivmlinux \

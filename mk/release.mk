@@ -31,7 +31,8 @@ static: $(BUILD)/static/sdttrace
 
 $(BUILD)/static/sdttrace: $(BUILD)/src/main.o $$(OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -o $@ $^ $(shell $(PKG_CONFIG) --static --libs $(PACKAGES)) $(OTHER_LIBS) $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -o $@ $^ $(shell $(PKG_CONFIG) --static --libs $(PACKAGES)) \
+		-Wl,--undefined=cs_open -lcapstone $(OTHER_LIBS) $(LDLIBS)
 
 test-package: fixtures
 	@tests/tools/run-tap package $(BATS) tests/release/package.bats

@@ -108,6 +108,7 @@ struct return_instance {
 };
 
 struct uprobe_task {
+	unsigned int depth;
 	struct return_instance *return_instances;
 };
 

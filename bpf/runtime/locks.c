@@ -99,6 +99,7 @@ FUNCTION lock_called(u64 frame, u64 flags)
 	/* musl's lock functions call each other. */
 	if (call->lock == lock && call->function != function && call->stack_pointer - stack_pointer < NESTED_FRAME)
 		return false;
+	thread->interrupted_lock_call = *call;
 	*call = (struct abi_lock_call){
 		.lock = lock,
 		.stack_pointer = stack_pointer,
@@ -117,6 +118,12 @@ FUNCTION lock_called(u64 frame, u64 flags)
 	return fire(frame, lock, (flags & ABI_LOCK_WRITES) != 0, 0);
 }
 
+INLINE void end_call(struct abi_thread *thread)
+{
+	thread->lock_call = thread->interrupted_lock_call;
+	thread->interrupted_lock_call.lock = 0;
+}
+
 FUNCTION lock_returned(u64 frame, u64 flags)
 {
 	struct abi_thread *thread = thread_find();
@@ -129,6 +136,13 @@ FUNCTION lock_returned(u64 frame, u64 flags)
 	u32 result = user_registers()[ABI_RESULT];
 	bool has_lock = result == 0 || result == OWNER_DIED;
 
+	if (site_of(frame)->jump.flags & ABI_JUMP_IS_EARLY) {
+		if (role == ABI_LOCK_RETURNED) {
+			count(ABI_DROP_RETURN);
+			end_call(thread);
+		}
+		return false;
+	}
 	if (call->wait == ABI_WAIT_UNKNOWN)
 		call->wait = call->sleeps == bpf_get_current_task_btf()->nvcsw ? ABI_WAIT_NONE : ABI_WAIT_UNFORESEEN;
 	if (role == ABI_LOCK_SLEPT) {
@@ -138,8 +152,11 @@ FUNCTION lock_returned(u64 frame, u64 flags)
 	if (role == ABI_LOCK_WAITED)
 		return call->wait != ABI_WAIT_NONE &&
 		       fire(frame, lock, flags & ABI_LOCK_IS_RW ? is_writer : has_lock, has_lock);
-	call->lock = 0;
-	return has_lock && fire(frame, lock, is_writer | call->is_recursive, 0);
+
+	u64 is_recursive = call->is_recursive;
+
+	end_call(thread);
+	return has_lock && fire(frame, lock, is_writer | is_recursive, 0);
 }
 
 /* Returns whether the site's clauses are to run. */

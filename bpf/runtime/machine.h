@@ -29,6 +29,23 @@ INLINE u64 unsigned_return(u64 address, u64 trampoline __attribute__((unused)))
 	return address;
 }
 
+/* As ABI_TEST_FLAGS numbers them. */
+INLINE u64 condition_flags(const volatile u64 *registers)
+{
+	u64 flags = registers[18];
+
+	return (flags & 1) | (flags >> 1 & 2) | (flags >> 4 & 12) | (flags >> 7 & 16);
+}
+
+/* Of a function that has no frame: at its first instruction, or at a return or a tail call. */
+INLINE u64 bare_return_address(const volatile u64 *registers, u64 word_size)
+{
+	u64 address = 0;
+
+	bpf_probe_read_user(&address, word_size == 4 ? 4 : 8, (void *)registers[ABI_SP]);
+	return address;
+}
+
 /* Newer kernels make cs a union, which the verifier will not read as a word. */
 INLINE bool is_readable_register(int number)
 {
@@ -76,6 +93,16 @@ INLINE u64 untagged(u64 pointer)
 INLINE u64 unsigned_return(u64 address, u64 trampoline)
 {
 	return address & ((1ULL << (trampoline >> 48 ? 52 : 48)) - 1);
+}
+
+INLINE u64 condition_flags(const volatile u64 *registers)
+{
+	return registers[33] >> 28 & 15;
+}
+
+INLINE u64 bare_return_address(const volatile u64 *registers, u64 word_size __attribute__((unused)))
+{
+	return registers[ABI_LINK_REGISTER];
 }
 
 INLINE bool is_readable_register(int number __attribute__((unused)))

@@ -265,7 +265,18 @@ FUNCTION stack_walk(u64 frame, u64 to, u64 limit)
 	walk.link = registers[ABI_LINK_REGISTER];
 	walk.space = space_find(pid);
 	walk.word_size = ((const struct abi_space *)unwind_at(walk.space))->word_size;
+
+	bool has_left = site_of(frame)->jump.flags & ABI_JUMP_ENDS_FRAME;
+
+	if (has_left) {
+		walk.pc = bare_return_address(registers, walk.word_size);
+		walk.sp += walk.word_size * (u64)ABI_CALL_PUSHES;
+	}
 	walk_find_diversions(&walk);
+	if (has_left) {
+		walk.pc = unsigned_return(walk.pc, walk.trampoline);
+		undivert(&walk);
+	}
 	walk_step_loop(&walk, LONGEST_WALK);
 	/* The process may have loaded code since it was read. */
 	if (walk.outcome == WALK_IS_LOST && walk.depth < limit)

@@ -14,6 +14,7 @@ enum {
 	ABI_LINK_REGISTER = ABI_PC, /* there is none: a call pushes its return address */
 	ABI_FIRST_ARGUMENT = 14,
 	ABI_RESULT = 10,
+	ABI_GOROUTINE = 1,          /* where Go code keeps its runtime.g */
 	ABI_USER_REGISTERS = 20,    /* those that a script can read */
 	ABI_CONTEXT_REGISTERS = 21, /* those in a uprobe's context */
 	ABI_CALL_PUSHES = 1,        /* words */
@@ -44,6 +45,7 @@ enum {
 	ABI_LINK_REGISTER = 30,
 	ABI_FIRST_ARGUMENT = 0,
 	ABI_RESULT = 0,
+	ABI_GOROUTINE = 28,
 	ABI_USER_REGISTERS = 34,
 	ABI_CONTEXT_REGISTERS = 34,
 	ABI_CALL_PUSHES = 0,

@@ -44,6 +44,7 @@ enum abi_link {
 	ABI_MAP_ENTITIES,
 	ABI_MAP_ENDED,
 	ABI_MAP_SITE_CHUNKS, /* see ABI_SITE_SPILLED */
+	ABI_MAP_NOTES,       /* see abi/jump.h */
 	ABI_MAP_WORDS,       /* elements of associative arrays of scalars */
 	ABI_MAP_BLOCKS,      /* and of strings, structs and arrays */
 	ABI_MAP_COUNT,
@@ -133,6 +134,7 @@ struct abi_site {
 	__u32 statements;   /* the address of a __u32 for each clause: the statement by which it matches */
 	__u32 names[ABI_NAME_COUNT];
 	__u64 operand_count;
+	struct abi_jump jump;
 	struct abi_operand operands[ABI_MAX_ARGUMENTS];
 };
 
@@ -197,7 +199,7 @@ struct abi_thread {
 	__u64 restarted_call;             /* one more than the number of the call that restart_syscall(2) will finish */
 	struct abi_entity_key entity;     /* set by a probe whose entity rule is `runs` */
 	__u64 entity_name[ABI_BOUND_NAME_WORDS];
-	struct abi_lock_call lock_call;
+	struct abi_lock_call lock_call, interrupted_lock_call; /* the second by a signal handler that takes a lock */
 	struct abi_owner owner;
 };
 

@@ -1,7 +1,7 @@
 /* How a probe site is described to the in-kernel runtime. */
 #pragma once
 
-#include <linux/types.h>
+#include "abi/jump.h"
 
 #define ABI_MAX_ARGUMENTS 12
 

@@ -208,9 +208,9 @@ static void clear_locals(const struct compiled_script *compiled, struct code *co
 	}
 }
 
-static void leave_unless_filter_passes(const struct entry_code *entry, struct code *code)
+static void leave_unless_filter_passes(const struct entry_code *entry, const char *filter, struct code *code)
 {
-	call_with_frame(code, entry->filter);
+	call_with_frame(code, filter);
 
 	struct jump fires = code_jump_if(code, BPF_JNE, R0, 0);
 
@@ -233,8 +233,8 @@ static void add_entry(struct assembly *assembly, const bool *clauses)
 	code_land(code, counts);
 	code_move(code, FRAME_ADDRESS, R0);
 	code_point_at(code, FRAME, R0);
-	if (assembly->entry->filter)
-		leave_unless_filter_passes(assembly->entry, code);
+	for (const char *const *filter = assembly->entry->filters.names; *filter; filter++)
+		leave_unless_filter_passes(assembly->entry, *filter, code);
 	set_registers(assembly, code);
 	if (has_entities)
 		call_with_frame(code, "entity_begin");

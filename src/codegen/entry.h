@@ -3,14 +3,18 @@
 
 #include "codegen/compiled_script.h"
 
+/* Functions that take the frame, and return whether the firing goes on. They run in order, up to the first NULL. */
+struct entry_filters {
+	const char *names[4];
+};
+
 /* How a program gets from the kernel's context to a firing. Functions are named as in bpf/runtime. */
 struct entry_code {
 	/* Returns the firing's frame, or 0 if it does not count. It takes the words of the context at these offsets; or,
 	 * if there are none, the attach cookie. */
 	const char *begin;
 	uint8_t begin_offsets[2], begin_count;
-	/* Takes the frame, and returns whether the clauses are to run; or NULL. */
-	const char *filter;
+	struct entry_filters filters;
 	/* Takes the frame and the context's program counter, or 0, and sets the arguments; or NULL. */
 	const char *set_arguments;
 	enum {

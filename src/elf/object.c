@@ -129,6 +129,11 @@ void object_free(struct object *object)
 	free(object);
 }
 
+bool object_is_go(const struct object *object)
+{
+	return elf_file_section(object->file, ".go.buildinfo") || elf_file_section(object->file, ".note.go.buildid");
+}
+
 struct symbols *object_symbols(struct object *object)
 {
 	if (!object->symbols)

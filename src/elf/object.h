@@ -56,6 +56,7 @@ struct object *object_open(const char *path, struct error *error);
 int object_open_file(const char *path, char real_path[PATH_MAX], struct error *error);
 void object_free(struct object *object);
 
+bool object_is_go(const struct object *object);
 struct symbols *object_symbols(struct object *object);
 /* Finds the first defined symbol that matches the glob, in .symtab, .dynsym or the debug file. `found` may be NULL. */
 bool object_find_symbol(struct object *object, const char *glob, struct object_symbol *found);

@@ -16,24 +16,29 @@ struct site_argument {
 enum site_kind {
 	SITE_STATIC, /* from a note */
 	SITE_ENTRY,  /* the first instruction of a function */
-	SITE_RETURN, /* the same, for a return probe */
+	SITE_RETURN, /* a function's return, as it is listed; when it is enabled it becomes sites of the next two kinds */
+	SITE_EXIT,   /* a return or jump instruction */
+	SITE_URETPROBE, /* where the kernel swaps the return address for its trampoline's, at which the probe then fires */
 };
 
 struct site {
 	enum site_kind kind;
-	const char *provider;       /* as in the note, with no pid */
-	const char *name;           /* with `-` for `__` */
-	const char *function;       /* "" when no symbol covers the site */
-	uint64_t address;           /* as linked */
-	uint64_t offset;            /* in the file, in executable code; for a static probe, of a verified nop */
-	uint64_t semaphore_offset;  /* in the file, in writable bytes; 0 if there is none */
-	uint64_t semaphore_address; /* as linked */
-	uint64_t wide_nop_offset;   /* of a 10-byte nop that follows the site and can take its place, or 0 */
-	const char *problem;        /* why it must not be attached to; never in an object's `sites` */
-	const char *hazard;         /* how a probe here can crash the process, or NULL */
-	bool keeps_state;           /* it must be attached whenever another site of its provider is, at this offset */
-	uint32_t flags;             /* for the engine: enum abi_site_flag and enum abi_lock_flag */
-	uint32_t argument_count;    /* at most ABI_MAX_ARGUMENTS */
+	const char *provider;          /* as in the note, with no pid */
+	const char *name;              /* with `-` for `__` */
+	const char *function;          /* "" when no symbol covers the site */
+	uint64_t address;              /* as linked */
+	uint64_t offset;               /* in the file, in executable code; for a static probe, of a verified nop */
+	uint64_t semaphore_offset;     /* in the file, in writable bytes; 0 if there is none */
+	uint64_t semaphore_address;    /* as linked */
+	uint64_t wide_nop_offset;      /* of a 10-byte nop that follows the site and can take its place, or 0 */
+	const char *problem;           /* why it must not be attached to; never in an object's `sites` */
+	const char *uretprobe_hazard;  /* how a uretprobe can crash the process, whatever code it has; or NULL */
+	const char *uretprobe_problem; /* why the function cannot have one at all; or NULL */
+	bool keeps_state;              /* it must be attached whenever another site of its provider is, at this offset */
+	uint32_t flags;                /* for the engine: enum abi_site_flag and enum abi_lock_flag */
+	uint32_t argument_count;       /* at most ABI_MAX_ARGUMENTS */
 	struct site_argument *arguments;
+	struct abi_jump jump;
+	uint8_t turn;          /* of the sites at one offset, those with a lower one fire first */
 	uint32_t better_alias; /* how many places before it, in its list, the same site has a better name; or 0 */
 };

@@ -155,7 +155,7 @@ enum symbol_lookup symbols_find(struct symbols *symbols, const char *name, const
 	return SYMBOL_FOUND;
 }
 
-static const struct symbol *find_covering(const struct symbol *const *sorted, size_t count, uint64_t address)
+static size_t count_up_to(const struct symbol *const *sorted, size_t count, uint64_t address)
 {
 	size_t after = 0;
 
@@ -167,6 +167,13 @@ static const struct symbol *find_covering(const struct symbol *const *sorted, si
 		else
 			high = middle;
 	}
+	return after;
+}
+
+static const struct symbol *find_covering(const struct symbol *const *sorted, size_t count, uint64_t address)
+{
+	size_t after = count_up_to(sorted, count, address);
+
 	for (size_t back = 1; back <= after && back <= MAX_NESTED; back++) {
 		const struct symbol *symbol = sorted[after - back];
 
@@ -179,6 +186,13 @@ static const struct symbol *find_covering(const struct symbol *const *sorted, si
 const struct symbol *symbols_function_at(const struct symbols *symbols, uint64_t address)
 {
 	return find_covering(symbols->functions.items, symbols->functions.count, address);
+}
+
+const struct symbol *symbols_function_after(const struct symbols *symbols, uint64_t address)
+{
+	size_t after = count_up_to(symbols->functions.items, symbols->functions.count, address);
+
+	return after < symbols->functions.count ? symbols->functions.items[after] : NULL;
 }
 
 const struct symbol *symbols_any_at(const struct symbols *symbols, uint64_t address)

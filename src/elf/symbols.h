@@ -36,5 +36,7 @@ enum symbol_lookup symbols_find(struct symbols *symbols, const char *name, const
 bool symbols_mention(const struct symbols *symbols, const char *text);
 /* The function that covers the address, or NULL. The nearest one before it is not good enough. */
 const struct symbol *symbols_function_at(const struct symbols *symbols, uint64_t address);
-/* The same for a function or a variable. */
+/* The first function that starts above the address, or NULL. */
+const struct symbol *symbols_function_after(const struct symbols *symbols, uint64_t address);
+/* The function or the variable that covers the address, or NULL. */
 const struct symbol *symbols_any_at(const struct symbols *symbols, uint64_t address);

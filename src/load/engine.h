@@ -15,8 +15,8 @@
 /* A program that the run may need. */
 struct engine_program {
 	const struct program_kind *kind;
-	bool *clauses;      /* a flag for each clause that could ever run in it */
-	const char *filter; /* takes the place of its entry's; or NULL */
+	bool *clauses;                /* a flag for each clause that could ever run in it */
+	struct entry_filters filters; /* for its entry */
 };
 
 struct engine_options {
@@ -39,6 +39,7 @@ struct engine_site {
 	pid_t pid;      /* if not 0, fire in this process and no other, whatever the scope */
 	unsigned flags; /* enum abi_site_flag */
 	uint32_t entity_argument;
+	struct abi_jump jump;
 	const struct abi_operand *operands;
 	uint32_t operand_count;
 	/* For each clause, the description by which it matches, or NULL. With none, the site only tracks entities or locks.

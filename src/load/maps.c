@@ -39,6 +39,7 @@ static const struct {
 	[ABI_MAP_ENTITIES] = {"sdt_entities", "maxentities"},
 	[ABI_MAP_ENDED] = {"sdt_ended", NULL},
 	[ABI_MAP_SITE_CHUNKS] = {"sdt_site_chunks", NULL},
+	[ABI_MAP_NOTES] = {"sdt_notes", NULL},
 	[ABI_MAP_WORDS] = {"sdt_words", "dynvarsize"},
 	[ABI_MAP_BLOCKS] = {"sdt_blocks", "dynvarsize"},
 };
@@ -209,6 +210,7 @@ static void shape_maps(struct maps *maps, const struct compiled_script *compiled
 	                                           has_entities ? ENDED_ENTITIES : 1, 0};
 	shapes[ABI_MAP_SITE_CHUNKS] =
 		(struct map_shape){BPF_MAP_TYPE_ARRAY_OF_MAPS, sizeof(uint32_t), sizeof(int), ABI_SITE_CHUNK_COUNT, 0};
+	shapes[ABI_MAP_NOTES] = hash_shape(sizeof(struct abi_note_key), sizeof(struct abi_note), ABI_MAX_NOTES);
 	shapes[ABI_MAP_WORDS] = hash_shape(sizeof(struct abi_element_key), SMALLEST_CELL,
 	                                   layout->has_words ? settings->dynvarsize / (8 + HASH_OVERHEAD) : 0);
 	shapes[ABI_MAP_BLOCKS] = hash_shape(

@@ -156,8 +156,7 @@ static int load_slot(struct engine *engine, struct program_slot *slot, struct er
 		.inlining = kind->is_hot ? engine->programs.inlining : INLINING_OFF,
 	};
 
-	if (slot->wanted.filter)
-		entry.filter = slot->wanted.filter;
+	entry.filters = slot->wanted.filters;
 	if (slot->tracepoint.is_classic) {
 		request.type = BPF_PROG_TYPE_TRACEPOINT;
 		entry.begin_offsets[0] = kind->classic_offset;

@@ -168,6 +168,7 @@ int64_t engine_add_site(struct engine *engine, const struct engine_site *site, s
 		.pid = (uint32_t)site->pid,
 		.flags = site->flags,
 		.entity_argument = site->entity_argument,
+		.jump = site->jump,
 		.operand_count = site->operand_count < ABI_MAX_ARGUMENTS ? site->operand_count : ABI_MAX_ARGUMENTS,
 	};
 

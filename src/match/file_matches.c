@@ -2,6 +2,7 @@
 #include "match/file_matches.h"
 
 #include "match/declared.h"
+#include "match/placement.h"
 
 /* The state of one call. */
 struct matching {
@@ -10,6 +11,7 @@ struct matching {
 	struct file_matches *result;
 	struct table judged; /* remark -> itself if it holds, else NULL */
 	struct table found;  /* the findings so far */
+	struct placer placer;
 };
 
 static const struct provider *provider_of(const struct matching *matching, const struct site *site)
@@ -59,10 +61,11 @@ static const char *hazard_by(struct matching *matching, const struct provider *p
 	return NULL;
 }
 
-/* The hazards of the provider dtrace, which has no sites, hold for every provider's. */
+/* The hazards of the provider dtrace, which has no sites, hold for every provider's. Those of a function's return are
+ * about uretprobes, and so are for placement.c. */
 static const char *declared_hazard(struct matching *matching, const struct site *site)
 {
-	const char *hazard = hazard_by(matching, provider_of(matching, site), site);
+	const char *hazard = site->kind == SITE_RETURN ? NULL : hazard_by(matching, provider_of(matching, site), site);
 
 	return hazard ? hazard : hazard_by(matching, provider_find(matching->requests->program->providers, "dtrace"), site);
 }
@@ -114,28 +117,39 @@ static bool admits_static(struct matching *matching, const struct probe_request 
 	return false;
 }
 
+/* Says `what` of one function if the request names it, and else once for all in the file. */
+static void remark_on_function(struct matching *matching, const struct probe_request *request, const struct site *site,
+                               const char *verb, const char *what)
+{
+	const char *module = matching->result->subject.object->name;
+	bool names_function = !request->query.has_two_fields && match_is_literal(request->query.function);
+
+	find(matching, FINDING_NOTICE, request,
+	     names_function ? memory_format("%s %s:%s:%s: %s", verb, module, site->function, site->name, what)
+	                    : memory_format("%s some %s probes in %s: %s", verb, site->name, module, what));
+}
+
+static void skip_function(struct matching *matching, const struct probe_request *request, const struct site *site,
+                          const char *reason)
+{
+	remark_on_function(matching, request, site, "skipping", reason);
+	find(matching, FINDING_SKIPPED, request,
+	     memory_format("%s:%s:%s: %s", matching->result->subject.object->name, site->function, site->name, reason));
+}
+
 /* Functions are mostly named by globs, so -w alone takes their hazards. */
 static bool admits_function(struct matching *matching, const struct probe_request *request,
                             const struct matched_site *matched)
 {
 	const struct site *site = &matched->site;
-	const char *module = matching->result->subject.object->name;
-	const char *reason = site->problem              ? site->problem
-	                     : matched->declared_hazard ? matched->declared_hazard
-	                                                : site->hazard;
-	const char *remedy = site->problem ? "" : "; to take that risk, give -w";
 
-	if (!site->problem &&
-	    (!reason || matching->requests->purpose == MATCH_TO_LIST || matching->requests->settings->destructive))
+	if (!site->problem && (!matched->declared_hazard || matching->requests->purpose == MATCH_TO_LIST ||
+	                       matching->requests->settings->destructive))
 		return true;
-
-	char *text = memory_format("%s:%s:%s: %s%s", module, site->function, site->name, reason, remedy);
-	bool names_function = !request->query.has_two_fields && match_is_literal(request->query.function);
-
-	find(matching, FINDING_NOTICE, request,
-	     names_function ? memory_format("skipping %s", text)
-	                    : memory_format("skipping some %s probes in %s: %s%s", site->name, module, reason, remedy));
-	find(matching, FINDING_SKIPPED, request, text);
+	skip_function(matching, request, site,
+	              site->problem
+	                  ? site->problem
+	                  : arena_format(&matching->result->arena, "%s; " TAKE_THE_RISK, matched->declared_hazard));
 	return false;
 }
 
@@ -273,14 +287,53 @@ static void share_semaphore(struct matching *matching, struct site *function)
 			function->semaphore_offset = site->semaphore_offset;
 }
 
-static void add_site(struct matching *matching, struct matched_site matched)
+static void add_placed_site(struct matching *matching, struct matched_site matched)
 {
 	matched.site.better_alias = 0;
 	if (matched.site.kind == SITE_STATIC)
 		add_gates(matching, &matched.site);
 	else
 		share_semaphore(matching, &matched.site);
+	matching->result->has_uretprobes |= matched.site.kind == SITE_URETPROBE;
 	vector_push(&matching->result->sites, matched);
+}
+
+/* Reading such an argument is a fault. It is no error, since it may be on a path that the function never takes. */
+static void warn_of_arguments(struct matching *matching, const struct probe_request *request, const struct site *site)
+{
+	for (uint32_t i = 0; i < site->argument_count; i++)
+		if (site->arguments[i].problem && (request->clause->arguments_read >> i & 1))
+			remark_on_function(matching, request, site, "warning:", site->arguments[i].problem);
+}
+
+/* A function's probe may take several sites, each with the same requests. */
+static void add_site(struct matching *matching, struct matched_site matched)
+{
+	if (matched.site.kind == SITE_STATIC || matching->requests->purpose == MATCH_TO_LIST) {
+		add_placed_site(matching, matched);
+		return;
+	}
+
+	struct placement placement = placer_place(&matching->placer, &matched.site, &matching->result->arena);
+
+	vector_each (request, &matched.requests.items) {
+		if (placement.problem)
+			skip_function(matching, *request, &matched.site, placement.problem);
+		if (placement.warning)
+			remark_on_function(matching, *request, &matched.site, "warning:", placement.warning);
+	}
+	vector_each (site, &placement.sites) {
+		struct matched_site placed = {.site = *site, .declared_hazard = matched.declared_hazard};
+
+		vector_each (request, &matched.requests.items) {
+			vector_push(&placed.requests.items, *request);
+			if (!placement.warning)
+				warn_of_arguments(matching, *request, site);
+		}
+		add_placed_site(matching, placed);
+	}
+	vector_free(&placement.sites);
+	vector_free(&matched.requests.items);
 }
 
 /* Gives the site no requests if none wants it. */
@@ -345,6 +398,7 @@ static struct matching start_matching(const struct probe_requests *requests, str
 	struct matching matching = {.requests = requests, .result = memory_new(1, sizeof(*matching.result))};
 
 	matching.result->subject = subject;
+	matching.placer = placer_new(requests, &matching.result->subject);
 	return matching;
 }
 
@@ -352,7 +406,9 @@ static struct file_matches *finish_matching(struct matching *matching)
 {
 	table_free(&matching->judged, NULL);
 	table_free(&matching->found, NULL);
+	placer_free(&matching->placer);
 	matching->result->subject.words = NULL;
+	matching->result->subject.neighbours = NULL;
 	return matching->result;
 }
 

@@ -4,6 +4,7 @@
  * changes. So the order in which files turn up makes no difference. */
 #pragma once
 
+#include "elf/catalog.h"
 #include "match/conditions.h"
 #include "match/probe_ids.h"
 
@@ -13,8 +14,9 @@ struct match_subject {
 	pid_t pid; /* 0 for every process that maps the file */
 	/* The file is also matched for every process, so only the requests that need this very pid count. */
 	bool is_addition;
-	bool takes_functions;              /* it may get the sites of sources that have a name */
-	const struct process_words *words; /* of that process, during the call; or NULL */
+	bool takes_functions;                 /* it may get the sites of sources that have a name */
+	const struct process_words *words;    /* of that process, during the call; or NULL */
+	const struct object_list *neighbours; /* its other files, likewise */
 };
 
 struct matched_site {
@@ -50,6 +52,7 @@ struct file_matches {
 	VECTOR(uint64_t) gates; /* file offsets of semaphores to raise besides the sites' own */
 	VECTOR(struct finding) findings;
 	struct entity_needs needs;
+	bool has_uretprobes;
 	struct error *refusal; /* a clause reads an argument that cannot be read at one of the sites; or NULL */
 	struct arena arena;
 };

@@ -1,6 +1,7 @@
 /* The half of a provider that matching sees: which probes it has. provider/provider.h has the other half. */
 #pragma once
 
+#include "disasm/code.h"
 #include "load/program_kind.h"
 #include "match/pattern.h"
 
@@ -48,6 +49,10 @@ struct probe_source {
 	/* Appends its sites in the file; also those that must not be attached to, with their `problem`. A source that
 	 * has a name is asked only by a description that spells the name out. */
 	void (*list_sites)(struct object *object, struct site_list *list);
+	/* For a source that has a name: appends the sites that make a listed one fire, none of them a SITE_URETPROBE unless
+	 * that is allowed. Returns NULL, or why that cannot be done, as a phrase about the function. */
+	const char *(*place_site)(struct code_reader *reader, const struct site *site, bool allows_uretprobe,
+	                          struct site_list *list);
 	const struct program_kind *program; /* that those run */
 };
 

@@ -1,8 +1,4 @@
-/* The provider `pid`: the entry and the return of each function that has a symbol.
- *
- * A return probe is the kernel's: at the entry it swaps the return address for that of a trampoline. So it needs an
- * entry that is reached by a call, and code that never looks at its return address. The programs in which that
- * does not hold are in scripts/profiles/pid.d. */
+/* The provider `pid`: the entry and the return of each function that has a symbol. */
 #include "provider/pid.h"
 
 #include <fnmatch.h>
@@ -10,20 +6,41 @@
 #include "elf/conventions.h"
 #include "elf/instructions.h"
 #include "elf/symbols.h"
+#include "provider/function_sites.h"
 #include "provider/provider.h"
 #include "uprobe/attachment_set.h"
 
-/* These return twice, switch stacks, are not entered by a call, or ask who called them. */
+/* These switch stacks, or are not entered by a call. */
 static const char *const unreturning_names[] = {
-	"_start",     "_dl_start_user", "*setjmp",        "*longjmp*",       "*vfork",     "*clone",        "*clone3",
-	"getcontext", "setcontext",     "swapcontext",    "*start_context",  "__restore*", "_dl_runtime_*", "dlopen",
-	"dlmopen",    "dlsym",          "dlvsym",         "dl_iterate_phdr", "backtrace",  "_Unwind_*",     "__cxa_*throw",
-	"*mcount",    "__fentry__",     "*get_pc_thunk*", "__x86_*_thunk*",
+	"_start",
+	"_dl_start_user",
+	"*longjmp*",
+	"clone",
+	"__clone",
+	"__clone3",
+	"setcontext",
+	"swapcontext",
+	"*start_context",
+	"__restore*",
+	"_dl_runtime_*",
+	"_Unwind_Resume*",
+	"_Unwind_RaiseException",
+	"_Unwind_ForcedUnwind",
+	"__x86_*_thunk*",
+	NULL,
 };
 
-static bool is_go(const struct object *object)
+/* These return twice, or ask who called them. */
+static const char *const inquisitive_names[] = {
+	"*setjmp",   "*vfork",    "getcontext",   "dlopen",  "dlmopen",    "dlsym",          "dlvsym", "dl_iterate_phdr",
+	"backtrace", "_Unwind_*", "__cxa_*throw", "*mcount", "__fentry__", "*get_pc_thunk*", NULL,
+};
+
+static bool is_among(const char *const *globs, const char *name)
 {
-	return elf_file_section(object->file, ".go.buildinfo") || elf_file_section(object->file, ".note.go.buildid");
+	while (*globs && fnmatch(*globs, name, 0) != 0)
+		globs++;
+	return *globs != NULL;
 }
 
 static const char *entry_problem(const struct object *object, const struct symbol *symbol, uint64_t offset)
@@ -35,15 +52,17 @@ static const char *entry_problem(const struct object *object, const struct symbo
 
 static const char *return_problem(const struct object *object, const struct site *entry)
 {
-	if (is_go(object))
-		return "Go moves its stacks, and a return probe would crash it";
 	if (entry->offset == object->entry_offset && object->is_program)
 		return "a program's entry point has no caller";
-	for (size_t i = 0; i < ARRAY_SIZE(unreturning_names); i++) {
-		if (!fnmatch(unreturning_names[i], entry->function, 0))
-			return "it uses its own return address, which a return probe replaces";
-	}
-	return entry->problem;
+	return is_among(unreturning_names, entry->function) ? "it does not return to its caller as a function does"
+	                                                    : entry->problem;
+}
+
+static const char *uretprobe_problem(bool is_go, const char *function)
+{
+	if (is_go)
+		return "Go moves its stacks, and would crash on one";
+	return is_among(inquisitive_names, function) ? "the function uses the return address, which that replaces" : NULL;
 }
 
 static bool is_traceable(const struct symbol *symbol)
@@ -62,18 +81,24 @@ static bool is_listed(const struct site_list *list, size_t first, const struct s
 	return false;
 }
 
+static void share_problems(struct site *to, const struct site *from)
+{
+	to->problem = to->problem ? to->problem : from->problem;
+	to->uretprobe_problem = to->uretprobe_problem ? to->uretprobe_problem : from->uretprobe_problem;
+}
+
 /* All names of one function come together, and the best known first. What is unsafe under one is unsafe under all. */
 static void link_aliases(struct site *sites, size_t count)
 {
 	for (size_t i = 2; i < count; i++) {
 		if (sites[i].offset == sites[i - 2].offset)
 			sites[i].better_alias = 2;
-		if (sites[i].better_alias && sites[i].kind == SITE_RETURN && !sites[i].problem)
-			sites[i].problem = sites[i - 2].problem;
+		if (sites[i].better_alias && sites[i].kind == SITE_RETURN)
+			share_problems(&sites[i], &sites[i - 2]);
 	}
 	for (size_t i = count; i-- > 2;) {
-		if (sites[i].better_alias && sites[i].kind == SITE_RETURN && !sites[i - 2].problem)
-			sites[i - 2].problem = sites[i].problem;
+		if (sites[i].better_alias && sites[i].kind == SITE_RETURN)
+			share_problems(&sites[i - 2], &sites[i]);
 	}
 }
 
@@ -84,9 +109,8 @@ static bool describe_arguments(uint16_t machine, struct arena *arena, struct sit
 	leaving->argument_count = 2;
 	leaving->arguments = arena_new(arena, leaving->argument_count * sizeof(*leaving->arguments));
 	leaving->arguments[0] = (struct site_argument){
-		.text = "?",
-		.problem = "Linux does not tell at which offset a function returned; its result is arg1",
-		.operand = {.kind = ABI_OPERAND_UNREADABLE},
+		.text = "offset",
+		.operand = {.size = 8, .flags = ABI_OPERAND_SIGNED, .base = ABI_REGISTER_ZERO, .index = ABI_REGISTER_ZERO},
 	};
 	return convention_arguments(machine, arena, entry->arguments) &&
 	       convention_result(machine, arena, &leaving->arguments[1]);
@@ -97,12 +121,13 @@ void pid_list_sites(struct object *object, struct site_list *list)
 	struct site entry = {.kind = SITE_ENTRY, .provider = "pid", .name = "entry", .flags = ABI_SITE_UNCOUNTED_ARGUMENTS};
 	struct site leaving = {.kind = SITE_RETURN, .provider = "pid", .name = "return", .flags = entry.flags};
 	size_t first = list->sites.count;
+	bool is_go = object_is_go(object);
 
 	if (!describe_arguments(object->machine, &list->arena, &entry, &leaving))
 		return;
 	if (features_return_probes_meet_seccomp())
-		leaving.hazard =
-			"on this kernel a return probe makes a system call, for which a seccomp filter may kill the process";
+		leaving.uretprobe_hazard =
+			"on this kernel it makes a system call, for which a seccomp filter may kill the process";
 	vector_each (symbol, &object_symbols(object)->all) {
 		entry.offset = is_traceable(symbol) ? elf_file_code_offset(object->file, symbol->address, 1) : 0;
 		if (!entry.offset)
@@ -116,6 +141,7 @@ void pid_list_sites(struct object *object, struct site_list *list)
 		leaving.address = entry.address;
 		leaving.offset = entry.offset;
 		leaving.problem = return_problem(object, &entry);
+		leaving.uretprobe_problem = uretprobe_problem(is_go, entry.function);
 		vector_push(&list->sites, entry);
 		vector_push(&list->sites, leaving);
 	}
@@ -123,6 +149,41 @@ void pid_list_sites(struct object *object, struct site_list *list)
 		link_aliases(list->sites.items + first, list->sites.count - first);
 }
 
+static void make_unreadable(struct site_argument *argument, const char *problem)
+{
+	argument->operand.kind = ABI_OPERAND_UNREADABLE;
+	argument->problem = problem;
+}
+
+/* arg0 is the offset of the instruction that ends the call. After a tail call, the note has that of the jump. */
+static void describe_exit(struct site *site, struct arena *arena)
+{
+	size_t size = site->argument_count * sizeof(*site->arguments);
+
+	site->arguments = memcpy(arena_new(arena, size), site->arguments, size);
+	if (site->jump.flags & ABI_JUMP_NEEDS_NOTE)
+		site->arguments[0].operand.base = ABI_REGISTER_EXTRA;
+	else if (site->jump.offset != FUNCTION_OFFSET_UNKNOWN)
+		site->arguments[0].operand.offset = site->jump.offset;
+	else
+		make_unreadable(&site->arguments[0],
+		                "reading arg0 is a fault, since the instructions that return are not all known");
+	if (site->jump.flags & ABI_JUMP_IS_EARLY)
+		make_unreadable(&site->arguments[1], "reading arg1 is a fault at a tail call");
+}
+
+static const char *place_site(struct code_reader *reader, const struct site *site, bool allows_uretprobe,
+                              struct site_list *list)
+{
+	size_t first = list->sites.count;
+	const char *problem = function_sites_place(reader, site, allows_uretprobe, list);
+
+	for (size_t i = first; site->kind == SITE_RETURN && i < list->sites.count; i++)
+		describe_exit(&list->sites.items[i], &list->arena);
+	return problem;
+}
+
 const struct provider_descriptor provider_pid = {
-	.probes = {.name = "pid", .list_sites = pid_list_sites, .program = &program_uprobe},
+	.probes = {.name = "pid", .list_sites = pid_list_sites, .place_site = place_site, .program = &program_uprobe},
+	.filters = {{FUNCTION_SITES_FILTER}},
 };

@@ -1,6 +1,7 @@
 /* The provider `plockstat`, whose probes go on libc's lock functions, since neither glibc nor musl is usually built
  * with any. bpf/runtime/locks.c decides which of them a call fires. */
 #include "abi/lock.h"
+#include "provider/function_sites.h"
 #include "provider/pid.h"
 #include "provider/provider.h"
 #include "uprobe/attachment_set.h"
@@ -73,7 +74,8 @@ static void add_sites(struct site_list *list, const struct site *entry, uint32_t
 	struct site site = {
 		.provider = "plockstat",
 		.function = lock_functions[number].name,
-		.hazard = flags & ABI_LOCK_ROLE ? NULL : entry[1].hazard,
+		.uretprobe_hazard = entry[1].uretprobe_hazard,
+		.uretprobe_problem = entry[1].uretprobe_problem,
 		.address = entry->address,
 		.offset = entry->offset,
 		.arguments = make_arguments(&list->arena),
@@ -123,6 +125,9 @@ static void list_sites(struct object *object, struct site_list *list)
 }
 
 const struct provider_descriptor provider_plockstat = {
-	.probes = {.name = "plockstat", .list_sites = list_sites, .program = &program_uprobe},
-	.filter = "lock_filter",
+	.probes = {.name = "plockstat",
+               .list_sites = list_sites,
+               .place_site = function_sites_place,
+               .program = &program_uprobe},
+	.filters = {{FUNCTION_SITES_FILTER, "lock_filter"}},
 };

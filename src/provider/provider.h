@@ -20,8 +20,8 @@ struct provider_run {
 
 struct provider_descriptor {
 	struct probe_source probes;
-	/* A function of bpf/runtime that sees each firing of its program before the clauses; or NULL. */
-	const char *filter;
+	/* Functions of bpf/runtime that see each firing of its program before the clauses. */
+	struct entry_filters filters;
 
 	size_t state_size;
 	/* Connects a probe, which the engine has as the site `cookie`, to what fires it. */

@@ -51,6 +51,15 @@ int providers_refuse(const char *name, struct position position, struct error *e
 		name);
 }
 
+static void add_filter(struct entry_filters *filters, const char *name)
+{
+	const char **place = filters->names;
+
+	while (*place && strcmp(*place, name) != 0)
+		place++;
+	*place = name;
+}
+
 static void allow_clause(struct program_plan *plan, const struct probe_requests *requests,
                          const struct probe_source *source, const struct program_kind *kind,
                          const struct probe_request *request)
@@ -62,12 +71,12 @@ static void allow_clause(struct program_plan *plan, const struct probe_requests 
 			program = planned;
 	if (!program) {
 		vector_push(&plan->programs,
-		            (struct engine_program){kind, memory_new(requests->program->clause_count, sizeof(bool)), NULL});
+		            (struct engine_program){kind, memory_new(requests->program->clause_count, sizeof(bool)), {{0}}});
 		program = &plan->programs.items[plan->programs.count - 1];
 	}
 	program->clauses[request->clause->index] = true;
-	if (descriptor_of(source)->filter)
-		program->filter = descriptor_of(source)->filter;
+	for (const char *const *filter = descriptor_of(source)->filters.names; *filter; filter++)
+		add_filter(&program->filters, *filter);
 }
 
 void program_plan_init(struct program_plan *plan, const struct probe_requests *requests,

@@ -4,9 +4,10 @@
 #include "process/proc_status.h"
 #include "session/enabler.h"
 
-static void drop_matches(struct enabler *enabler, struct matched_file *file, bool must_wait)
+void enabler_drop_matches(struct enabler *enabler, struct matched_file *file, bool must_wait)
 {
-	attachment_set_remove(enabler->attachments, file->matches, must_wait);
+	if (enabler->attachments)
+		attachment_set_remove(enabler->attachments, file->matches, must_wait);
 	vector_each (matches, &file->entity_sites)
 		attachment_set_remove(enabler->attachments, *matches, must_wait);
 	match_set_remove(enabler->matches, file);
@@ -16,7 +17,7 @@ void enabler_drop_process(struct enabler *enabler, pid_t pid)
 {
 	table_each (entry, &enabler->matches->files)
 		if (((struct matched_file *)entry->value)->matches->subject.pid == pid)
-			drop_matches(enabler, entry->value, false);
+			enabler_drop_matches(enabler, entry->value, false);
 	coverage_forget(&enabler->coverage, pid);
 }
 
@@ -25,7 +26,7 @@ static void drop_file(struct enabler *enabler, struct object *object, bool must_
 {
 	table_each (entry, &enabler->matches->files)
 		if (((struct matched_file *)entry->value)->matches->subject.object == object)
-			drop_matches(enabler, entry->value, must_wait);
+			enabler_drop_matches(enabler, entry->value, must_wait);
 	targets_forget_file(enabler->targets, object);
 	tracker_forget_file(enabler->tracker, object);
 	overwrite_guard_forget(&enabler->guard, object);

@@ -4,12 +4,14 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "match/placement.h"
 #include "util/file.h"
 
 /* The process in which a file was found, and whether it is waiting for us. */
 struct sighting {
 	pid_t pid;
 	bool is_held;
+	const struct object_list *files; /* all that were found together; or NULL */
 };
 
 static bool is_late(const struct enabler *enabler, struct sighting sighting)
@@ -82,11 +84,13 @@ static bool takes_functions(const struct enabler *enabler, const struct object *
 	return pid || enabler->coverage.scope != TARGET_MACHINE;
 }
 
+/* Returns 1 if the file is new, and 0 if not. */
 static int add_file(struct enabler *enabler, struct object *object, pid_t pid, struct sighting sighting,
                     struct error *error)
 {
 	bool is_for_all_too = enabler->coverage.scope != TARGET_PROCESSES;
-	struct match_subject subject = {object, pid, pid && is_for_all_too, takes_functions(enabler, object, pid), NULL};
+	struct match_subject subject = {object, pid,           pid && is_for_all_too, takes_functions(enabler, object, pid),
+	                                NULL,   sighting.files};
 	struct matched_file *file = match_set_add(enabler->matches, subject);
 
 	if (!file)
@@ -104,7 +108,37 @@ static int add_file(struct enabler *enabler, struct object *object, pid_t pid, s
 		diagnostics_notice(enabler->diagnostics, "%s", refusal->text);
 	if (enabler->phase == ENABLER_LIVE)
 		attach_newcomer(enabler, file, sighting);
-	return 0;
+	return 1;
+}
+
+/* Matches the files of a process again that have uretprobes, if it has mapped one that cannot bear them. */
+static int withdraw_uretprobes(struct enabler *enabler, struct object *newcomer, struct sighting sighting,
+                               struct error *error)
+{
+	const struct probe_requests *requests = &enabler->matches->requests;
+	struct object_list withdrawn = {0};
+	int result = 0;
+
+	table_each (entry, &enabler->matches->files) {
+		const struct file_matches *matches = ((const struct matched_file *)entry->value)->matches;
+
+		if (matches->subject.pid != sighting.pid || !matches->has_uretprobes || requests->settings->destructive ||
+		    !placement_hazard_of(requests, newcomer))
+			continue;
+		vector_push(&withdrawn.objects, matches->subject.object);
+		enabler_drop_matches(enabler, entry->value, true);
+	}
+	if (withdrawn.objects.count && enabler->phase == ENABLER_LIVE)
+		diagnostics_gap(enabler->diagnostics,
+		                (struct gap){"uretprobe", newcomer->path, sighting.pid, "name that file with --file", NULL},
+		                "pid %d has loaded %s, which cannot bear uretprobes, so they were taken out: calls that were "
+		                "under way do not fire their return probes",
+		                sighting.pid, newcomer->path);
+	vector_each (object, &withdrawn.objects)
+		if (result >= 0)
+			result = add_file(enabler, *object, sighting.pid, sighting, error);
+	vector_free(&withdrawn.objects);
+	return result;
 }
 
 static int add_files(struct enabler *enabler, const struct object_list *list, struct sighting sighting,
@@ -112,9 +146,14 @@ static int add_files(struct enabler *enabler, const struct object_list *list, st
 {
 	bool is_named = pid_list_has(&enabler->coverage.named, sighting.pid);
 
+	sighting.files = list;
 	vector_each (object, &list->objects) {
-		if ((enabler->coverage.scope != TARGET_PROCESSES && add_file(enabler, *object, 0, sighting, error) < 0) ||
-		    (is_named && add_file(enabler, *object, sighting.pid, sighting, error) < 0))
+		if (enabler->coverage.scope != TARGET_PROCESSES && add_file(enabler, *object, 0, sighting, error) < 0)
+			return -error->code;
+
+		int added = is_named ? add_file(enabler, *object, sighting.pid, sighting, error) : 0;
+
+		if (added < 0 || (added && withdraw_uretprobes(enabler, *object, sighting, error) < 0))
 			return -error->code;
 	}
 	enabler->unreadable_count += list->unreadable_count;
@@ -176,7 +215,7 @@ static struct object_list begin_examination(struct enabler *enabler, pid_t pid, 
 static int examine(struct enabler *enabler, pid_t pid, bool is_held, struct error *error)
 {
 	bool is_live = enabler->phase == ENABLER_LIVE;
-	struct sighting sighting = {pid, is_held};
+	struct sighting sighting = {pid, is_held, NULL};
 	struct examination examination;
 	struct object_list list = begin_examination(enabler, pid, &examination);
 	struct error failure;

@@ -55,6 +55,8 @@ void enabler_free(struct enabler *enabler);
 int enabler_drop_overwritten(struct enabler *enabler, struct error *error);
 /* Lets go of deleted files that no covered process maps, and of what was kept for processes that have ended. */
 void enabler_drop_unused(struct enabler *enabler);
+/* Returns once the file is unpatched if `must_wait`. */
+void enabler_drop_matches(struct enabler *enabler, struct matched_file *file, bool must_wait);
 void enabler_drop_process(struct enabler *enabler, pid_t pid);
 /* Takes inherited uprobes out of children that are not traced. */
 void enabler_unpatch_children(struct enabler *enabler, uint64_t now);

@@ -95,6 +95,24 @@ static void declare_late(struct match_set *set, const struct file_matches *match
 		program_free(program);
 }
 
+/* Adds the files of the process that were matched earlier to those that come with this one. */
+static struct object_list list_neighbours(const struct match_set *set, const struct match_subject *subject)
+{
+	struct object_list list = {0};
+
+	if (!subject->pid || !requests_want_functions(&set->requests))
+		return list;
+	table_each (entry, &set->files) {
+		const struct file_matches *matches = ((const struct matched_file *)entry->value)->matches;
+
+		if (matches && matches->subject.pid == subject->pid)
+			vector_push(&list.objects, matches->subject.object);
+	}
+	for (size_t i = 0; subject->neighbours && i < subject->neighbours->objects.count; i++)
+		vector_push(&list.objects, subject->neighbours->objects.items[i]);
+	return list;
+}
+
 struct matched_file *match_set_add(struct match_set *set, struct match_subject subject)
 {
 	struct file_key key = {subject.object, subject.pid};
@@ -109,8 +127,13 @@ struct matched_file *match_set_add(struct match_set *set, struct match_subject s
 	/* Every static probe gets an id, so that -i means the same as in a listing. Of functions there are too many. */
 	vector_each (site, &subject.object->sites)
 		give_id(set, &subject, site);
+
+	struct object_list neighbours = list_neighbours(set, &subject);
+
 	subject.words = &words;
+	subject.neighbours = &neighbours;
 	file->matches = match_file(&set->requests, &set->ids, subject);
+	vector_free(&neighbours.objects);
 	free_words(&words);
 	vector_each (matched, &file->matches->sites)
 		give_id(set, &subject, &matched->site);

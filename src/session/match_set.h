@@ -29,7 +29,8 @@ void match_set_init(struct match_set *set, const struct program *program, const 
                     const struct diagnostics *diagnostics);
 void match_set_free(struct match_set *set);
 
-/* Matches a file, and says what it skips there. Returns NULL if that was done before. It fills in the `words`. */
+/* Matches a file, and says what it skips there. Returns NULL if that was done before. It fills in the `words`, and
+ * adds the files that it has to the `neighbours`. */
 struct matched_file *match_set_add(struct match_set *set, struct match_subject subject);
 /* The file's probes that end an entity or take it off its thread, which the matches so far need and nothing enables
  * yet; or NULL. They may be needed because of another file, so ask again when `needs_version` has changed. */

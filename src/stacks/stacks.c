@@ -1,8 +1,8 @@
 /* Writes unwind tables and each process's ranges to the memory that the in-kernel unwinder reads. */
 #include "stacks/stacks.h"
 
+#include "elf/cfi.h"
 #include "stacks/address_spaces.h"
-#include "stacks/cfi.h"
 #include "util/buffer.h"
 
 enum {

@@ -34,6 +34,7 @@ static int64_t add_engine_site(const struct file_matches *matches, const struct 
 		.pid = name.pid,
 		.flags = ABI_SITE_PROVIDER_HAS_PID | matched->site.flags | matched->entity_flags,
 		.entity_argument = matched->entity_argument,
+		.jump = matched->site.jump,
 		.operands = operands,
 		.operand_count = matched->site.argument_count,
 		.clauses = clauses,
@@ -106,30 +107,41 @@ void attachment_note_traps(struct attachment *attachment, const struct patcher *
 	table_free(&pages, NULL);
 }
 
+/* The kernel runs the uprobes of one address from the latest to the earliest. */
+static void list_uprobes(struct attachment *attachment, const struct patcher *patcher)
+{
+	bool with_semaphores = !attachment->defers_semaphores || attachment->deferred.sites;
+	const struct file_matches *matches = attachment->matches;
+	int last_turn = 0;
+
+	vector_each (matched, &matches->sites)
+		last_turn = matched->site.turn > last_turn ? matched->site.turn : last_turn;
+	for (int turn = last_turn; turn >= 0; turn--) {
+		for (size_t i = 0; i < matches->sites.count; i++) {
+			const struct site *site = &matches->sites.items[i].site;
+			struct uprobe uprobe = {uprobe_offset(patcher, site), with_semaphores ? site->semaphore_offset : 0,
+			                        attachment->cookies.items[i]};
+
+			if (site->turn == turn && site->kind == SITE_URETPROBE)
+				vector_push(&attachment->uprobes.returns, uprobe);
+			else if (site->turn == turn)
+				vector_push(&attachment->uprobes.entries, uprobe);
+		}
+	}
+}
+
 int attachment_add_sites(struct attachment *attachment, struct engine *engine, const struct program *program,
                          const struct probe_ids *ids, const struct patcher *patcher, struct error *error)
 {
 	plan_deferral(attachment);
-
-	bool with_semaphores = !attachment->defers_semaphores || attachment->deferred.sites;
-
 	vector_each (matched, &attachment->matches->sites) {
-		const struct site *site = &matched->site;
 		int64_t cookie = add_engine_site(attachment->matches, matched, engine, program, ids, error);
-		struct uprobe uprobe = {
-			.offset = uprobe_offset(patcher, site),
-			.semaphore_offset = with_semaphores ? site->semaphore_offset : 0,
-			.cookie = (uint64_t)cookie,
-		};
 
 		if (cookie < 0)
 			return (int)cookie;
-		vector_push(&attachment->cookies, uprobe.cookie);
-		if (site->kind == SITE_RETURN)
-			vector_push(&attachment->uprobes.returns, uprobe);
-		else
-			vector_push(&attachment->uprobes.entries, uprobe);
+		vector_push(&attachment->cookies, (uint64_t)cookie);
 	}
+	list_uprobes(attachment, patcher);
 	return 0;
 }
 
@@ -158,9 +170,13 @@ int attachment_link(struct attachment *attachment, struct patcher *patcher, stru
 void attachment_mark_fired(const struct attachment *attachment, const struct engine *engine, bool *has_fired)
 {
 	for (size_t i = 0; i < attachment->cookies.count; i++) {
-		if (!engine_site_fired(engine, attachment->cookies.items[i]))
+		const struct matched_site *matched = &attachment->matches->sites.items[i];
+
+		/* Other callers pass a site in a callee too, so the one that leaves the note stands for it. */
+		if (!engine_site_fired(engine, attachment->cookies.items[i]) ||
+		    (matched->site.jump.flags & ABI_JUMP_NEEDS_NOTE))
 			continue;
-		vector_each (request, &attachment->matches->sites.items[i].requests.items)
+		vector_each (request, &matched->requests.items)
 			has_fired[(*request)->index] = true;
 	}
 }

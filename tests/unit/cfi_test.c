@@ -5,8 +5,8 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "elf/cfi.h"
 #include "elf/object.h"
-#include "stacks/cfi.h"
 
 #ifdef __aarch64__
 enum {

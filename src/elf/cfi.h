@@ -12,8 +12,11 @@ struct cfi_row {
 };
 
 struct cfi_table {
-	VECTOR(struct cfi_row) rows; /* in order, and each differs from the one before */
+	VECTOR(struct cfi_row) rows; /* in order */
 };
 
-/* Reads .eh_frame. What is damaged is left out. The caller frees the vector. */
+/* Reads .eh_frame. What is damaged is left out. Each function's rows end in a gap, also where the next function starts
+ * at that very address. The caller frees the vector. */
+void cfi_read_functions(const struct elf_file *file, struct cfi_table *table);
+/* The same, but with only the rows that differ from the one before, and one at most for an address. */
 void cfi_read(const struct elf_file *file, struct cfi_table *table);

@@ -1,7 +1,7 @@
 /* Running the instructions of one entry of .eh_frame. */
 #pragma once
 
-#include "stacks/cfi.h"
+#include "elf/cfi.h"
 
 /* Reading past the end gives zeros. */
 struct cfi_cursor {

@@ -1,6 +1,6 @@
 /* Interprets call frame instructions (DWARF 5, section 6.4.2), following only the CFA, the frame pointer and the return
  * address. libdw can do this for one address at a time, but starts the function afresh for each. */
-#include "stacks/cfi_program.h"
+#include "elf/cfi_program.h"
 
 #include <dwarf.h>
 

@@ -1,10 +1,10 @@
 /* Walks the entries of .eh_frame with libdw, and merges their rows into one table. */
-#include "stacks/cfi.h"
+#include "elf/cfi.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "stacks/cfi_program.h"
+#include "elf/cfi_program.h"
 
 enum {
 	ENCODING_FORMAT = 0x0f,
@@ -128,7 +128,6 @@ static void merge_rows(struct cfi_table *table)
 	struct cfi_row *rows = table->rows.items;
 	size_t count = 0;
 
-	qsort(rows, table->rows.count, sizeof(*rows), compare_rows);
 	vector_each (row, &table->rows) {
 		if (count && rows[count - 1].address == row->address)
 			count--;
@@ -139,7 +138,7 @@ static void merge_rows(struct cfi_table *table)
 	table->rows.count = count;
 }
 
-void cfi_read(const struct elf_file *file, struct cfi_table *table)
+void cfi_read_functions(const struct elf_file *file, struct cfi_table *table)
 {
 	const struct elf_section *section = elf_file_section(file, ".eh_frame");
 	struct reader reader = {.file = file, .common_offset = (Dwarf_Off)-1};
@@ -158,5 +157,11 @@ void cfi_read(const struct elf_file *file, struct cfi_table *table)
 			read_function(&reader, &entry.fde, table);
 	}
 	if (table->rows.count)
-		merge_rows(table);
+		qsort(table->rows.items, table->rows.count, sizeof(struct cfi_row), compare_rows);
+}
+
+void cfi_read(const struct elf_file *file, struct cfi_table *table)
+{
+	cfi_read_functions(file, table);
+	merge_rows(table);
 }
