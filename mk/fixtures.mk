@@ -108,6 +108,32 @@ $(BUILD)/fixtures/locks-%: tests/fixtures/locks.c
 
 fixtures: $(addprefix $(BUILD)/fixtures/locks-,musl musl-static static $(if $(filter x86,$(ARCH)),i386))
 
+RETURNS := $(BUILD)/fixtures/returns-variants
+RETURNS_signal-stack := gcc -DWITH_SIGNAL_STACK
+RETURNS_clang := $(CLANG)
+RETURNS_clang-small := $(CLANG) -Os
+RETURNS_fixed := gcc -fno-pie -no-pie -fcf-protection=branch
+RETURNS_stripped := gcc -rdynamic -s
+RETURNS_i386 := gcc -m32 -idirafter /usr/include/$(shell gcc -print-multiarch)
+
+$(RETURNS)/cxx: tests/fixtures/returns/unwinding.cc
+	@mkdir -p $(@D)
+	$(CXX) -O2 $(WARNINGS) -pthread -o $@ $<
+
+$(RETURNS)/rust: tests/fixtures/returns/panics.rs
+	@mkdir -p $(@D)
+	rustc -O -D warnings -o $@ $<
+
+$(RETURNS)/go: tests/fixtures/returns/stacks.go
+	@mkdir -p $(@D)
+	GOCACHE=$(abspath $(BUILD))/go-cache go build -o $@ $<
+
+$(RETURNS)/%: tests/fixtures/returns.c
+	@mkdir -p $(@D)
+	$(firstword $(RETURNS_$*)) $(FIXTURE_CFLAGS) $(wordlist 2,9,$(RETURNS_$*)) -o $@ $<
+
+fixtures: $(addprefix $(RETURNS)/,signal-stack clang clang-small fixed stripped cxx rust go $(if $(filter x86,$(ARCH)),i386))
+
 # The workloads for real runtimes that need compiling. The distribution's erlc is of the release that the tests build.
 fixtures: $(patsubst tests/fixtures/%.erl,$(BUILD)/fixtures/%.beam,$(wildcard tests/fixtures/erlang/*.erl))
 fixtures: $(BUILD)/fixtures/java/Workload.class $(BUILD)/fixtures/thrower

@@ -1,6 +1,6 @@
 # `make lint`, best with -j. `make tidy FILES='a.c b.c'` checks some C files alone.
 
-.PHONY: lint lint-layers lint-format lint-shell lint-python lint-erlang lint-perl lint-javascript tidy format
+.PHONY: lint lint-layers lint-format lint-shell lint-python lint-erlang lint-perl lint-javascript lint-go lint-rust tidy format
 
 TREE = $(shell find .ci bpf companions include mk src tests $(wildcard completion demo examples scripts) -type f -not -name '*.pyc' | sort)
 C_FILES = $(filter %.c %.h %.cc,$(TREE))
@@ -9,7 +9,7 @@ PYTHON_FILES = $(sort $(filter %.py,$(TREE)) $(shell grep -lE '^\#!.*python3$$' 
 FILES ?= $(wildcard src/*.c src/*/*.c src/*/*/*.c bpf/*/*.c tests/unit/*.c tests/fuzz/*.c tests/bench/*.c tests/fixtures/*.c) \
 	$(filter companions/%.c,$(TREE))
 
-lint: lint-layers lint-format lint-shell lint-python lint-erlang lint-perl lint-javascript tidy
+lint: lint-layers lint-format lint-shell lint-python lint-erlang lint-perl lint-javascript lint-go lint-rust tidy
 
 lint-layers:
 	@tests/tools/check-layers
@@ -47,6 +47,14 @@ $(BUILD)/lint/otp.plt: mk/lint.mk
 # Perl has no type checker. Its compiler's checks need the module built, so the tests run them.
 lint-perl:
 	@perlcritic --quiet --stern $(filter %.pm %.pl %.PL %.t,$(TREE))
+
+lint-go:
+	@! gofmt -d $(filter %.go,$(TREE)) | grep .
+	@GOCACHE=$(abspath $(BUILD))/go-cache go vet $(filter %.go,$(TREE))
+
+lint-rust:
+	@mkdir -p $(BUILD)/lint
+	@for file in $(filter %.rs,$(TREE)); do clippy-driver -D warnings --emit=metadata --out-dir $(BUILD)/lint $$file || exit; done
 
 format:
 	@clang-format -i $(C_FILES)

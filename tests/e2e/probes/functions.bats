@@ -3,7 +3,6 @@
 # shellcheck disable=SC2016 # $target is D's, and the backquotes are part of frames' names
 
 load ../helpers
-load ../runtimes
 
 CALLS=$FIXTURES/calls
 
@@ -37,7 +36,7 @@ CALLS=$FIXTURES/calls
 	assert_output $'-55\n6'
 	assert_matches "$(<trace)" 'factorial +return +3'
 	assert_matches "$(<trace)" '_setjmp +entry'
-	assert_contains "$stderr" 'uses its own return address'
+	assert_contains "$stderr" 'does not return to its caller'
 	assert_contains "$stderr" 'entry point has no caller'
 }
 
@@ -77,48 +76,12 @@ CALLS=$FIXTURES/calls
 	refute_contains "$output" cut
 }
 
-@test "return probes in C++ need -w, and entries do not" {
-	local command="$FIXTURES/chain loaded $FIXTURES/stacks/libcallback.so"
-	trace -qZc "$command" --strict -n 'pid$target:libcallback:*visit*: { printf("%s\n", probename); }'
-	assert_status 0
-	assert_output entry
-	assert_contains "$stderr" 'C++ exception'
-	trace -wqZc "$command" --strict -n 'pid$target:libcallback:call_back:return { printf("%s\n", probename); }'
-	assert_status 0
-	assert_output return
-}
-
-@test "so do those in runtimes that switch stacks or walk their own, which they would crash" {
-	trace -qn 'pid$target:libruby:rb_vm_exec:return' -- "$RUBY" -e 1
-	assert_status 1
-	assert_contains "$stderr" 'switches stacks'
-	trace -qn 'pid$target:a.out:execute_ex:return' -- "$PHP" -r '1;'
-	assert_status 1
-	assert_contains "$stderr" 'switches stacks'
-	trace -qn 'pid$target:libjvm:JNI_CreateJavaVM:return' -- "$JAVA" -version
-	assert_status 1
-	assert_contains "$stderr" 'walks its own stacks'
-	gcc -Wl,--undefined=swapcontext -o coroutines "$ROOT/tests/fixtures/calls.c"
-	trace -qn 'pid$target:a.out:sum:return' -- ./coroutines
-	assert_status 1
-	assert_contains "$stderr" 'switches stacks'
-}
-
-@test "return probes in Go are refused, even with -w" {
-	objcopy --add-section .go.buildinfo=/dev/null "$CALLS" program
-	trace -wc ./program -n 'pid$target:a.out:sum:return'
-	assert_status 1
-	assert_contains "$stderr" 'Go moves its stacks'
-}
-
 # bats test_tags=host-only
 @test "a function that cannot be had is explained" {
 	trace -c "$CALLS" -n 'pid$target:a.out:factorail:entry'
 	assert_contains "$stderr" 'nearest: pid::factorial:entry'
 	trace -c "$CALLS" -n 'pid$target:libc:strlen:entry'
 	assert_contains "$stderr" 'indirect function'
-	trace -c "$CALLS" -n 'pid$target:a.out:sum:return { trace(arg0); }'
-	assert_contains "$stderr" 'its result is arg1'
 	strip -o stripped "$CALLS"
 	trace -c ./stripped -n 'pid$target:a.out:sum:entry'
 	assert_contains "$stderr" 'is stripped'
