@@ -10,6 +10,7 @@ provider erlang {
 	    string s1, string s2, string s3, string s4);
 	probe user_trace__s1(string message);
 	alias "user_trace-*" = "user_trace-n*";
+	companion "sdttrace_vm.so" for "beam.smp";
 
 	/* label, previous and serial are those of the seq_trace token, and 0 without one. */
 	probe message__send(string sender, string receiver, uint32_t size, int label, int previous, int serial);

@@ -7,6 +7,8 @@ provider perl {
 	probe op__entry(string op);
 	probe "load*-file"(string file);
 
+	companion "Sdttrace.so" for "perl";
+
 	/* Perl tests these semaphores, not the probes' own. */
 	gate sub__return, loading__file, loaded__file by sub__entry when !object("Sdttrace.so");
 	gate phase__change by op__entry;

@@ -11,6 +11,7 @@ struct range {
 
 struct evaluation {
 	const struct results *results, *baseline;
+	const struct diagnostics *diagnostics;
 	struct buffer actual; /* the values, in words */
 };
 
@@ -111,7 +112,8 @@ static struct range evaluate_figure(struct evaluation *evaluation, const struct 
 	if (needs_counts)
 		buffer_add_string(&evaluation->actual, ", since the first release did not record how many updates there were");
 	if (!report->row_count && !report->was_reset)
-		buffer_format(&evaluation->actual, ", as nothing ever updated @%s", term->name);
+		diagnostics_notice_once(evaluation->diagnostics, "nothing ever updated @%s%s", term->name,
+		                        term->is_of_baseline ? " in the baseline" : "");
 	if (report->was_reset)
 		buffer_add_string(&evaluation->actual, " after the script's clear() or trunc()");
 	tally_clear(&merged);
@@ -243,7 +245,8 @@ static void keep_summary(struct expectations *expectations, const struct results
 
 void expectations_check(struct expectations *expectations, const struct results *results, struct output *output)
 {
-	struct evaluation evaluation = {.results = results, .baseline = expectations->baseline};
+	struct evaluation evaluation = {
+		.results = results, .baseline = expectations->baseline, .diagnostics = output->diagnostics};
 
 	keep_summary(expectations, results);
 	expectations->verdicts = arena_new(&expectations->arena, (expectations->count + 1) * sizeof(struct verdict));

@@ -289,6 +289,16 @@ static void parse_launchers(struct parser *parser, struct block *block)
 	} while (parser_accept(parser, ","));
 }
 
+/* companion: "companion" string "for" string */
+static void parse_companion(struct parser *parser, struct block *block)
+{
+	struct probe_companion companion = {.file = parse_strings(parser)};
+
+	parser_expect(parser, "for");
+	companion.program = parse_strings(parser);
+	PUSH(parser, block->provider.companions, companion);
+}
+
 static void parse_entry(struct parser *parser, struct block *block)
 {
 	int remark;
@@ -305,10 +315,12 @@ static void parse_entry(struct parser *parser, struct block *block)
 		parse_gate(parser, block);
 	else if (parser_accept(parser, "launcher"))
 		parse_launchers(parser, block);
+	else if (parser_accept(parser, "companion"))
+		parse_companion(parser, block);
 	else if ((remark = accept_one_of(parser, remark_words)) >= 0)
 		parse_remark(parser, block, (enum remark_kind)remark);
 	else
-		parser_refuse(parser, "probe, alias, gate, entity, launcher, hazard, warning, hint, missing or '}'");
+		parser_refuse(parser, "probe, alias, gate, entity, launcher, companion, hazard, warning, hint, missing or '}'");
 	parser_expect(parser, ";");
 }
 
@@ -384,6 +396,7 @@ void parse_provider(struct parser *parser)
 	MOVE_ALL(block.provider.probes, provider->probes);
 	MOVE_ALL(block.provider.aliases, provider->aliases);
 	MOVE_ALL(block.provider.gates, provider->gates);
+	MOVE_ALL(block.provider.companions, provider->companions);
 	MOVE_ALL(block.provider.remarks, provider->remarks);
 	MOVE_ALL(block.provider.launchers, provider->launchers);
 	list_each (entity, block.entities)

@@ -39,6 +39,12 @@ struct probe_alias {
 	const char *name, *target;
 };
 
+/* The probes in the file of that name also match as those of the runtime's program, which has the other name. */
+struct probe_companion {
+	struct probe_companion *next;
+	const char *file, *program;
+};
+
 /* `probes` fire only while the semaphore of the probe `gate` is raised. */
 struct probe_gate {
 	struct probe_gate *next;
@@ -111,6 +117,7 @@ struct provider {
 	struct probe_declaration *probes;
 	struct probe_alias *aliases;
 	struct probe_gate *gates;
+	struct probe_companion *companions;
 	struct remark *remarks;
 	struct entity_rule *entity_rules;
 	struct stability *stabilities;

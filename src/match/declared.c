@@ -41,7 +41,13 @@ static bool covers_site(const struct probe_query *query, const void *subject)
 bool match_site_or_alias(const struct probe_query *query, const struct provider *provider, const struct object *object,
                          const struct site *site, pid_t pid)
 {
-	return any_spelling(query, provider, covers_site, &(struct placed_site){object, site, pid});
+	struct probe_query widened = *query;
+
+	list_each (companion, provider ? provider->companions : NULL)
+		if (strcmp(companion->file, object->name) == 0 &&
+		    match_module(query->module, &(struct object){.name = companion->program, .is_program = true}))
+			widened.module = "";
+	return any_spelling(&widened, provider, covers_site, &(struct placed_site){object, site, pid});
 }
 
 static bool is_wild(char character)

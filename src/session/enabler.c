@@ -193,6 +193,13 @@ static void report_skipped(void *context, const char *path, const struct error *
 
 	if (examination->enabler->phase != ENABLER_LIVE)
 		return; /* all is examined again before tracing starts */
+	/* What even root may not read, as in a sandbox, is no part of "every process". Its files are, if others have them.
+	 */
+	if (is_refused && !examination->is_named && examination->enabler->coverage.scope == TARGET_MACHINE &&
+	    geteuid() == 0) {
+		diagnostics_debug(examination->enabler->diagnostics, "left out: %s", error->text);
+		return;
+	}
 	gap.remedy = is_refused ? "run as root, or with CAP_SYS_PTRACE and CAP_CHECKPOINT_RESTORE" : NULL;
 	if (is_refused && !examination->is_named)
 		diagnostics_gap(examination->enabler->diagnostics, (struct gap){.kind = gap.kind, .remedy = gap.remedy},

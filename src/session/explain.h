@@ -2,6 +2,7 @@
 #pragma once
 
 #include "session/enabler.h"
+#include "session/sources.h"
 
 /* Fails on the first description that names a hazard without leave. */
 int explain_hazards(const struct match_set *matches, struct error *error);
@@ -14,4 +15,5 @@ int explain_emptiness(const struct enabler *enabler, struct error *error);
 /* Says so if a process has children with the same probes, which are not traced. */
 void explain_children(const struct enabler *enabler);
 /* After the run: fails if a description never matched (unless zdefs), and else says which never fired. */
-int explain_results(const struct enabler *enabler, const bool *has_fired, struct error *error);
+int explain_results(const struct enabler *enabler, const struct sources *sources, const bool *has_fired,
+                    struct error *error);

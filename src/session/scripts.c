@@ -24,10 +24,10 @@ const struct script *scripts_find(const char *name)
 	return NULL;
 }
 
-const struct script *scripts_find_text(const char *text)
+const struct script *scripts_owning(const char *name)
 {
 	for (const struct script *script = scripts; script->name; script++)
-		if (script->text == text)
+		if (script->name == name)
 			return script;
 	return NULL;
 }

@@ -14,8 +14,8 @@ struct script {
 const struct script *scripts_at(size_t index);
 /* The name may end in ".d". NULL if there is none. */
 const struct script *scripts_find(const char *name);
-/* The one whose very `text` that is, or NULL. */
-const struct script *scripts_find_text(const char *text);
+/* The one whose very `name` that pointer is, or NULL. A user's file may have an equal name. */
+const struct script *scripts_owning(const char *name);
 bool script_is_profile(const struct script *script);
 /* Writes a line for each script that is not a profile: its name, and the first line of its first comment. */
 void scripts_list(FILE *out);

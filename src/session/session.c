@@ -370,7 +370,7 @@ int session_explain(struct session *session, struct error *error)
 
 	providers_mark_fired(&session->providers, has_fired);
 
-	int result = explain_results(&session->enabler, has_fired, error);
+	int result = explain_results(&session->enabler, &session->sources, has_fired, error);
 
 	free(has_fired);
 	return result;

@@ -59,9 +59,9 @@ void explain_children(const struct enabler *enabler)
 	vector_free(&family.pids);
 }
 
-static const struct script *ready_made_script_of(const struct probe_request *request)
+static const struct script *ready_made_script_of(const struct sources *sources, const struct probe_request *request)
 {
-	return scripts_find_text(request->description->position.file->text);
+	return scripts_owning(sources->list.items[request->clause->source].file.name);
 }
 
 /* BEGIN, END, ERROR and ticks are the tracer's own, so their silence needs no explaining. */
@@ -92,7 +92,7 @@ static void tell_silence(const struct diagnostics *diagnostics, const struct pro
 
 /* The user has not named its probes, and some are there for rare events. So only the silence of all is worth telling.
  * Returns whether it was told. */
-static bool tell_silent_script(const struct enabler *enabler, const struct script *script, const bool *has_fired)
+static bool tell_silent_script(const struct enabler *enabler, uint32_t source, const char *name, const bool *has_fired)
 {
 	struct buffer hints = {0};
 	bool is_silent = true, has_match = false;
@@ -100,33 +100,33 @@ static bool tell_silent_script(const struct enabler *enabler, const struct scrip
 	vector_each (request, &enabler->matches->requests.items) {
 		const struct outcome *outcome = &enabler->matches->outcomes.items[request->index];
 
-		if (ready_made_script_of(request) != script || !is_about_targets(request, outcome))
+		if (request->clause->source != source || !is_about_targets(request, outcome))
 			continue;
 		is_silent &= !has_fired[request->index];
 		has_match |= outcome->match_count > 0;
 		add_hints(&hints, outcome);
 	}
 	if (is_silent)
-		diagnostics_notice_once(enabler->diagnostics, "the probes of %s %s%s", script->name,
+		diagnostics_notice_once(enabler->diagnostics, "the probes of %s %s%s", name,
 		                        has_match ? "were attached, but never fired" : "were never found", buffer_text(&hints));
 	buffer_free(&hints);
 	return is_silent;
 }
 
 /* Returns whether there was any. */
-static bool tell_silences(const struct enabler *enabler, const bool *has_fired)
+static bool tell_silences(const struct enabler *enabler, const struct sources *sources, const bool *has_fired)
 {
 	size_t count = 0;
 	bool has_silent_script = false;
 
 	vector_each (request, &enabler->matches->requests.items) {
 		const struct outcome *outcome = &enabler->matches->outcomes.items[request->index];
-		const struct script *script = ready_made_script_of(request);
+		const struct script *script = ready_made_script_of(sources, request);
 
 		if (has_fired[request->index] || !is_about_targets(request, outcome))
 			continue;
 		if (script)
-			has_silent_script |= tell_silent_script(enabler, script, has_fired);
+			has_silent_script |= tell_silent_script(enabler, request->clause->source, script->name, has_fired);
 		else if (count++ < MAX_SILENCES_TOLD || outcome->hints.count)
 			tell_silence(enabler->diagnostics, request, outcome);
 	}
@@ -135,7 +135,8 @@ static bool tell_silences(const struct enabler *enabler, const bool *has_fired)
 	return count || has_silent_script;
 }
 
-int explain_results(const struct enabler *enabler, const bool *has_fired, struct error *error)
+int explain_results(const struct enabler *enabler, const struct sources *sources, const bool *has_fired,
+                    struct error *error)
 {
 	bool has_left_out_children = enabler->coverage.scope == TARGET_PROCESSES && tracker_fork_count(enabler->tracker);
 
@@ -144,7 +145,7 @@ int explain_results(const struct enabler *enabler, const bool *has_fired, struct
 
 	/* A child that runs another program, as a runtime's helpers do, is unlikely to have its static probes. */
 	bool may_have_missed =
-		tell_silences(enabler, has_fired) || has_probes_for_any_program(enabler->matches) ||
+		tell_silences(enabler, sources, has_fired) || has_probes_for_any_program(enabler->matches) ||
 		(requests_want_files(&enabler->matches->requests) && tracker_has_left_out_namesakes(enabler->tracker));
 
 	if (has_left_out_children && may_have_missed)

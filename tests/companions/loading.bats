@@ -31,7 +31,7 @@ LOAD="code:load_abs(\"$COMPANIONS/erlang/sdttrace/ebin/sdttrace\"), sdttrace:sta
 
 @test "on a probe-enabled VM or Perl nothing fires twice, and named probes work" {
 	ERL_LIBS=$COMPANIONS/erlang start_console "$ERL_WITH_PROBES" -s sdttrace
-	step 'sdttrace:declare("shop:::sale(string user, int cents)")'
+	step 'code:ensure_loaded(dyntrace), sdttrace:declare("shop:::sale(string user, int cents)")'
 	trace_step 'dyntrace:pn(703, 1), sdttrace:fire(shop, sale, ["ada", 5]), workload:churn(1)' --strict -qn "$SALES" \
 		-n 'erlang:::process-spawn { printf("%s\n", args[1]); }'
 	assert_fields $'rare 1\nada 5\nworkload:mayfly/0'

@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include "codegen/codegen.h"
+#include "elf/elf_file.h"
 #include "match/declared.h"
 #include "provider/providers.h"
 #include "session/match_set.h"
@@ -20,7 +21,9 @@ struct fixture {
 
 static void add_sites(struct object *object, const char *name, const char *const *probes)
 {
-	*object = (struct object){.name = name, .path = name};
+	static struct elf_file no_sections;
+
+	*object = (struct object){.name = name, .path = name, .file = &no_sections};
 	for (uint64_t offset = 0x100; *probes; probes++, offset += 0x10)
 		vector_push(&object->sites, (struct site){.provider = "vm",
 		                                          .name = *probes,

@@ -135,7 +135,7 @@ static void counts_of_both_signs_share_the_bar(void **state)
 
 	(void)state;
 	text_add_histogram(&out, &(struct tally){.count = 2, .buckets = {counts, 2, 2}},
-	                   &(struct measure){&aggregation, AGGREGATOR_HISTOGRAM, 1});
+	                   &(struct measure){&aggregation, AGGREGATOR_HISTOGRAM, 1, false});
 	assert_written("\n           value  ------------- Distribution ------------- count    \n"
 	               "             < 0                     |                     0        \n"
 	               "               0                @@@@@|                     -1       \n"

@@ -2,6 +2,8 @@
  * A probe has a second site, with fewer arguments, for a VM whose internals are not known. */
 #include "events.h"
 
+#include <string.h>
+
 #include "internals.h"
 #include "probe.h"
 #include "terms.h"
@@ -84,6 +86,34 @@ static bool find_receiver(ErlNifEnv *env, ERL_NIF_TERM *receiver)
 	return enif_is_pid(env, *receiver) || enif_is_ref(env, *receiver) || enif_is_tuple(env, *receiver);
 }
 
+/* No call gives a NIF its node's name. In the external format, a pid is a tag and then that atom. */
+static bool is_node_of(ErlNifEnv *env, ERL_NIF_TERM node, ERL_NIF_TERM pid)
+{
+	ErlNifBinary atom, process;
+	bool is_same = false;
+
+	if (!enif_term_to_binary(env, node, &atom))
+		return false;
+	if (enif_term_to_binary(env, pid, &process)) {
+		is_same = process.size > atom.size && memcmp(process.data + 2, atom.data + 1, atom.size - 1) == 0;
+		enif_release_binary(&process);
+	}
+	enif_release_binary(&atom);
+	return is_same;
+}
+
+/* For what find_receiver() has left: a pid, an alias with no owner here, or {Name, Node}. */
+static bool is_remote(const struct event *event, ERL_NIF_TERM receiver)
+{
+	const ERL_NIF_TERM *pair;
+	ErlNifPid local;
+	int arity;
+
+	if (enif_get_tuple(event->env, receiver, &arity, &pair))
+		return arity == 2 && !is_node_of(event->env, pair[1], event->tracee);
+	return !enif_get_local_pid(event->env, receiver, &local);
+}
+
 static void message_send(const struct event *event)
 {
 	vm_process sender = internals_tracee(event->env, event->tracee);
@@ -98,7 +128,9 @@ static void message_send(const struct event *event)
 		FIRE(message__send, TEXT(sender, event->process), TEXT(receiver, text));
 		return;
 	}
-	internals_token_to_send(event->env, sender, &token);
+	/* The VM reports a send to another node after it has stamped the token, and any other before. */
+	if (internals_token(event->env, sender, &token) && !is_remote(event, receiver))
+		internals_stamp(sender, &token);
 	FIRE(message__send, TEXT(sender, event->process), TEXT(receiver, text),
 	     (uint32_t, size, internals_size(event->term)), (int, label, token.label), (int, previous, token.previous),
 	     (int, serial, token.serial));

@@ -211,7 +211,7 @@ uint32_t internals_mailbox_length(vm_process process)
 	return length_lacks_message ? process[offsets[LENGTH_WITHOUT_MESSAGE]] + 1 : process[offsets[LENGTH_WITH_MESSAGE]];
 }
 
-static bool read_token(ErlNifEnv *env, vm_process process, struct token *token)
+bool internals_token(ErlNifEnv *env, vm_process process, struct token *token)
 {
 	const ERL_NIF_TERM *elements;
 	unsigned long previous, serial;
@@ -228,19 +228,16 @@ static bool read_token(ErlNifEnv *env, vm_process process, struct token *token)
 	return true;
 }
 
-/* The VM reports a send before it stamps the token. This is the stamp of seq_trace_update_serial(). */
-bool internals_token_to_send(ErlNifEnv *env, vm_process process, struct token *token)
+/* As seq_trace_update_serial() will. */
+void internals_stamp(vm_process process, struct token *token)
 {
-	if (!read_token(env, process, token))
-		return false;
 	token->previous = (int)process[offsets[SEQ_TRACE_LASTCNT]];
 	token->serial = (int)(process[offsets[SEQ_TRACE_CLOCK]] + 1);
-	return true;
 }
 
 bool internals_token_received(ErlNifEnv *env, vm_process process, struct token *token)
 {
-	return read_token(env, process, token) && token->serial &&
+	return internals_token(env, process, token) && token->serial &&
 	       token->serial == (int)process[offsets[SEQ_TRACE_LASTCNT]];
 }
 

@@ -38,9 +38,11 @@ bool internals_is_arrival(vm_process process);
 uint32_t internals_mailbox_length(vm_process process);
 
 /* These return false if the process has no token. Only the thread that runs the process may call them. */
-bool internals_token_to_send(ErlNifEnv *env, vm_process process, struct token *token);
+bool internals_token(ErlNifEnv *env, vm_process process, struct token *token);
 /* Also false if the token is not as a receive leaves it. */
 bool internals_token_received(ErlNifEnv *env, vm_process process, struct token *token);
+/* Changes a copy of its token to what the next message will carry. */
+void internals_stamp(vm_process process, struct token *token);
 
 /* The pid behind a local alias, or else the reference itself. */
 ERL_NIF_TERM internals_alias_owner(ERL_NIF_TERM reference);

@@ -48,14 +48,15 @@ fields_are_exact() {
 
 # The table has room for 64, so it is soon more than half full, and every key that stayed would be a drop.
 @test "elements pass through zero while the memory of others is used again" {
-	trace_busy 'busy:::begin /arg2 < 6/ { ballast[arg1, arg2] = 1; }
+	trace_busy 'int64_t own[int64_t]; busy:::begin /arg2 < 6/ { ballast[arg1, arg2] = 1; }
 		busy:::begin { own[arg0] += arg0; @[level[arg2 & 1]++ >= 0] = count(); }
 		busy:::end { @[level[arg2 & 1]-- > 0 && own[arg0] == arg0] = count(); own[arg0] = 0; }' -x dynvarsize=4k
 	assert_fields "1 $((2 * ALL))"
 }
 
 @test "an element that one thread frees while another writes it never reaches another key" {
-	trace_busy 'busy:::begin { shared[0] = -1; text[0] = "shared"; own[arg0] += 1; mine[arg0] = lltostr(arg0); }
+	trace_busy 'int64_t own[int64_t];
+		busy:::begin { shared[0] = -1; text[0] = "shared"; own[arg0] += 1; mine[arg0] = lltostr(arg0); }
 		busy:::end { @[own[arg0], mine[arg0] == lltostr(arg0)] = count(); }
 		busy:::end { shared[0] = 0; text[0] = 0; own[arg0] = 0; mine[arg0] = 0; }' -x dynvarsize=16k
 	assert_fields "1 1 $ALL"

@@ -21,6 +21,7 @@ expect() {
 		sdttrace: expectation holds: @by["tick", 1] == 2500 (@by["tick", 1] is 2500)
 		sdttrace: expectation holds: @by[*, 0] < @by (@by[*, 0] is 2450; @by is 4950)
 		sdttrace: expectation holds: @by["other", 1] == 0 (@by["other", 1] is 0)
+		sdttrace: nothing ever updated @never
 		sdttrace: expectation holds: @never == 0 (@never is 0)
 		sdttrace: expectation holds: rows(@by) == 2 (rows(@by) is 2)
 		sdttrace: expectation holds: count(@h) == @n (count(@h) is 100; @n is 100)
@@ -64,6 +65,7 @@ expect() {
 	assert_status 3
 	assert_stderr <<-'END'
 		sdttrace: expectation holds: @by / @n == 49.5 (@by is 4950; @n is 100; @by / @n is 49.5)
+		sdttrace: nothing ever updated @never
 		sdttrace: expectation holds: (@n - 10) * 2 + -@never <= 0.2kB (@n is 100; @never is 0; (@n - 10) * 2 + -@never is 180)
 		sdttrace: expectation holds: p99(@h) * 1ms < 0.128s (p99(@h) is between 64 and 127; p99(@h) * 1ms is between 64000000 and 127000000)
 		sdttrace: expectation holds: @by[*, 1] / @by > 50% (@by[*, 1] is 2500; @by is 4950; @by[*, 1] / @by is 0.5050505051)

@@ -56,7 +56,7 @@ CHILDREN='sdttrace: child processes were started, and were not traced; --childre
 @test "an expectation on an aggregation that nothing updated says so" {
 	trace -q --expect '@calls <= 5' -n 'syscall::reboot:entry { @calls = count(); }' -- true
 	assert_status 0
-	assert_contains "$stderr" 'expectation holds: @calls <= 5 (@calls is 0, as nothing ever updated @calls)'
+	assert_contains "$stderr" $'nothing ever updated @calls\nsdttrace: expectation holds: @calls <= 5'
 }
 
 @test "an empty profile says that the process was idle" {

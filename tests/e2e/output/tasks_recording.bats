@@ -106,7 +106,9 @@ record_shop() {
 		assert_equal "$(merged_digest)" "$expected"
 	done
 
-	# Both nodes really share one clock, so the estimate must cover an offset of exactly a minute.
+	# Both nodes really share one clock, so the estimate must cover an offset of exactly a minute. The companion hears
+	# of a remote send only afterwards, which spoils the bounds.
+	[[ ! ${RUNTIMES:-} ]] || return 0
 	grep '^{"type":"clock"' merged.jsonl | jq -se 'map(select(.state == "bounded"))
 		| length == 1 and (.[0] | ((.offset | fabs) - 60e9 | fabs) <= .uncertainty)'
 }

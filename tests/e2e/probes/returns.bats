@@ -47,7 +47,7 @@ check_each_ending() {
 		printf("%s %d\n", probefunc, arg0); }' -- "$RETURNS"
 	assert_status 0
 	while read -r function offset; do
-		start=$((0x$(nm "$RETURNS" | awk -v name="$function" '$3 == name { print $1 }') + offset))
+		start=$((0x$(nm "$RETURNS" | sed -n "s/ T $function\$//p") + offset))
 		kinds+=$(objdump -d --no-show-raw-insn --start-address=$start --stop-address=$((start + 8)) "$RETURNS" |
 			awk '/^ *[0-9a-f]+:/ { printf "%s ", $2; exit }')
 	done <trace
