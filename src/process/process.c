@@ -297,15 +297,27 @@ static struct object *find_listed(struct catalog *catalog, const struct mappings
 	return NULL;
 }
 
+/* As object_has_inode() compares them; or 0. */
+static uint32_t program_inode(pid_t thread)
+{
+	char path[PROC_PATH_SIZE];
+	struct stat status;
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", thread);
+	return stat(path, &status) == 0 ? (uint32_t)status.st_ino : 0;
+}
+
 int process_find_objects(struct catalog *catalog, pid_t pid, struct object_list *list, struct error *error)
 {
 	struct object_list libraries = {0};
 	struct mappings mappings;
 	int result = process_read_mappings(pid, &mappings, error);
+	uint32_t program = program_inode(mappings.thread);
 
 	vector_each (mapping, &mappings.items) {
-		struct object *object =
-			mapping->is_executable && mapping->inode ? find_listed(catalog, &mappings, mapping, list) : NULL;
+		/* A program that has moved its code onto huge pages still maps its headers. */
+		bool has_code = mapping->is_executable || (!mapping->offset && (uint32_t)mapping->inode == program);
+		struct object *object = has_code && mapping->inode ? find_listed(catalog, &mappings, mapping, list) : NULL;
 
 		if (object)
 			object_list_add(object->is_program ? list : &libraries, object);

@@ -81,7 +81,7 @@ reload() {
 	start_tracer -qp "$target" -n "$COUNT_HITS"
 	tell_target 'all copy-code;fire 1'
 	wait_tracer
-	assert_contains "$stderr" "pid $target died of SIGTRAP. Tracing causes that in a program that copies its own code"
+	assert_contains "$stderr" "the SIGTRAP that killed pid $target may be ours: a program that copies its own code"
 }
 
 @test "a program that is known to copy its code is refused" {
