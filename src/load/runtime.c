@@ -109,6 +109,14 @@ static int take_functions(struct bpf_program *program, struct bpf_prog_load_opts
 	return result < 0 ? result : prog_guard(program, options);
 }
 
+/* Each would keep a descriptor for the whole run. */
+static void close_stubs(const struct runtime *runtime)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, runtime->object) bpf_program__unload(program);
+}
+
 struct runtime *runtime_open(struct error *error)
 {
 	struct runtime *runtime = memory_new(1, sizeof(*runtime));
@@ -125,6 +133,8 @@ struct runtime *runtime_open(struct error *error)
 		runtime_free(runtime);
 		runtime = NULL;
 	}
+	if (runtime)
+		close_stubs(runtime);
 	prog_register_sections(); /* so that ours is not the last handler */
 	libbpf_unregister_prog_handler(handler);
 	return runtime;

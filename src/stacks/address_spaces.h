@@ -23,7 +23,7 @@ struct address_space {
 };
 
 struct address_spaces {
-	struct catalog catalog;
+	struct catalog catalog; /* its own: addresses need names after the session has let a deleted file go */
 	struct table by_pid;    /* owns them */
 	struct table by_layout; /* the latest that was read with each */
 	struct object *vdso;

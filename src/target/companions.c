@@ -104,11 +104,14 @@ static const struct companion *find_by_interpreter(const char *command)
 	return found;
 }
 
-/* Perl reads PERL5OPT after its own -M options, and under -T not at all. */
+/* Perl reads PERL5OPT after its own -M options, and under -T not at all. Loading the module twice would fire a BEGIN
+ * that is not the program's, so the module itself sets PERL5OPT for the children. */
 static char *const *put_first_in_perl(char *const *words, const char *folder)
 {
 	size_t count = 0;
 
+	prepend("PERL5LIB", folder, ':');
+	setenv("SDTTRACE_PERL5OPT", PERL_OPTION, true);
 	while (words[count])
 		count++;
 
@@ -135,9 +138,10 @@ int companions_prepare(char *const **words, struct error *error)
 		char *folder = memory_format("%s/%s", root, companion->folder);
 
 		if ((!needed || companion == needed) && access(folder, R_OK | X_OK) == 0) {
-			companion->set_environment(folder);
 			if (is_perl)
 				*words = put_first_in_perl(*words, folder);
+			else
+				companion->set_environment(folder);
 			result = 0;
 		}
 		free(folder);

@@ -246,7 +246,7 @@ list_without_map_files() {
 	start_target "$FIXTURES/many_sites"
 	start_tracer -x uprobe_multi=on -qp "$target" -n 'many_sites::: { @ = count(); }'
 	step
-	assert_equal "$(grep -l uprobe_multi /proc/"$tracer"/fdinfo/* | wc -l)" 1
+	assert_equal "$(grep -l uprobe_multi /proc/"$tracer"/fdinfo/* | wc -l)" 2 # the other is for the hooks on libc
 	stop_tracer
 	assert_fields 256
 }

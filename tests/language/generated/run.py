@@ -25,9 +25,9 @@ def trace(script: str, *options: str) -> subprocess.CompletedProcess[str]:
     )
 
 
-def compare_expressions(seed: int) -> list[str]:
+def compare_expressions(seed: int, probe: str = "BEGIN", *options: str) -> list[str]:
     script, expected = expressions.generate(seed, EXPRESSIONS_PER_SEED)
-    result = trace(script)
+    result = trace(script.replace("BEGIN {", probe + " {"), *options)
     lines = result.stdout.split()
     if result.returncode != 0 or len(lines) != len(expected):
         return [f"status {result.returncode}, {len(lines)} lines", *result.stderr.splitlines()]
@@ -35,12 +35,20 @@ def compare_expressions(seed: int) -> list[str]:
     return [f"{text} is {line}, not {value}" for (text, value), line in pairs if line != value]
 
 
+def compare_inlined(seed: int) -> list[str]:
+    return compare_expressions(seed, "once:::fire", "-x", "inline=on", "-c", str(BUILD / "fixtures/once"))
+
+
 def load_program(seed: int) -> list[str]:
     result = trace(programs.generate(seed), "-c", str(BUILD / "fixtures/typed_probes"))
     return [f"status {result.returncode}", *result.stderr.splitlines()[-20:]] if result.returncode != 0 else []
 
 
-TESTS: dict[str, Callable[[int], list[str]]] = {"expressions": compare_expressions, "programs": load_program}
+TESTS: dict[str, Callable[[int], list[str]]] = {
+    "expressions": compare_expressions,
+    "inlined": compare_inlined,
+    "programs": load_program,
+}
 
 
 def main() -> int:

@@ -7,6 +7,11 @@ use 5.026;
 
 our $VERSION = '0.1.0';
 
+# sdttrace --companion asks for this, so that the Perls that the program starts load the module too.
+if ( my $option = delete $ENV{SDTTRACE_PERL5OPT} ) {
+    $ENV{PERL5OPT} = join q{ }, $option, $ENV{PERL5OPT} // ();    ## no critic (RequireLocalizedPunctuationVars)
+}
+
 my ($library) = grep { -f } map { "$_/auto/Devel/Sdttrace/Sdttrace.so" } grep { !ref } __FILE__ =~ m{(.*)/Devel/}sx, @INC;
 
 # PERL5OPT reaches every Perl that a program starts, and one of another version must still run.
