@@ -12,7 +12,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 ARCH ?= $(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),arm64,x86)
 
-PACKAGES := libbpf libdw libelf jansson zlib
+PACKAGES := libbpf libdw libelf liblzma jansson zlib
 WARNINGS := -Wall -Wextra
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Isrc -Iinclude -isystem $(BUILD)/generated -pthread \
 	$(shell $(PKG_CONFIG) --cflags $(PACKAGES)) \

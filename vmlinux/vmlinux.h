@@ -109,6 +109,7 @@ struct return_instance {
 
 struct uprobe_task {
 	unsigned int depth;
+	unsigned long vaddr, xol_vaddr;
 	struct return_instance *return_instances;
 };
 

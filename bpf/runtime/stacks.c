@@ -11,6 +11,7 @@ enum {
 	PLT_ENTRY_SIZE = 16,
 	PLT_PUSHED_FROM = 11,
 	MAX_CHAINED_RETURNS = 4,
+	LONGEST_INSTRUCTION = 15,
 };
 
 enum outcome {
@@ -27,6 +28,7 @@ struct walk {
 	u32 depth, limit;
 	u8 word_size;
 	u8 outcome;
+	bool has_moved;  /* the thread's registers are no longer those of the frame */
 	bool is_at_call; /* the program counter is a return address, and so belongs to the instruction before */
 };
 
@@ -194,6 +196,13 @@ FUNCTION follow_rule(struct walk *walk, u64 rule_place)
 	u64 saved = rule->kind == ABI_RULE_SIGNAL ? walk->sp : cfa;
 
 	walk->pc = rule->flags & ABI_RULE_RETURN_IN_LINK ? walk->link : stack_word(saved + rule->return_offset, size);
+	if (rule->flags & ABI_RULE_RETURN_IN_REGISTER) {
+		if (walk->has_moved)
+			return WALK_IS_LOST;
+		walk->pc = 0;
+		bpf_probe_read_kernel(&walk->pc, size == 4 ? 4 : 8,
+		                      (const char *)user_registers() + (rule->return_offset & 0xf8));
+	}
 	if (rule->kind == ABI_RULE_SIGNAL || (rule->flags & ABI_RULE_SAVES_FP))
 		walk->fp = stack_word((rule->flags & ABI_RULE_FP_FROM_FP ? walk->fp : saved) + rule->fp_offset, size);
 	walk->sp = cfa;
@@ -223,6 +232,7 @@ FUNCTION walk_frame(struct walk *walk)
 
 	walk->pc = unsigned_return(walk->pc, walk->trampoline);
 	walk->link = 0;
+	walk->has_moved = true;
 	undivert(walk);
 	return outcome;
 }
@@ -251,6 +261,15 @@ FUNCTION walk_find_diversions(struct walk *walk)
 	return 0;
 }
 
+/* A sample can find a thread in the page where the kernel steps a copy of a probed instruction. */
+INLINE u64 original_address(u64 pc)
+{
+	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
+	u64 copy = BPF_CORE_READ(task, utask, xol_vaddr);
+
+	return copy && pc - copy <= LONGEST_INSTRUCTION ? pc - copy + BPF_CORE_READ(task, utask, vaddr) : pc;
+}
+
 /* Stores up to `limit` addresses at `to`, unless that is 0. Returns their number, and whether the stack is cut in the
  * bit above. A kernel thread has none. */
 FUNCTION stack_walk(u64 frame, u64 to, u64 limit)
@@ -262,6 +281,7 @@ FUNCTION stack_walk(u64 frame, u64 to, u64 limit)
 
 	if (!layout)
 		return 0;
+	walk.pc = original_address(walk.pc);
 	walk.link = registers[ABI_LINK_REGISTER];
 	walk.space = space_find(pid);
 	walk.word_size = ((const struct abi_space *)unwind_at(walk.space))->word_size;

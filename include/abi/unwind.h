@@ -64,10 +64,11 @@ enum abi_rule_kind {
 };
 
 enum abi_rule_flag {
-	ABI_RULE_INDIRECT = 1,       /* the CFA is the word at that address, plus `cfa_addend`: a realigned stack */
-	ABI_RULE_SAVES_FP = 2,       /* at the CFA plus `fp_offset` */
-	ABI_RULE_FP_FROM_FP = 4,     /* with SAVES_FP: at the frame pointer plus `fp_offset` instead */
-	ABI_RULE_RETURN_IN_LINK = 8, /* the return address is still in arm64's link register */
+	ABI_RULE_INDIRECT = 1,            /* the CFA is the word at that address, plus `cfa_addend`: a realigned stack */
+	ABI_RULE_SAVES_FP = 2,            /* at the CFA plus `fp_offset` */
+	ABI_RULE_FP_FROM_FP = 4,          /* with SAVES_FP: at the frame pointer plus `fp_offset` instead */
+	ABI_RULE_RETURN_IN_LINK = 8,      /* the return address is still in arm64's link register */
+	ABI_RULE_RETURN_IN_REGISTER = 16, /* `return_offset` is that of a register in struct pt_regs, as in vfork() */
 };
 
 struct abi_rule {

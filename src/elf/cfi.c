@@ -5,6 +5,9 @@
 #include <elfutils/libdw.h>
 
 #include "elf/cfi_program.h"
+#include "elf/go_frames.h"
+#include "elf/signal_return.h"
+#include "util/file.h"
 
 enum {
 	ENCODING_FORMAT = 0x0f,
@@ -123,6 +126,12 @@ static int compare_rows(const void *left_item, const void *right_item)
 	return right->is_gap - left->is_gap;
 }
 
+static void sort_rows(struct cfi_table *table)
+{
+	if (table->rows.count)
+		qsort(table->rows.items, table->rows.count, sizeof(struct cfi_row), compare_rows);
+}
+
 static void merge_rows(struct cfi_table *table)
 {
 	struct cfi_row *rows = table->rows.items;
@@ -138,6 +147,28 @@ static void merge_rows(struct cfi_table *table)
 	table->rows.count = count;
 }
 
+/* With no section headers, .eh_frame_hdr leads to the entries, and an empty one ends them. The header has a version,
+ * three encodings, and then their address. */
+static void find_entries_by_segment(struct reader *reader)
+{
+	const GElf_Phdr *header = elf_file_segment(reader->file, PT_GNU_EH_FRAME);
+	uint8_t bytes[4 + sizeof(uint64_t)];
+	struct cfi_cursor cursor = {bytes + 4, bytes + sizeof(bytes)};
+
+	if (!header || !file_read_at(reader->file->descriptor, header->p_offset, bytes, sizeof(bytes)) || bytes[0] != 1)
+		return;
+	reader->address = take_encoded(reader, &cursor, bytes[1]);
+	if ((bytes[1] & ~ENCODING_FORMAT) == DW_EH_PE_pcrel)
+		reader->address += header->p_vaddr + 4;
+	vector_each (segment, &reader->file->segments) {
+		uint64_t skipped = reader->address - segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && skipped < segment->p_filesz && !reader->data)
+			reader->data =
+				elf_file_bytes(reader->file, segment->p_offset + skipped, segment->p_filesz - skipped, ELF_T_BYTE);
+	}
+}
+
 void cfi_read_functions(const struct elf_file *file, struct cfi_table *table)
 {
 	const struct elf_section *section = elf_file_section(file, ".eh_frame");
@@ -147,6 +178,8 @@ void cfi_read_functions(const struct elf_file *file, struct cfi_table *table)
 	if (section) {
 		reader.data = elf_file_data(file, (size_t)(section - file->sections.items));
 		reader.address = section->header.sh_addr;
+	} else {
+		find_entries_by_segment(&reader);
 	}
 	for (Dwarf_Off offset = 0, next = 0; reader.data && offset < reader.data->d_size; offset = next) {
 		int result = dwarf_next_cfi(file->header.e_ident, reader.data, true, offset, &next, &entry);
@@ -156,12 +189,17 @@ void cfi_read_functions(const struct elf_file *file, struct cfi_table *table)
 		if (result == 0 && !dwarf_cfi_cie_p(&entry))
 			read_function(&reader, &entry.fde, table);
 	}
-	if (table->rows.count)
-		qsort(table->rows.items, table->rows.count, sizeof(struct cfi_row), compare_rows);
+	sort_rows(table);
 }
 
 void cfi_read(const struct elf_file *file, struct cfi_table *table)
 {
 	cfi_read_functions(file, table);
+	if (go_frames_add(file, table))
+		sort_rows(table);
 	merge_rows(table);
+	if (signal_return_add_rows(file, table)) {
+		sort_rows(table);
+		merge_rows(table);
+	}
 }

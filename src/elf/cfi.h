@@ -18,5 +18,6 @@ struct cfi_table {
 /* Reads .eh_frame. What is damaged is left out. Each function's rows end in a gap, also where the next function starts
  * at that very address. The caller frees the vector. */
 void cfi_read_functions(const struct elf_file *file, struct cfi_table *table);
-/* The same, but with only the rows that differ from the one before, and one at most for an address. */
+/* The same, with the rules of Go code and of musl's signal frame; but with only the rows that differ from the one
+ * before, and one at most for an address. */
 void cfi_read(const struct elf_file *file, struct cfi_table *table);

@@ -15,6 +15,7 @@ enum location_kind {
 	LOCATION_AT_CFA,
 	LOCATION_AT_SP,
 	LOCATION_AT_FP,
+	LOCATION_IN_REGISTER, /* the offset is DWARF's number for it */
 	LOCATION_UNKNOWN,
 };
 
@@ -113,6 +114,29 @@ static void describe_cfa_expression(const struct machine *machine, struct abi_ru
 	rule->kind = expression.at == expression.end ? kind : ABI_RULE_UNKNOWN;
 }
 
+/* From DWARF's number to the place in struct pt_regs; -1 if it is no general register. */
+static int register_place(uint16_t machine, uint64_t reg)
+{
+	static const uint8_t x86_64[] = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0};
+	static const uint8_t x86_32[] = {10, 11, 12, 5, 19, 4, 13, 14};
+
+	if (machine == EM_AARCH64)
+		return reg <= 30 ? (int)reg : -1;
+	if (machine == EM_386)
+		return reg < ARRAY_SIZE(x86_32) ? x86_32[reg] : -1;
+	return reg < ARRAY_SIZE(x86_64) ? x86_64[reg] : -1;
+}
+
+static void describe_return_register(const struct machine *machine, struct abi_rule *rule)
+{
+	int place = register_place(machine->function->machine, machine->state.return_address.offset);
+
+	rule->flags |= ABI_RULE_RETURN_IN_REGISTER;
+	rule->return_offset = place * (int)sizeof(uint64_t);
+	if (place < 0)
+		rule->kind = ABI_RULE_UNKNOWN;
+}
+
 static struct abi_rule describe(const struct machine *machine)
 {
 	const struct state *state = &machine->state;
@@ -136,6 +160,8 @@ static struct abi_rule describe(const struct machine *machine)
 		rule.kind = ABI_RULE_SIGNAL;
 	else if (return_address == LOCATION_UNCHANGED && machine->function->machine == EM_AARCH64)
 		rule.flags |= ABI_RULE_RETURN_IN_LINK;
+	else if (return_address == LOCATION_IN_REGISTER)
+		describe_return_register(machine, &rule);
 	else if (return_address != LOCATION_AT_CFA)
 		rule.kind = ABI_RULE_UNKNOWN;
 	return rule;
@@ -174,6 +200,11 @@ static void save_at_expression(struct machine *machine, const struct operands *o
 		locate(machine, operands->reg, LOCATION_UNKNOWN, 0);
 	else
 		locate(machine, operands->reg, base == ABI_RULE_SP ? LOCATION_AT_SP : LOCATION_AT_FP, offset);
+}
+
+static void save_in_register(struct machine *machine, const struct operands *operands)
+{
+	locate(machine, operands->reg, LOCATION_IN_REGISTER, operands->number);
 }
 
 static void save_elsewhere(struct machine *machine, const struct operands *operands)
@@ -254,7 +285,7 @@ static const struct instruction {
 	[DW_CFA_offset_extended] = {"rU", save_at_cfa},
 	[DW_CFA_offset_extended_sf] = {"rS", save_at_cfa},
 	[DW_CFA_expression] = {"rb", save_at_expression},
-	[DW_CFA_register] = {"ru", save_elsewhere},
+	[DW_CFA_register] = {"ru", save_in_register},
 	[DW_CFA_val_offset] = {"rU", save_elsewhere},
 	[DW_CFA_val_offset_sf] = {"rS", save_elsewhere},
 	[DW_CFA_val_expression] = {"rb", save_elsewhere},

@@ -32,7 +32,7 @@ static bool table_fits(const struct elf_file *file, uint64_t offset, uint64_t co
 
 /* Returns what is wrong, or NULL. elf_begin() allocates for as many sections as the file claims, so this comes first.
  */
-static const char *check_header(const struct elf_file *file)
+static const char *check_header(const struct elf_file *file, bool may_be_unlinked)
 {
 	union {
 		Elf32_Ehdr narrow;
@@ -50,7 +50,7 @@ static const char *check_header(const struct elf_file *file)
 	bool is_wide = ident[EI_CLASS] != ELFCLASS32;
 	GElf_Ehdr header = is_wide ? raw.wide : WIDEN_HEADER(raw.narrow);
 
-	if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
+	if (header.e_type != ET_EXEC && header.e_type != ET_DYN && !may_be_unlinked)
 		return "is an ELF file, but not a program or a shared library: link it first";
 	if (header.e_phnum > MAX_SEGMENTS || header.e_shnum > MAX_SECTIONS || (header.e_shoff && !header.e_shnum))
 		return "is damaged: it claims more than 256 segments or 4096 sections";
@@ -125,10 +125,21 @@ static const char *read_notes(struct elf_file *file)
 		if (!is_whole && !strcmp(section->name, ".note.stapsdt"))
 			return "is truncated or damaged: a probe note runs past the end of its section or of the file";
 	}
+	/* A file with no section headers still has its build id. */
+	vector_each (segment, &file->segments) {
+		if (file->sections.count || segment->p_type != PT_NOTE || segment->p_filesz > MAX_NOTE_BYTES / MAX_SEGMENTS)
+			continue;
+
+		Elf_Data *data = elf_file_bytes(file, segment->p_offset, segment->p_filesz,
+		                                segment->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
+
+		if (data)
+			read_note_section(file, data);
+	}
 	return NULL;
 }
 
-struct elf_file *elf_file_new(int descriptor, const char *path, struct error *error)
+static struct elf_file *open_file(int descriptor, const char *path, bool may_be_unlinked, struct error *error)
 {
 	struct stat status;
 
@@ -142,7 +153,7 @@ struct elf_file *elf_file_new(int descriptor, const char *path, struct error *er
 	file->descriptor = descriptor;
 	file->size = (uint64_t)status.st_size;
 
-	const char *problem = S_ISREG(status.st_mode) ? check_header(file) : "is not a regular file";
+	const char *problem = S_ISREG(status.st_mode) ? check_header(file, may_be_unlinked) : "is not a regular file";
 
 	if (!problem)
 		problem = read_tables(file);
@@ -153,6 +164,18 @@ struct elf_file *elf_file_new(int descriptor, const char *path, struct error *er
 	error_set(error, ENOEXEC, "%s %s", path, problem);
 	elf_file_free(file);
 	return NULL;
+}
+
+struct elf_file *elf_file_new(int descriptor, const char *path, struct error *error)
+{
+	return open_file(descriptor, path, false, error);
+}
+
+struct elf_file *elf_file_new_debug(int descriptor)
+{
+	struct error ignored;
+
+	return open_file(descriptor, "", true, &ignored);
 }
 
 void elf_file_free(struct elf_file *file)
@@ -207,6 +230,13 @@ Elf_Data *elf_file_data(const struct elf_file *file, size_t section_index)
 	Elf_Data *data = elf_getdata(elf_getscn(file->elf, section_index), NULL);
 
 	return data && data->d_buf && data->d_size ? data : NULL;
+}
+
+Elf_Data *elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size, Elf_Type type)
+{
+	if (!size || size > MAX_SECTION_BYTES || !lies_in_file(file, offset, size))
+		return NULL;
+	return elf_getdata_rawchunk(file->elf, (int64_t)offset, size, type);
 }
 
 const char *elf_file_string(const struct elf_file *file, size_t section_index, size_t offset)

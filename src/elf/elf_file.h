@@ -32,6 +32,8 @@ struct elf_file {
 
 /* `path` is only for messages. */
 struct elf_file *elf_file_new(int descriptor, const char *path, struct error *error);
+/* The same for a debug file, which need not be linked: dwz's is not. */
+struct elf_file *elf_file_new_debug(int descriptor);
 void elf_file_free(struct elf_file *file);
 
 /* These return NULL when there is none. */
@@ -40,6 +42,8 @@ const GElf_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type);
 const struct elf_note *elf_file_note(const struct elf_file *file, const char *owner, uint32_t type, size_t index);
 /* A section's contents, which last as long as the file; NULL if it is empty, damaged or absurdly large. */
 Elf_Data *elf_file_data(const struct elf_file *file, size_t section_index);
+/* The same for any part of the file. */
+Elf_Data *elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size, Elf_Type type);
 /* A terminated string from a string table, or NULL. */
 const char *elf_file_string(const struct elf_file *file, size_t section_index, size_t offset);
 

@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include "elf/elf_file.h"
 #include "util/file.h"
 
 /* What arch/arm64/kernel/probes/decode-insn.c can neither step nor simulate. The first row that matches decides. */
@@ -31,24 +32,38 @@ static bool can_probe_arm64(uint32_t instruction)
 	return true;
 }
 
-/* On x86 the kernel refuses lock and segment prefixes, traps and halts, and misreads some vector instructions as jumps.
- */
-static bool can_probe_instruction(const struct object *object, uint64_t offset)
+/* What uprobe_init_insn() in arch/x86/kernel/uprobes.c refuses, and what it misreads. */
+static bool can_probe_x86(const unsigned char *code, size_t size, bool has_rex)
 {
-	static const unsigned char refused[] = {0x26, 0x2e, 0x36, 0x3e, 0xf0, 0xcc, 0xcd, 0xf4, 0xc4, 0xc5, 0x62};
-	unsigned char code[4];
-
-	if (!file_read_at(object->descriptor, offset, code, sizeof(code)))
-		return false;
-	if (object->machine == EM_AARCH64)
-		return offset % sizeof(code) == 0 &&
-		       can_probe_arm64(code[0] | code[1] << 8 | code[2] << 16 | (uint32_t)code[3] << 24);
-
+	static const unsigned char prefixes[] = {0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3};
+	static const unsigned char refused[] = {
+		0x26, 0x2e, 0x36, 0x3e, 0xf0,                                           /* segment and lock prefixes */
+		0xcc, 0xcd, 0xce, 0xcf, 0xf1, 0xf4, 0xfa, 0xfb,                         /* traps, and privileged ones */
+		0x6c, 0x6d, 0x6e, 0x6f, 0xe4, 0xe5, 0xe6, 0xe7, 0xec, 0xed, 0xee, 0xef, /* ports */
+		0x07, 0x17, 0x1f, 0x8e,                                                 /* loads of segment registers */
+		0xc4, 0xc5, 0x62,                                                       /* vectors, taken for jumps */
+	};
+	static const unsigned char only_32_bit[] = {0x06, 0x0e, 0x16, 0x1e, 0x27, 0x2f, 0x37, 0x3f,
+	                                            0x60, 0x61, 0x82, 0x9a, 0xd4, 0xd5, 0xd6, 0xea};
 	size_t first = 0;
 
-	while (first < sizeof(code) - 1 && code[first] == 0x66)
+	while (first < size && (memchr(prefixes, code[first], sizeof(prefixes)) || (has_rex && code[first] >> 4 == 4)))
 		first++;
-	return !memchr(refused, code[first], sizeof(refused));
+	return first < size && !memchr(refused, code[first], sizeof(refused)) &&
+	       !(has_rex && memchr(only_32_bit, code[first], sizeof(only_32_bit)));
+}
+
+static bool can_probe_instruction(const struct object *object, uint64_t offset)
+{
+	unsigned char code[15];
+	size_t size = object->file->size - offset < sizeof(code) ? object->file->size - offset : sizeof(code);
+
+	if (size < sizeof(uint32_t) || !file_read_at(object->descriptor, offset, code, size))
+		return false;
+	if (object->machine != EM_AARCH64)
+		return can_probe_x86(code, size, object->machine == EM_X86_64);
+	return offset % sizeof(uint32_t) == 0 &&
+	       can_probe_arm64(code[0] | code[1] << 8 | code[2] << 16 | (uint32_t)code[3] << 24);
 }
 
 const char *instruction_problem(const struct object *object, uint64_t offset)

@@ -9,6 +9,9 @@
 #include <unistd.h>
 
 #include "abi/machine.h"
+#include "elf/debug_file.h"
+#include "elf/debug_info.h"
+#include "elf/go_table.h"
 #include "elf/notes.h"
 #include "elf/symbols.h"
 #include "util/file.h"
@@ -121,6 +124,8 @@ void object_free(struct object *object)
 	if (!object)
 		return;
 	symbols_free(object->symbols);
+	symbols_free(object->fetched_symbols);
+	debug_info_free(object->debug_info);
 	elf_file_free(object->file);
 	close(object->descriptor);
 	vector_free(&object->sites);
@@ -131,14 +136,25 @@ void object_free(struct object *object)
 
 bool object_is_go(const struct object *object)
 {
-	return elf_file_section(object->file, ".go.buildinfo") || elf_file_section(object->file, ".note.go.buildid");
+	return go_is_file(object->file);
 }
 
 struct symbols *object_symbols(struct object *object)
 {
 	if (!object->symbols)
-		object->symbols = symbols_new(object->file, object->path, object->root);
+		object->symbols = symbols_new(object->file, object->path, object->root, NULL);
 	return object->symbols;
+}
+
+struct symbols *object_all_symbols(struct object *object)
+{
+	if (!object->has_asked_server && object_symbols(object)->is_stripped) {
+		struct elf_file *debug = debug_file_fetch(object->file, ".symtab");
+
+		object->fetched_symbols = debug ? symbols_new(object->file, object->path, object->root, debug) : NULL;
+		object->has_asked_server = true;
+	}
+	return object->fetched_symbols ?: object_symbols(object);
 }
 
 bool object_find_symbol(struct object *object, const char *glob, struct object_symbol *found)

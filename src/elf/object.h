@@ -36,7 +36,9 @@ struct object {
 	VECTOR(struct site) dead_sites; /* discarded by the linker, or unsafe to attach to */
 	struct elf_file *file;
 	const char *root;
-	struct symbols *symbols; /* read on first use */
+	struct symbols *symbols, *fetched_symbols; /* read on first use */
+	struct debug_info *debug_info;             /* likewise */
+	bool has_asked_server;
 	struct arena arena;
 };
 
@@ -58,6 +60,8 @@ void object_free(struct object *object);
 
 bool object_is_go(const struct object *object);
 struct symbols *object_symbols(struct object *object);
+/* The same, but for a stripped file it asks debuginfod, once. So it is only for a name that the user wants. */
+struct symbols *object_all_symbols(struct object *object);
 /* Finds the first defined symbol that matches the glob, in .symtab, .dynsym or the debug file. `found` may be NULL. */
 bool object_find_symbol(struct object *object, const char *glob, struct object_symbol *found);
 /* The file offset of a function that it exports, or 0. This is quicker, since it reads only .dynsym. */

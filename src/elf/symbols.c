@@ -2,6 +2,7 @@
 #include "elf/symbols.h"
 
 #include "elf/debug_file.h"
+#include "elf/go_table.h"
 
 enum {
 	MAX_NAME = 16384,
@@ -84,14 +85,26 @@ static void index_addresses(struct symbols *symbols)
 	}
 }
 
-struct symbols *symbols_new(const struct elf_file *file, const char *path, const char *root)
+static void add_go_functions(struct symbols *symbols)
+{
+	vector_push(&symbols->string_tables, &symbols->go->names);
+	vector_each (function, &symbols->go->functions)
+		vector_push(&symbols->all, (struct symbol){function->name, function->address, function->size, STT_FUNC, false});
+}
+
+struct symbols *symbols_new(const struct elf_file *file, const char *path, const char *root, struct elf_file *debug)
 {
 	struct symbols *symbols = memory_new(1, sizeof(*symbols));
 
 	if (!read_table(symbols, file, SHT_SYMTAB)) {
-		symbols->debug = debug_file_open(file, path, root);
+		symbols->debug = debug ?: debug_file_open(file, path, root, ".symtab");
 		symbols->is_stripped = !symbols->debug || !read_table(symbols, symbols->debug, SHT_SYMTAB);
+		if (!symbols->debug && (symbols->debug = debug_file_unpack(file)))
+			read_table(symbols, symbols->debug, SHT_SYMTAB);
 	}
+	symbols->go = go_table_new(file);
+	if (symbols->go && symbols->is_stripped)
+		add_go_functions(symbols);
 	read_table(symbols, file, SHT_DYNSYM);
 	if (symbols->all.count)
 		qsort(symbols->all.items, symbols->all.count, sizeof(struct symbol), compare_addresses);
@@ -109,6 +122,7 @@ void symbols_free(struct symbols *symbols)
 	vector_free(&symbols->by_name);
 	vector_free(&symbols->string_tables);
 	debug_file_close(symbols->debug);
+	go_table_free(symbols->go);
 	free(symbols);
 }
 

@@ -1,4 +1,4 @@
-/* The symbols that an ELF file defines, from .symtab, .dynsym and a separate debug file. */
+/* The symbols that an ELF file defines, from .symtab, .dynsym, a separate debug file and Go's own table. */
 #pragma once
 
 #include "elf/elf_file.h"
@@ -17,8 +17,9 @@ struct symbols {
 	VECTOR(const struct symbol *) variables; /* likewise */
 	VECTOR(const struct symbol *) by_name;   /* sorted on first use */
 	VECTOR(const Elf_Data *) string_tables;
-	bool is_stripped; /* there are only the exported ones */
+	bool is_stripped; /* there are only the exported ones, and the functions of MiniDebugInfo or Go */
 	struct elf_file *debug;
+	struct go_table *go; /* NULL but in a Go program */
 };
 
 enum symbol_lookup {
@@ -27,8 +28,9 @@ enum symbol_lookup {
 	SYMBOL_AMBIGUOUS, /* several of that name, at different addresses */
 };
 
-/* Never fails: what cannot be read is left out. The file must outlive the result. */
-struct symbols *symbols_new(const struct elf_file *file, const char *path, const char *root);
+/* Never fails: what cannot be read is left out. The file must outlive the result. For a stripped file it takes
+ * over `debug`, or looks for a debug file if that is NULL. */
+struct symbols *symbols_new(const struct elf_file *file, const char *path, const char *root, struct elf_file *debug);
 void symbols_free(struct symbols *symbols);
 
 enum symbol_lookup symbols_find(struct symbols *symbols, const char *name, const struct symbol **found);

@@ -31,8 +31,10 @@ enum {
 	LOCATION_MAPPING_ID = 2,
 	LOCATION_LINE = 4,
 	LINE_FUNCTION_ID = 1,
+	LINE_LINE = 2,
 	FUNCTION_ID = 1,
 	FUNCTION_NAME = 2,
+	FUNCTION_FILENAME = 4,
 };
 
 enum {
@@ -126,12 +128,27 @@ static uint64_t location_id(struct profile *profile, const char *frame, size_t s
 	if (!enter(&profile->frames, frame, size, &id))
 		return id;
 
+	struct buffer copy = {0};
+	struct symbol_names place = {0};
 	const char *mark = memchr(frame, '`', size), *end = frame + size;
+
+	buffer_add(&copy, frame, size);
+	text_split_frame((char *)buffer_text(&copy), &place);
+	if (mark && mark < frame + strlen(copy.bytes))
+		end = frame + strlen(copy.bytes);
+	else
+		place.file = NULL;
+
 	bool has_name = mark && ((size_t)(end - mark) != strlen(unknown) || memcmp(mark, unknown, strlen(unknown)) != 0);
 	const char *name = has_name ? mark + 1 : frame;
 
 	add_number(&function, FUNCTION_ID, id);
 	add_number(&function, FUNCTION_NAME, string_index(profile, name, (size_t)(end - name)));
+	if (place.file) {
+		add_number(&function, FUNCTION_FILENAME, string_index(profile, place.file, strlen(place.file)));
+		add_number(&line, LINE_LINE, place.line);
+	}
+	buffer_free(&copy);
 	add_part(&profile->bytes, PROFILE_FUNCTION, &function);
 	add_number(&line, LINE_FUNCTION_ID, id);
 	add_number(&location, LOCATION_ID, id);

@@ -14,18 +14,15 @@ static void write_plain(struct buffer *out, const struct style *style, const str
 
 static void write_stack(struct buffer *out, const struct style *style, const struct value *stack)
 {
+	struct buffer frames = text_frames(style, style->hides_addresses ? VALUE_SYMBOL : VALUE_ADDRESS, stack);
+
 	buffer_add_char(out, '[');
-	for (size_t i = 0; i < value_depth(stack); i++) {
+	text_each_frame (frame, &frames) {
 		json_write_comma(out);
-		write_plain(out, style,
-		            &(struct value){style->hides_addresses ? VALUE_SYMBOL : VALUE_ADDRESS, .pid = stack->pid,
-		                            .number = value_frame(stack, i)});
-	}
-	if (stack->is_cut) {
-		json_write_comma(out);
-		json_write_text(out, TEXT_CUT_STACK);
+		json_write_text(out, frame);
 	}
 	buffer_add_char(out, ']');
+	buffer_free(&frames);
 }
 
 static void write_part(struct buffer *out, const struct style *style, const char *name, struct value part)

@@ -29,21 +29,27 @@ static void add_frames(struct buffer *path, const struct style *style, const str
 	path->size = end;
 }
 
+static void add_stack(struct buffer *path, const struct style *style, const struct value *stack)
+{
+	struct buffer frames = text_frames(style, VALUE_SYMBOL, stack);
+
+	for (size_t end = frames.size, start; end > 0; end = start) {
+		const char *before = memrchr(frames.bytes, '\0', end - 1);
+
+		start = before ? (size_t)(before + 1 - frames.bytes) : 0;
+		start_frame(path);
+		for (const char *at = frames.bytes + start; *at; at++)
+			buffer_add_char(path, (char)(*at == ';' ? ':' : *at == '\n' || *at == '\r' ? ' ' : *at));
+	}
+	buffer_free(&frames);
+}
+
 static void name_path(struct buffer *path, const struct style *style, const struct value *keys, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		struct value key = value_as_text(&keys[i]);
 
-		if (key.kind != VALUE_STACK) {
-			add_frames(path, style, &key);
-			continue;
-		}
-		if (key.is_cut) {
-			start_frame(path);
-			buffer_add_string(path, TEXT_CUT_STACK);
-		}
-		for (size_t depth = value_depth(&key); depth-- > 0;)
-			add_frames(path, style, &(struct value){VALUE_SYMBOL, .pid = key.pid, .number = value_frame(&key, depth)});
+		(key.kind == VALUE_STACK ? add_stack : add_frames)(path, style, &key);
 	}
 	path->size -= path->size && path->bytes[path->size - 1] == ';';
 	if (path->size == 0)

@@ -77,6 +77,22 @@ static uint64_t prefix_of(const struct value *key)
 	return be64toh(prefix);
 }
 
+static void remove_zero_rows(struct report *report)
+{
+	size_t count = 0;
+
+	for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
+		bool is_zero = true;
+
+		for (size_t i = 0; i < report->measure_count; i++)
+			is_zero &= report->measures[i].aggregator != AGGREGATOR_HISTOGRAM &&
+			           tally_rank(row->tallies[i], &report->measures[i]) == 0;
+		if (!is_zero)
+			report->rows[count++] = *row;
+	}
+	report->row_count = count;
+}
+
 void report_sort(struct report *report, const struct settings *settings)
 {
 	struct order order = {
@@ -87,6 +103,8 @@ void report_sort(struct report *report, const struct settings *settings)
 		.is_reversed = settings->aggsortrev,
 	};
 
+	if (settings->aggnonzero)
+		remove_zero_rows(report);
 	for (struct row *row = report->rows; row < report->rows + report->row_count; row++) {
 		__int128_t rank = tally_rank(row->tallies[order.first_measure], &report->measures[order.first_measure]);
 

@@ -62,6 +62,7 @@ static uint64_t look_up(const struct style *style, uint32_t pid, uint64_t addres
 	if (style->names.symbol)
 		style->names.symbol(style->names.context, pid, address - is_return, names);
 	names->offset += is_return;
+	names->address += names->address && is_return;
 	return address;
 }
 
@@ -129,6 +130,35 @@ struct buffer text_frames(const struct style *style, enum value_kind kind, const
 	if (stack->is_cut)
 		buffer_add(&frames, TEXT_CUT_STACK, sizeof(TEXT_CUT_STACK));
 	return frames;
+}
+
+void text_split_frame(char *frame, struct symbol_names *names)
+{
+	size_t length = strlen(frame), mark = strlen(TEXT_INLINED);
+	char *place = NULL;
+
+	names->is_inlined = length > mark && !strcmp(frame + length - mark, TEXT_INLINED);
+	if (names->is_inlined)
+		frame[length - mark] = '\0';
+
+	char *colon = strrchr(frame, ':');
+	size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
+
+	if (!digits || digits > 9 || colon[1 + digits] || (colon[1] == '0' && digits > 1))
+		return;
+	/* A folder's name can have the word too, so the one after an offset counts, or else the last. */
+	for (char *at = frame; (at = strstr(at, TEXT_BEFORE_FILE)) && at < colon; at++) {
+		const char *plus = memrchr(frame, '+', (size_t)(at - frame));
+
+		place = at;
+		if (plus && plus + 1 + strspn(plus + 1, "x0123456789abcdef") == at)
+			break;
+	}
+	if (!place)
+		return;
+	*place = *colon = '\0';
+	names->file = place + strlen(TEXT_BEFORE_FILE);
+	names->line = (uint32_t)strtoul(colon + 1, NULL, 10);
 }
 
 void text_add_stack(struct buffer *out, const struct style *style, const struct value *stack, int width)

@@ -33,6 +33,8 @@ struct buffer text_frames(const struct style *style, enum value_kind kind, const
 #define text_each_frame(frame, frames)                                                               \
 	for (const char *frame = (frames)->bytes; (frame) && (frame) < (frames)->bytes + (frames)->size; \
 	     (frame) += strlen(frame) + 1)
+/* Cuts the file, the line and TEXT_INLINED off such a frame, and puts them in `names`. */
+void text_split_frame(char *frame, struct symbol_names *names);
 /* A frame to a line. A negative width is their indent, and a positive one aligns them right. */
 void text_add_stack(struct buffer *out, const struct style *style, const struct value *stack, int width);
 void text_add_dump(struct buffer *out, const char *bytes, size_t size);

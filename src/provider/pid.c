@@ -128,7 +128,7 @@ void pid_list_sites(struct object *object, struct site_list *list)
 	if (features_return_probes_meet_seccomp())
 		leaving.uretprobe_hazard =
 			"on this kernel it makes a system call, for which a seccomp filter may kill the process";
-	vector_each (symbol, &object_symbols(object)->all) {
+	vector_each (symbol, &object_all_symbols(object)->all) {
 		entry.offset = is_traceable(symbol) ? elf_file_code_offset(object->file, symbol->address, 1) : 0;
 		if (!entry.offset)
 			continue;

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "output/text.h"
+
 /* Returns 0 unless all of the text is 0x and hexadecimal digits. */
 static uint64_t parse_address(const char *text)
 {
@@ -18,6 +20,9 @@ static uint64_t parse_address(const char *text)
 static struct symbol_names parse_frame(char *text)
 {
 	struct symbol_names names = {0};
+
+	text_split_frame(text, &names);
+
 	char *mark = strchr(text, '`');
 
 	if (mark) {

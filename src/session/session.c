@@ -255,7 +255,7 @@ static int load(struct session *session, struct error *error)
 
 	void *shared = engine_unwind_memory(session->engine, &size, &needs_tables);
 
-	session->stacks = shared ? stacks_new(shared, size, needs_tables, diagnostics) : NULL;
+	session->stacks = shared ? stacks_new(shared, size, needs_tables, session->request.settings, diagnostics) : NULL;
 	return 0;
 }
 
@@ -362,6 +362,7 @@ void session_detach(struct session *session)
 
 int session_explain(struct session *session, struct error *error)
 {
+	stacks_explain(session->stacks);
 	if (session->phase != PHASE_STOPPED)
 		return 0;
 

@@ -231,15 +231,13 @@ void address_spaces_name(struct address_spaces *spaces, pid_t pid, uint64_t addr
 	const struct symbol *symbol = NULL;
 
 	if (region && region->object) {
-		address -= region->bias;
-		symbol = symbols_any_at(object_symbols(region->object), address);
-		names->module = region->object->name;
+		native_names_find(&spaces->names, region->object, address - region->bias, names);
 	} else if (space->perf_map) {
 		symbol = perf_map_find(space->perf_map, address);
 		names->module = symbol ? "[jit]" : NULL;
 	}
 	if (symbol) {
-		names->function = demangler_name(&spaces->demangler, symbol->name);
+		names->function = demangler_name(&spaces->names.demangler, symbol->name);
 		names->offset = address - symbol->address;
 	}
 }
@@ -258,6 +256,6 @@ void address_spaces_free(struct address_spaces *spaces)
 {
 	table_free(&spaces->by_pid, free_space);
 	table_free(&spaces->by_layout, NULL);
-	demangler_free(&spaces->demangler);
+	native_names_free(&spaces->names);
 	catalog_free(&spaces->catalog);
 }

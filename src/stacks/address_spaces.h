@@ -3,8 +3,7 @@
 #pragma once
 
 #include "elf/catalog.h"
-#include "output/names.h"
-#include "stacks/demangle.h"
+#include "stacks/native_names.h"
 
 struct region {
 	uint64_t start, end;
@@ -27,7 +26,7 @@ struct address_spaces {
 	struct table by_pid;    /* owns them */
 	struct table by_layout; /* the latest that was read with each */
 	struct object *vdso;
-	struct demangler demangler;
+	struct native_names names;
 };
 
 /* Reads the process's mappings now. If it cannot be read, its space stays as it was. */

@@ -27,10 +27,12 @@ struct stacks {
 	const struct diagnostics *diagnostics;
 };
 
-struct stacks *stacks_new(void *shared, size_t size, bool needs_tables, const struct diagnostics *diagnostics)
+struct stacks *stacks_new(void *shared, size_t size, bool needs_tables, const struct settings *settings,
+                          const struct diagnostics *diagnostics)
 {
 	struct stacks *stacks = memory_new(1, sizeof(*stacks));
 
+	stacks->spaces.names.wants_lines = settings->lines;
 	stacks->diagnostics = diagnostics;
 	stacks->shared = shared;
 	stacks->size = size;
@@ -188,4 +190,10 @@ void stacks_name(struct stacks *stacks, pid_t pid, uint64_t address, struct symb
 {
 	stacks_maintain(stacks);
 	address_spaces_name(&stacks->spaces, pid, address, names);
+}
+
+void stacks_explain(const struct stacks *stacks)
+{
+	if (stacks)
+		native_names_explain(&stacks->spaces.names, stacks->diagnostics);
 }

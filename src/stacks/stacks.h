@@ -6,11 +6,13 @@
 
 #include "output/names.h"
 #include "util/diagnostics.h"
+#include "util/settings.h"
 
 struct stacks;
 
 /* `shared` is the region of abi/unwind.h, which must outlive the result. */
-struct stacks *stacks_new(void *shared, size_t size, bool needs_tables, const struct diagnostics *diagnostics);
+struct stacks *stacks_new(void *shared, size_t size, bool needs_tables, const struct settings *settings,
+                          const struct diagnostics *diagnostics);
 /* Takes NULL. */
 void stacks_free(struct stacks *stacks);
 
@@ -20,3 +22,5 @@ void stacks_learn(struct stacks *stacks, pid_t pid);
 void stacks_maintain(struct stacks *stacks);
 /* As name_source's `symbol`. */
 void stacks_name(struct stacks *stacks, pid_t pid, uint64_t address, struct symbol_names *names);
+/* Says what would give names or lines to the frames that had none. Takes NULL. */
+void stacks_explain(const struct stacks *stacks);

@@ -94,6 +94,7 @@ static int refuse(const struct option *option, const char *value, uint64_t *resu
 #define IGNORED(text, parser) .name = (text), .parse = (parser), .maximum = INT64_MAX
 
 static const struct option options[] = {
+	{FLAG(aggnonzero), .is_dynamic = true},
 	{SIZE(aggsize, 0, 256 * MIB), .is_capped = true},
 	{FLAG(aggsortkey), .is_dynamic = true},
 	{SIZE(aggsortkeypos, 0, INT32_MAX), .is_dynamic = true},
@@ -110,6 +111,7 @@ static const struct option options[] = {
 	{FLAG(flowindent), .is_dynamic = true},
 	{SIZE(frames, 0, SETTINGS_MAX_FRAMES)},
 	{"inline", parse_choice, "off|on|auto", MEMBER(inlining)},
+	{FLAG(lines)},
 	{SIZE(maxentities, 1, 64 * MIB)},
 	{SIZE(nspec, 0, SETTINGS_MAX_NSPEC)},
 	{FLAG(quiet), .is_dynamic = true},

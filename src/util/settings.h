@@ -25,7 +25,7 @@ struct settings {
 	bool argref, defaultargs, destructive, errtags, zdefs;
 	bool entities; /* on */
 	/* Printing */
-	bool quiet, flowindent, rawbytes, aggsortkey, aggsortrev;
+	bool quiet, flowindent, rawbytes, lines, aggnonzero, aggsortkey, aggsortrev;
 	uint64_t aggsortkeypos, aggsortpos;
 	uint64_t stackindent; /* 14 */
 	/* Sizes */

@@ -8,6 +8,8 @@
 
 bats_require_minimum_version 1.5.0
 
+unset DEBUGINFOD_URLS # no test asks a server that it has not started
+
 ROOT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
 BUILD=${SDTTRACE_BUILD:-$ROOT/build}
 SDTTRACE=${SDTTRACE:-$BUILD/sdttrace}
