@@ -122,7 +122,7 @@ $(RETURNS)/cxx: tests/fixtures/returns/unwinding.cc
 
 $(RETURNS)/rust: tests/fixtures/returns/panics.rs
 	@mkdir -p $(@D)
-	rustc -O -D warnings -o $@ $<
+	MAKEFLAGS= rustc -O -D warnings -o $@ $<
 
 $(RETURNS)/go: tests/fixtures/returns/stacks.go
 	@mkdir -p $(@D)
@@ -148,3 +148,15 @@ $(BUILD)/fixtures/java/%.class: tests/fixtures/java/%.java
 $(BUILD)/fixtures/thrower: tests/fixtures/thrower.cc
 	@mkdir -p $(@D)
 	$(CXX) -O2 -g $(WARNINGS) -o $@ $<
+
+# A cross build cannot run its own.
+HOST_SDTTRACE ?= $(BUILD)/sdttrace
+
+$(BUILD)/fixtures/keyed.h: tests/fixtures/keyed/keyed.d $(HOST_SDTTRACE)
+	@mkdir -p $(@D)
+	$(HOST_SDTTRACE) -h -s $< -o $@
+
+$(BUILD)/fixtures/keyed: tests/fixtures/keyed/keyed.c $(BUILD)/fixtures/keyed.h
+	$(CC) $(FIXTURE_CFLAGS) -I$(@D) -o $@ $<
+
+plain-fixtures: $(BUILD)/fixtures/keyed

@@ -54,7 +54,7 @@ lint-go:
 
 lint-rust:
 	@mkdir -p $(BUILD)/lint
-	@for file in $(filter %.rs,$(TREE)); do clippy-driver -D warnings --emit=metadata --out-dir $(BUILD)/lint $$file || exit; done
+	@for file in $(filter %.rs,$(TREE)); do MAKEFLAGS= clippy-driver -D warnings --emit=metadata --out-dir $(BUILD)/lint $$file || exit; done
 
 format:
 	@clang-format -i $(C_FILES)

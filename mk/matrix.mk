@@ -8,9 +8,9 @@ build_against = root=$$(tests/tools/unpack $1) && \
 	PKG_CONFIG_SYSROOT_DIR=$$root PKG_CONFIG_LIBDIR=$$root/usr/lib/$2/pkgconfig \
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/$4 CC="$3 --sysroot=$$root"
 
-arm64:
+arm64: all
 	+@$(call build_against,root-arm64,aarch64-linux-gnu,aarch64-linux-gnu-gcc,arm64) CFLAGS='-O1 -Werror' \
-		LDFLAGS="-Wl,-rpath-link=$$root/usr/lib/aarch64-linux-gnu" all plain-fixtures
+		LDFLAGS="-Wl,-rpath-link=$$root/usr/lib/aarch64-linux-gnu" HOST_SDTTRACE=$(BUILD)/sdttrace all plain-fixtures
 
 # This binary runs on the host, with that root's loader and libraries.
 libbpf-1.5:

@@ -98,18 +98,25 @@ static const COP *first_statement(const CV *cv)
 	return NULL;
 }
 
+/* The key of both probes. */
+static const char *name_of(pTHX_ CV *cv)
+{
+	GV *gv = CvNAMED(cv) ? NULL : CvGV(cv);
+
+	if (CvNAMED(cv) && CvNAME_HEK(cv))
+		return HEK_KEY(CvNAME_HEK(cv));
+	if (gv && isGV_with_GP(gv))
+		return GvGP(gv) ? GvENAME(gv) : GvNAME(gv);
+	return "__ANON__";
+}
+
 static struct sub describe(pTHX_ CV *cv)
 {
 	const COP *statement = first_statement(cv);
-	GV *gv = CvNAMED(cv) ? NULL : CvGV(cv);
 	HV *stash = statement ? CopSTASH(statement) : CvSTASH(cv);
-	struct sub sub = {"__ANON__", statement ? CopFILE(statement) : CvFILE(cv), statement ? CopLINE(statement) : 0,
-	                  NULL};
+	struct sub sub = {name_of(aTHX_ cv), statement ? CopFILE(statement) : CvFILE(cv),
+	                  statement ? CopLINE(statement) : 0, NULL};
 
-	if (CvNAMED(cv) && CvNAME_HEK(cv))
-		sub.name = HEK_KEY(CvNAME_HEK(cv));
-	else if (gv && isGV_with_GP(gv))
-		sub.name = GvGP(gv) ? GvENAME(gv) : GvNAME(gv);
 	/* A statement does not keep its package alive. caller() makes the same test. */
 	if (stash && SvTYPE(stash) == SVt_PVHV)
 		sub.package = HvNAME(stash);
@@ -123,11 +130,11 @@ static void fire_return(pTHX_ void *offset)
 
 	call->cv = NULL;
 	/* A child does not report the end of a call that began in its parent. */
-	if (cv && call->forks == forks && SDTTRACE_ENABLED(perl, sub__return)) {
+	if (cv && call->forks == forks && SDTTRACE_WANTED(perl, sub__return, name_of(aTHX_ cv))) {
 		struct sub sub = describe(aTHX_ cv);
 
-		SDTTRACE_PROBE(perl, sub__return, (const char *, name, sub.name), (const char *, file, sub.file),
-		               (int, line, sub.line), (const char *, package, sub.package));
+		SDTTRACE_KEYED_PROBE(perl, sub__return, name, (const char *, name, sub.name), (const char *, file, sub.file),
+		                     (int, line, sub.line), (const char *, package, sub.package));
 	}
 }
 
@@ -135,14 +142,17 @@ static void fire_return(pTHX_ void *offset)
 static void *fire_entry(pTHX_ CV *cv)
 {
 	IV offset = SSNEW(sizeof(struct call));
-	struct sub sub = describe(aTHX_ cv);
 
 	*SSPTR(offset, struct call *) = (struct call){cv, forks};
 	SAVEDESTRUCTOR_X(fire_return, INT2PTR(void *, offset));
 	if (PL_phase != PERL_PHASE_RUN && is_installed(aTHX))
 		notice_phase(aTHX);
-	SDTTRACE_PROBE(perl, sub__entry, (const char *, name, sub.name), (const char *, file, sub.file),
-	               (int, line, sub.line), (const char *, package, sub.package));
+	if (SDTTRACE_WANTED(perl, sub__entry, name_of(aTHX_ cv))) {
+		struct sub sub = describe(aTHX_ cv);
+
+		SDTTRACE_KEYED_PROBE(perl, sub__entry, name, (const char *, name, sub.name), (const char *, file, sub.file),
+		                     (int, line, sub.line), (const char *, package, sub.package));
+	}
 	return INT2PTR(void *, offset);
 }
 

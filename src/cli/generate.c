@@ -18,7 +18,7 @@ static int write_header(const struct sources *sources, const struct program *pro
 	int result;
 
 	vector_each (source, &sources->list)
-		note_condense(&declarations, source->file.text);
+		note_condense(&declarations, &source->file, program->providers);
 	if (declarations.size > NOTE_MAX_SIZE / 2)
 		result = error_set(error, E2BIG, "%s has over %d KiB of declarations", name, NOTE_MAX_SIZE / 2 >> 10);
 	else

@@ -14,6 +14,7 @@
 
 enum {
 	NOTE_TYPE = 3,
+	KEY_NOTE_TYPE = 2, /* with the owner "sdttrace" */
 	MAX_SITES = 200000,
 	MAX_NAME = 1024,
 	SEMAPHORE_SIZE = 2,
@@ -197,6 +198,86 @@ static void add_site(struct object *object, const struct operand_context *contex
 	}
 }
 
+/* The addresses in a key's note. A byte follows them. */
+enum {
+	KEY_SITE,
+	KEY_SECOND_SITE,
+	KEY_KEYED,
+	KEY_SLOTS,
+	KEY_NOPS,
+	KEY_ADDRESSES
+};
+
+/* Many probes can share a table, so the last that was found good is not read again. */
+static uint64_t locate_nops(const struct object *object, uint64_t address, size_t nop_size, uint64_t *known)
+{
+	static const unsigned char x86_nop[] = {0x90}, arm64_nop[] = {0x1f, 0x20, 0x03, 0xd5};
+	unsigned char code[(KEY_SLOT_COUNT + 1) * sizeof(arm64_nop)];
+	size_t size = (KEY_SLOT_COUNT + 1) * nop_size;
+	uint64_t offset = elf_file_code_offset(object->file, address, size);
+
+	if (offset == *known)
+		return offset;
+	if (!offset || offset % nop_size || !file_read_at(object->descriptor, offset, code, size))
+		return 0;
+	for (size_t at = 0; at < size; at += nop_size)
+		if (memcmp(code + at, nop_size == 1 ? x86_nop : arm64_nop, nop_size) != 0)
+			return 0;
+	return *known = offset;
+}
+
+/* A key that does not check out is left out. The probe then works as any other. */
+static void add_key(struct object *object, struct site *site, const uint64_t *addresses, uint8_t kind,
+                    uint64_t *known_nops)
+{
+	const uint64_t last_slot = (KEY_SLOT_COUNT - 1ULL) * SEMAPHORE_SIZE;
+	struct site second = {.address = addresses[KEY_SECOND_SITE]}, keyed = {0}, first = {0}, last = {0};
+	struct site_key key = {
+		.argument = kind / 2, .is_text = kind % 2, .nop_size = object->machine == EM_AARCH64 ? 4 : 1};
+
+	key.nops_offset = locate_nops(object, addresses[KEY_NOPS], key.nop_size, known_nops);
+	if (key.argument >= site->argument_count || !key.nops_offset || locate_nop(object, &second) ||
+	    locate_semaphore(object->file, addresses[KEY_KEYED], &keyed) ||
+	    locate_semaphore(object->file, addresses[KEY_SLOTS], &first) ||
+	    locate_semaphore(object->file, addresses[KEY_SLOTS] + last_slot, &last) ||
+	    last.semaphore_offset != first.semaphore_offset + last_slot)
+		return;
+	key.address = second.address;
+	key.offset = second.offset;
+	key.wide_nop_offset = second.wide_nop_offset;
+	key.keyed_offset = keyed.semaphore_offset;
+	key.slots_offset = first.semaphore_offset;
+	site->key = arena_copy(&object->arena, &key, sizeof(key));
+	object->has_shared_semaphore_page |=
+		is_in_shared_page(object->file, key.keyed_offset) || is_in_shared_page(object->file, key.slots_offset);
+}
+
+static void read_keys(struct object *object)
+{
+	struct table sites = {0};
+	uint64_t known_nops = 0;
+
+	if (!elf_file_note(object->file, "sdttrace", KEY_NOTE_TYPE, 0))
+		return;
+	vector_each (site, &object->sites)
+		table_put(&sites, &site->address, sizeof(site->address))->value = site;
+	vector_each (raw, &object->file->notes) {
+		size_t size = object->pointer_size;
+		uint64_t addresses[KEY_ADDRESSES] = {0};
+
+		if (raw->type != KEY_NOTE_TYPE || strcmp(raw->owner, "sdttrace") != 0 || raw->size != KEY_ADDRESSES * size + 1)
+			continue;
+		for (size_t i = 0; i < KEY_ADDRESSES; i++)
+			memcpy(&addresses[i], raw->bytes + i * size, size);
+
+		struct site *site = table_get(&sites, &addresses[KEY_SITE], sizeof(uint64_t));
+
+		if (site && !site->key)
+			add_key(object, site, addresses, (uint8_t)raw->bytes[raw->size - 1], &known_nops);
+	}
+	table_free(&sites, NULL);
+}
+
 bool notes_has_probes(const struct elf_file *file)
 {
 	return elf_file_note(file, NOTE_OWNER, NOTE_TYPE, 0);
@@ -230,5 +311,6 @@ int notes_read_sites(struct object *object, struct error *error)
 		add_site(object, &context, &note, &seen);
 	}
 	table_free(&seen, NULL);
+	read_keys(object);
 	return result;
 }

@@ -13,6 +13,20 @@ struct site_argument {
 	struct abi_operand operand; /* `display` is left 0 */
 };
 
+enum {
+	KEY_SLOT_COUNT = 1024
+};
+
+/* What lets a tracer ask for some values of one argument alone: see <sdttrace/probe.h>. Offsets are in the file. */
+struct site_key {
+	uint32_t argument;
+	bool is_text;
+	uint64_t address, offset, wide_nop_offset; /* of the second site, which takes no semaphore */
+	uint64_t keyed_offset;                     /* of the semaphore that says that some slot is raised */
+	uint64_t slots_offset;                     /* of KEY_SLOT_COUNT semaphores */
+	uint64_t nops_offset, nop_size;            /* of an instruction for each of those, and then one for the first */
+};
+
 enum site_kind {
 	SITE_STATIC, /* from a note */
 	SITE_ENTRY,  /* the first instruction of a function */
@@ -38,6 +52,7 @@ struct site {
 	uint32_t flags;                /* for the engine: enum abi_site_flag and enum abi_lock_flag */
 	uint32_t argument_count;       /* at most ABI_MAX_ARGUMENTS */
 	struct site_argument *arguments;
+	const struct site_key *key; /* or NULL */
 	struct abi_jump jump;
 	uint8_t turn;          /* of the sites at one offset, those with a lower one fire first */
 	uint32_t better_alias; /* how many places before it, in its list, the same site has a better name; or 0 */

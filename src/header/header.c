@@ -1,4 +1,4 @@
-/* Writing two macros for each probe, and the note for all of them. */
+/* Writing the macros for each probe, and the note for all of them. */
 #include "header/header.h"
 
 #include <ctype.h>
@@ -81,22 +81,26 @@ static void add_type(struct buffer *out, const struct type *type)
 	}
 }
 
-/* (type, name, value), as SDTTRACE_FIRE_ takes it. */
-static void add_argument(struct buffer *out, const struct probe_parameter *parameter, uint32_t index)
+/* The macro's argN, as that type. */
+static void add_value(struct buffer *out, const struct type *type, uint32_t index)
 {
-	const struct type *type = parameter->type;
-	const char *name = parameter->name ? parameter->name : "_";
-	bool is_number = type->kind == TYPE_INTEGER && !is_bool(type);
-	struct buffer spelling = {0};
+	buffer_format(out, "SDTTRACE_%s_(", type->kind == TYPE_INTEGER && !is_bool(type) ? "NUMBER" : "CAST");
+	add_type(out, type);
+	buffer_format(out, ", arg%" PRIu32 ")", index);
+}
 
+/* (type, name, value), as SDTTRACE_FIRE_ takes it. */
+static void add_argument(struct buffer *out, const struct type *type, uint32_t index)
+{
 	if (!strcmp(type->name, PROVIDER_UNTYPED)) {
-		buffer_format(out, "(__typeof__(1 ? (arg%" PRIu32 ") : 0), %s, arg%" PRIu32 ")", index, name, index);
+		buffer_format(out, "(__typeof__(1 ? (arg%" PRIu32 ") : 0), _%" PRIu32 ", arg%" PRIu32 ")", index, index, index);
 		return;
 	}
-	add_type(&spelling, type);
-	buffer_format(out, "(%s, %s, SDTTRACE_%s_(%s, arg%" PRIu32 "))", buffer_text(&spelling), name,
-	              is_number ? "NUMBER" : "CAST", buffer_text(&spelling), index);
-	buffer_free(&spelling);
+	buffer_add_char(out, '(');
+	add_type(out, type);
+	buffer_format(out, ", _%" PRIu32 ", ", index);
+	add_value(out, type, index);
+	buffer_add_char(out, ')');
 }
 
 static int check_probe(const struct provider *provider, const struct probe_declaration *probe, struct error *error)
@@ -119,17 +123,31 @@ static void add_macro_name(struct buffer *out, const char *name)
 static void add_macros(struct buffer *out, const char *macro, const char *provider,
                        const struct probe_declaration *probe)
 {
-	buffer_format(out, "\nextern unsigned short %s_%s_semaphore;", provider, probe->spelling);
-	buffer_format(out, "\n#define %s_ENABLED() \\\n\tSDTTRACE_TEST_(\"%s_%s_semaphore\")\n#define %s(", macro, provider,
-	              probe->spelling, macro);
+	char *stem = memory_format("%s_%s", provider, probe->spelling);
+
+	buffer_format(out, "\nextern unsigned short %s_semaphore;\n#define %s_ENABLED() \\\n\t", stem, macro);
+	if (probe->key) {
+		buffer_format(out, "SDTTRACE_ANY_(\"%s_semaphore\", \"%s\")\n", stem, stem);
+		buffer_format(out, "#define %s_WANTED(arg0) \\\n\tSDTTRACE_WANTS_(\"%s_semaphore\", \"%s\", ", macro, stem,
+		              stem);
+		add_value(out, probe->key->type, 0);
+	} else {
+		buffer_format(out, "SDTTRACE_TEST_(\"%s_semaphore\"", stem);
+	}
+	buffer_format(out, ")\n#define %s(", macro);
 	for (uint32_t i = 0; i < probe->parameter_count; i++)
 		buffer_format(out, "%sarg%" PRIu32, i ? ", " : "", i);
-	buffer_format(out, ") \\\n\tSDTTRACE_FIRE_(\"%s\", \"%s\", _", provider, probe->spelling);
+	buffer_format(out, ") \\\n\tSDTTRACE_FIRE_%s(\"%s\", \"%s\", ", probe->key ? "KEYED_" : "", provider,
+	              probe->spelling);
+	if (probe->key)
+		buffer_format(out, "\"%s\", _%" PRIu32 ", ", stem, probe->key->argument);
+	buffer_add_char(out, '_');
 	for (uint32_t i = 0; i < probe->parameter_count; i++) {
 		buffer_add_string(out, ", \\\n\t\t");
-		add_argument(out, &probe->parameters[i], i);
+		add_argument(out, probe->parameters[i].type, i);
 	}
 	buffer_add_string(out, ")\n");
+	free(stem);
 }
 
 static int claim_macro(struct table *macros, struct buffer *macro, const struct probe_declaration *probe,
@@ -158,6 +176,11 @@ static int add_probe(struct buffer *out, struct table *macros, const struct prov
 	if (!has_failed) {
 		add_macros(out, buffer_text(&macro), provider->name, probe);
 		buffer_add_string(&macro, "_ENABLED");
+		has_failed = claim_macro(macros, &macro, probe, error);
+	}
+	if (!has_failed && probe->key) {
+		macro.size -= strlen("ENABLED");
+		buffer_add_string(&macro, "WANTED");
 		has_failed = claim_macro(macros, &macro, probe, error);
 	}
 	buffer_free(&macro);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "util/bom.h"
+#include "util/vector.h"
 
 enum {
 	HEADER_SIZE = 2
@@ -91,11 +92,26 @@ static bool is_kept(const char *line)
 	return *line == '#' ? strstr(line, "pragma D attributes") != NULL : *line != '\0';
 }
 
-void note_condense(struct buffer *out, const char *text)
+/* The compiler works on a copy of each file. */
+static void blank_keys(char *text, const struct source_file *file, const struct provider *providers)
+{
+	list_each (provider, providers) {
+		list_each (key, provider->keys) {
+			if (strcmp(key->position.file->text, file->text) != 0)
+				continue;
+			for (uint32_t at = key->position.offset; at < key->end_offset; at++)
+				text[at] = text[at] == '\n' ? '\n' : ' ';
+		}
+	}
+}
+
+void note_condense(struct buffer *out, const struct source_file *file, const struct provider *providers)
 {
 	struct buffer line = {0};
+	char *copy = memory_string(file->text);
+	const char *text = copy + bom_length(copy);
 
-	text += bom_length(text);
+	blank_keys(copy, file, providers);
 	while (*text) {
 		line.size = 0;
 		text = condense_line(&line, text);
@@ -103,4 +119,5 @@ void note_condense(struct buffer *out, const char *text)
 			buffer_format(out, "%s\n", buffer_text(&line));
 	}
 	buffer_free(&line);
+	free(copy);
 }

@@ -3,6 +3,7 @@
  * is only ever compiled as SOURCE_UNTRUSTED. */
 #pragma once
 
+#include "lang/provider.h"
 #include "util/buffer.h"
 #include "util/error.h"
 #include "util/table.h"
@@ -30,4 +31,4 @@ int note_reader_add(struct note_reader *reader, const void *note, size_t size, s
 void note_reader_finish(struct note_reader *reader, struct buffer *text);
 
 /* Appends D as it goes into a note: without comments, line markers, or needless space. */
-void note_condense(struct buffer *out, const char *text);
+void note_condense(struct buffer *out, const struct source_file *file, const struct provider *providers);

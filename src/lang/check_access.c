@@ -164,7 +164,7 @@ struct node *check_sizeof(struct checker *checker, const struct syntax *syntax)
 {
 	const struct type *named = find_sized_type(checker, syntax);
 	const struct node *operand = named ? NULL : check_prefix_operand(checker, syntax->left);
-	const struct type *type = operand ? operand->type : named;
+	const struct type *type = named ? named : operand->type;
 	size_t size = type->size;
 
 	if (operand && is_bit_field(operand))

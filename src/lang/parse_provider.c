@@ -299,6 +299,18 @@ static void parse_companion(struct parser *parser, struct block *block)
 	PUSH(parser, block->provider.companions, companion);
 }
 
+/* key: "key" identifier "for" probes */
+static void parse_key(struct parser *parser, struct block *block)
+{
+	struct key_member key = {.position = parser_take(parser).position};
+
+	key.parameter = parser_expect_identifier(parser, "a parameter's name, or argN").text;
+	parser_expect(parser, "for");
+	key.probes = parse_patterns(parser);
+	key.end_offset = parser_peek(parser)->position.offset + 1;
+	PUSH(parser, block->provider.keys, key);
+}
+
 static void parse_entry(struct parser *parser, struct block *block)
 {
 	int remark;
@@ -307,8 +319,10 @@ static void parse_entry(struct parser *parser, struct block *block)
 		parse_probe(parser, block);
 	else if (parser_accept(parser, "entity"))
 		parse_entity(parser, block);
+	else if (parser_sees(parser, "key"))
+		parse_key(parser, block);
 	else if (!parser->lexer.is_trusted)
-		parser_refuse(parser, "probe, entity or '}'");
+		parser_refuse(parser, "probe, entity, key or '}'");
 	else if (parser_accept(parser, "alias"))
 		parse_alias(parser, block);
 	else if (parser_accept(parser, "gate"))
@@ -320,7 +334,8 @@ static void parse_entry(struct parser *parser, struct block *block)
 	else if ((remark = accept_one_of(parser, remark_words)) >= 0)
 		parse_remark(parser, block, (enum remark_kind)remark);
 	else
-		parser_refuse(parser, "probe, alias, gate, entity, launcher, companion, hazard, warning, hint, missing or '}'");
+		parser_refuse(parser,
+		              "probe, alias, gate, entity, key, launcher, companion, hazard, warning, hint, missing or '}'");
 	parser_expect(parser, ";");
 }
 
@@ -356,6 +371,40 @@ static void add_rules(struct parser *parser, struct provider *provider, const st
 			FAIL(parser, entity->position, "D_PROV_ENTITY",
 			     "no declaration of %s has a parameter named %s; declare the probe, or write argN", pattern->glob,
 			     entity->parameter);
+	}
+}
+
+static void set_key(struct parser *parser, struct probe_declaration *probe, const struct key_member *key)
+{
+	uint32_t index = (uint32_t)find_parameter(probe, key->parameter);
+
+	if (index == UINT32_MAX)
+		checker_is_argument_name(key->parameter, &index);
+	if (index >= probe->parameter_count)
+		FAIL(parser, key->position, "D_PROV_KEY", "%s has no parameter %s", probe->name, key->parameter);
+
+	const struct probe_parameter *parameter = &probe->parameters[index];
+
+	if (parameter->is_text ? parameter->length_index >= 0 : parameter->type->kind != TYPE_INTEGER)
+		FAIL(parser, key->position, "D_PROV_KEY", "a key must be an integer, or a string that ends in a NUL");
+	if (probe->key && probe->key != parameter)
+		FAIL(parser, key->position, "D_PROV_KEY", "%s has a key already, and can have only one", probe->name);
+	probe->key = parameter;
+}
+
+static void set_keys(struct parser *parser, struct provider *provider, const struct key_member *key)
+{
+	list_each (pattern, key->probes) {
+		bool is_used = false;
+
+		for (struct probe_declaration *probe = provider->probes; probe; probe = probe->next) {
+			if (fnmatch(pattern->glob, probe->name, 0) != 0)
+				continue;
+			set_key(parser, probe, key);
+			is_used = true;
+		}
+		if (!is_used)
+			FAIL(parser, key->position, "D_PROV_KEY", "no probe %s has been declared", pattern->glob);
 	}
 }
 
@@ -399,6 +448,9 @@ void parse_provider(struct parser *parser)
 	MOVE_ALL(block.provider.companions, provider->companions);
 	MOVE_ALL(block.provider.remarks, provider->remarks);
 	MOVE_ALL(block.provider.launchers, provider->launchers);
+	list_each (key, block.provider.keys)
+		set_keys(parser, provider, key);
+	MOVE_ALL(block.provider.keys, provider->keys);
 	list_each (entity, block.entities)
 		add_rules(parser, provider, entity);
 }

@@ -30,6 +30,7 @@ struct probe_declaration {
 	const char *spelling; /* the name as written, with its `__` */
 	struct probe_parameter *parameters;
 	uint32_t parameter_count;
+	const struct probe_parameter *key;    /* the parameter that a `key` member names; or NULL */
 	struct probe_declaration *translated; /* the parameters after a colon, which args[] has instead; or NULL */
 };
 
@@ -43,6 +44,15 @@ struct probe_alias {
 struct probe_companion {
 	struct probe_companion *next;
 	const char *file, *program;
+};
+
+/* Where a `key` member stands in its file. A binary's note leaves it out, since the first release could not read it. */
+struct key_member {
+	struct key_member *next;
+	struct position position;
+	uint32_t end_offset;
+	const char *parameter;
+	struct probe_pattern *probes;
 };
 
 /* `probes` fire only while the semaphore of the probe `gate` is raised. */
@@ -118,6 +128,7 @@ struct provider {
 	struct probe_alias *aliases;
 	struct probe_gate *gates;
 	struct probe_companion *companions;
+	struct key_member *keys;
 	struct remark *remarks;
 	struct entity_rule *entity_rules;
 	struct stability *stabilities;

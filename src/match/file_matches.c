@@ -3,6 +3,7 @@
 
 #include "match/declared.h"
 #include "match/placement.h"
+#include "match/pushdown.h"
 
 /* The state of one call. */
 struct matching {
@@ -183,7 +184,7 @@ static void describe_entity(const struct matching *matching, struct matched_site
 	const struct provider *provider = has_entities ? provider_of(matching, &matched->site) : NULL;
 	const struct entity_rule *rule = provider_find_entity_rule(provider, matched->site.name);
 
-	if (!rule)
+	if (!provider || !rule)
 		return;
 	matched->entity_argument = rule->argument;
 	matched->entity_flags = ABI_SITE_ENTITY | by_role[rule->role] | (rule->is_text ? ABI_SITE_ENTITY_TEXT : 0);
@@ -427,6 +428,7 @@ struct file_matches *match_file(const struct probe_requests *requests, const str
 		match_siblings(&matching, &list.sites.items[first], end - first);
 	}
 	vector_free(&list.sites);
+	pushdown_apply(requests, matching.result);
 	return finish_matching(&matching);
 }
 
@@ -457,6 +459,7 @@ void file_matches_free(struct file_matches *matches)
 		vector_free(&matched->requests.items);
 	vector_free(&matches->sites);
 	vector_free(&matches->gates);
+	vector_free(&matches->key_semaphores);
 	vector_free(&matches->findings);
 	vector_free(&matches->needs.ends);
 	arena_free(&matches->arena);

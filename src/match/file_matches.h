@@ -32,6 +32,7 @@ enum finding_kind {
 	FINDING_SKIPPED, /* why a probe that the request matches is left out */
 	FINDING_HAZARD,  /* the same, and the request names that probe outright, in a process that the user chose */
 	FINDING_HINT,    /* why the request's probes might stay silent */
+	FINDING_DEBUG,   /* for -x debug */
 };
 
 struct finding {
@@ -46,10 +47,16 @@ struct entity_needs {
 	bool leaves; /* a probe that names no entity uses that of its thread, so it matters when a thread leaves one */
 };
 
+/* A semaphore of a keyed probe, and the instruction whose uprobe raises it. Both are offsets in the file. */
+struct key_semaphore {
+	uint64_t nop_offset, semaphore_offset;
+};
+
 struct file_matches {
 	struct match_subject subject;
 	VECTOR(struct matched_site) sites;
 	VECTOR(uint64_t) gates; /* file offsets of semaphores to raise besides the sites' own */
+	VECTOR(struct key_semaphore) key_semaphores;
 	VECTOR(struct finding) findings;
 	struct entity_needs needs;
 	bool has_uretprobes;

@@ -13,7 +13,7 @@ struct probe_query query_of(const struct description *description)
 static void add_request(struct probe_requests *requests, const struct clause *clause,
                         const struct description *description)
 {
-	struct probe_request request = {requests->items.count, description, clause, query_of(description)};
+	struct probe_request request = {requests->items.count, description, clause, query_of(description), false};
 
 	vector_push(&requests->items, request);
 }

@@ -1,4 +1,5 @@
-/* What a program asks for: one request for each probe description. Nothing here changes once it is made. */
+/* What a program asks for: one request for each probe description. Nothing here changes once a file has been matched.
+ */
 #pragma once
 
 #include "lang/tree.h"
@@ -10,6 +11,7 @@ struct probe_request {
 	const struct description *description;
 	const struct clause *clause;
 	struct probe_query query;
+	bool fires_in_tracer; /* it is only about BEGIN, END, ERROR or a tick */
 };
 
 struct request_list {
@@ -26,6 +28,7 @@ struct probe_requests {
 	const struct settings *settings;
 	const struct probe_sources *sources;
 	enum match_purpose purpose;
+	bool records_entities; /* the output shows the entity of each record */
 	VECTOR(struct probe_request) items;
 };
 

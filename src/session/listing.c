@@ -46,6 +46,8 @@ static void add_argument(struct buffer *text, struct place place, uint32_t index
 		buffer_format(text, "  (unreadable: %s)", argument->problem);
 	else if (argument->remark)
 		buffer_format(text, "  (%s)", argument->remark);
+	if (place.matched->site.key && place.matched->site.key->argument == index)
+		buffer_add_string(text, "  (the key)");
 	buffer_add_char(text, '\n');
 	buffer_free(&type);
 }

@@ -18,10 +18,13 @@ void match_set_init(struct match_set *set, const struct program *program, const 
 	builtin_matches_init(&set->builtins, &set->requests);
 	probe_ids_init(&set->ids, program, &set->builtins);
 	outcomes_init(&set->outcomes, &set->requests, &set->builtins);
-	vector_each (match, &set->builtins.items)
-		vector_each (request, &match->requests.items)
-			if ((*request)->clause->uses_self && match->probe.program->runs_in_targets)
-				set->needs[0].leaves = set->needs[1].leaves = true;
+	vector_each (request, &set->requests.items) {
+		bool has_builtin_in_targets = set->outcomes.items[request->index].has_builtin_in_targets;
+
+		request->fires_in_tracer = !request_is_open(request) && !has_builtin_in_targets;
+		if (request->clause->uses_self && has_builtin_in_targets)
+			set->needs[0].leaves = set->needs[1].leaves = true;
+	}
 }
 
 static void free_file(void *value)

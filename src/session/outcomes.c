@@ -33,6 +33,8 @@ static void add_finding(struct outcomes *outcomes, const struct finding *finding
 
 	if (finding->kind == FINDING_NOTICE)
 		diagnostics_notice_once(diagnostics, "%s", finding->text);
+	else if (finding->kind == FINDING_DEBUG)
+		diagnostics_debug(diagnostics, "%s", finding->text);
 	else if (finding->kind == FINDING_HINT)
 		add_hint(outcomes, outcome, finding->text);
 	else if (!outcome->skipped)

@@ -136,12 +136,18 @@ static bool has_launcher(struct session *session)
 	return false;
 }
 
+static bool records_context(const struct session *session)
+{
+	return session->request.output.methods->needs_context || session->request.settings->flowindent;
+}
+
 static int match(struct session *session, struct error *error)
 {
 	enum match_purpose purpose = session->request.purpose == SESSION_LIST ? MATCH_TO_LIST : MATCH_TO_ENABLE;
 
 	match_set_init(&session->matches, session->program, session->request.settings, &provider_sources, purpose,
 	               &session->journal.diagnostics);
+	session->matches.requests.records_entities = records_context(session);
 	session->enabler = (struct enabler){
 		.matches = &session->matches,
 		.targets = session->targets,
@@ -157,9 +163,8 @@ static int match(struct session *session, struct error *error)
 static int generate(struct session *session, struct error *error)
 {
 	const struct session_request *request = &session->request;
-	bool record_context = request->output.methods->needs_context || request->settings->flowindent;
 
-	session->compiled = compiled_script_new(session->program, request->settings, record_context, error);
+	session->compiled = compiled_script_new(session->program, request->settings, records_context(session), error);
 	if (!session->compiled)
 		return -error->code;
 	if (request->code_dump)

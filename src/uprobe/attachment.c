@@ -69,7 +69,8 @@ static void plan_deferral(struct attachment *attachment)
 		defer(deferred, matched->site.semaphore_offset);
 	vector_each (gate, &matches->gates)
 		defer(deferred, *gate);
-	attachment->defers_semaphores = deferred->offsets.count > 0;
+	deferred->keys = &attachment->keys;
+	attachment->defers_semaphores = deferred->offsets.count > 0 || matches->key_semaphores.count > 0;
 	/* One spare instruction more than there are semaphores, since the hook on .init takes one. */
 	if (!attachment->defers_semaphores || !matches->subject.pid ||
 	    object_spare_instruction(matches->subject.object, deferred->offsets.count))
@@ -128,6 +129,11 @@ static void list_uprobes(struct attachment *attachment, const struct patcher *pa
 				vector_push(&attachment->uprobes.entries, uprobe);
 		}
 	}
+
+	struct site_uprobes *keys = attachment->defers_semaphores ? &attachment->keys : &attachment->uprobes;
+
+	vector_each (key, &matches->key_semaphores)
+		vector_push(&keys->entries, (struct uprobe){key->nop_offset, key->semaphore_offset, 0});
 }
 
 int attachment_add_sites(struct attachment *attachment, struct engine *engine, const struct program *program,
@@ -195,6 +201,7 @@ void attachment_free(struct attachment *attachment, struct engine *engine)
 	vector_free(&attachment->traps);
 	vector_free(&attachment->uprobes.entries);
 	vector_free(&attachment->uprobes.returns);
+	vector_free(&attachment->keys.entries);
 	vector_free(&attachment->deferred.offsets);
 	table_free(&attachment->deferred.processes, NULL);
 	free(attachment);

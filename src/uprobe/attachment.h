@@ -12,6 +12,7 @@ struct attachment {
 	bool attaches_all_pids;             /* its process has lost the main thread, to which a perf event is bound */
 	VECTOR(uint64_t) cookies;           /* for each site that the engine has */
 	struct site_uprobes uprobes;
+	struct site_uprobes keys; /* those that raise the semaphores of keyed probes, if they are deferred */
 	struct links links;
 	bool defers_semaphores;
 	struct deferred_semaphores deferred;

@@ -72,6 +72,8 @@ static int raise_all(const struct deferred_semaphores *deferred, struct patcher 
 {
 	if (deferred->sites && patcher_add_sites(patcher, place, deferred->sites, &raised->links, error) < 0)
 		return -error->code;
+	if (patcher_add_sites(patcher, place, deferred->keys, &raised->links, error) < 0)
+		return -error->code;
 	vector_each (offset, &deferred->offsets)
 		if (patcher_raise_semaphore(patcher, place, *offset, &raised->next_spare, &raised->links, error) < 0)
 			return -error->code;

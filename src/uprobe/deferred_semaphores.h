@@ -15,7 +15,8 @@ struct deferred_semaphores {
 	/* If the file has too few spare instructions: the sites, which are then deferred too and raise their own
 	 * semaphores, so that only gates are among the offsets. Borrowed. */
 	const struct site_uprobes *sites;
-	struct table processes; /* pid -> struct raised_semaphores */
+	const struct site_uprobes *keys; /* uprobes that raise the semaphores of keyed probes. Borrowed. */
+	struct table processes;          /* pid -> struct raised_semaphores */
 };
 
 enum relro_state {

@@ -114,6 +114,7 @@ static const struct option options[] = {
 	{FLAG(lines)},
 	{SIZE(maxentities, 1, 64 * MIB)},
 	{SIZE(nspec, 0, SETTINGS_MAX_NSPEC)},
+	{FLAG(pushdown)},
 	{FLAG(quiet), .is_dynamic = true},
 	{FLAG(rawbytes), .is_dynamic = true},
 	{"scope", parse_choice, "target|system", MEMBER(system_scope)},
@@ -189,6 +190,7 @@ void settings_init(struct settings *settings)
 		.uprobe_multi = true,
 		.sleepable = true,
 		.wide_nop = true,
+		.pushdown = true,
 		.tracefs = true,
 		.task_storage = true,
 	};

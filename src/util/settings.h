@@ -44,6 +44,7 @@ struct settings {
 	bool debug;
 	uint64_t inlining; /* enum inlining: auto */
 	bool system_scope;
+	bool pushdown; /* on: keyed probes pass over the keys that no predicate wants */
 	bool uprobe_multi, sleepable, wide_nop, tracefs, task_storage; /* on; off forces the fallback */
 };
 

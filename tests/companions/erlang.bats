@@ -194,3 +194,12 @@ process-spawn process-unscheduled seq_trace-receive user_trace-i4s4 user_trace-n
 	assert_step 'Try(fun() -> sdttrace:declare(shop) end)' badarg
 	assert_step 'sdttrace:declare("shop:::sale()")' '{error,"shop:::sale is already declared with other arguments"}'
 }
+
+@test "user probes are keyed on their first integer" {
+	start_console "$ERL"
+	trace_step '[dyntrace:p(701, "a"), dyntrace:p(703, "b"), dyntrace:pn(5, 703, "c"), dyntrace:pn(703, 5), dyntrace:p("d")]' \
+		--strict -qn 'erlang:::user_trace* /arg2 == 703/ { printf("%s %s ", probename, copyinstr(arg6)); }' \
+		-n 'erlang:::user_trace-i4s4 /arg2 == 0/ { printf("%s", args[6]); }'
+	assert_equal "$reply" '[false,true,true,false,true]'
+	assert_output 'user_trace-i4s4 b user_trace-n5 c d'
+}

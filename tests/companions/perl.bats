@@ -113,3 +113,10 @@ assert_calls() {
 	trace_step '' -qn 'shop:::sizes { ustack(); }'
 	assert_contains "$output" Perl_runops_standard
 }
+
+@test "subs are keyed on their name" {
+	trace_command -x debug -qn 'perl:::sub-* /args[0] == "rare"/ { printf("%s ", probename); }' \
+		-- "$PERL" -e 'sub hot { } sub rare { hot() } hot() for 1 .. 100; rare()'
+	assert_output 'sub-entry sub-return '
+	assert_contains "$stderr" 'pushed down to perl:::sub-return in Sdttrace.so: arg0 is "rare"'
+}

@@ -60,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	text.size = 0;
 	note_reader_finish(&reader, &text);
 	compile(&text);
-	note_condense(&condensed, buffer_text(&text));
+	note_condense(&condensed, &(struct source_file){"note", buffer_text(&text), text.size}, NULL);
 	buffer_free(&condensed);
 	buffer_free(&text);
 	return 0;

@@ -33,3 +33,23 @@ STRICT=(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef -Werror -I. "-I$R
 		usdt:$PWD/store:store:costly { printf(\"%d\\n\", arg0) }"
 	assert_equal "$(xargs <theirs)" "$(xargs <ours)"
 }
+
+@test "bpftrace sees every key of a keyed probe, beside a tracer that wants one" {
+	local libraries peer
+	libraries=$("$ROOT/tests/tools/unpack" root-bpftrace)/usr/lib/x86_64-linux-gnu
+	cp "$FIXTURES/keyed" .
+	start_target ./keyed
+	start_tracer -qp "$target" -n 'keyed:::number /arg1 == 7/ { @ = count(); }'
+	spawn env __BPFTRACE_NOTIFY_PROBES_ATTACHED=1 "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" \
+		"$libraries/../../bin/bpftrace" -p "$target" -e "usdt:$PWD/keyed:keyed:number { @ = count(); }" >theirs 2>&1
+	peer=$spawned
+	wait_for_text theirs PROBES_ATTACHED
+	step
+	kill -INT "$peer"
+	reap "$peer"
+	assert_contains "$(<theirs)" '@: 100'
+	step
+	assert_equal "$reply" 'wanted 1'
+	stop_tracer
+	assert_fields 2
+}

@@ -20,7 +20,7 @@ static int upgrade(ErlNifEnv *env, void **data, void **old_data, ERL_NIF_TERM in
 
 static ErlNifFunc functions[] = {
 	{"enabled", 3, events_enabled, 0},    {"trace", 5, events_trace, 0},        {"wanted", 0, events_wanted, 0},
-	{"survey", 2, internals_survey, 0},   {"user_enabled", 1, user_enabled, 0}, {"user_fire", 4, user_fire, 0},
+	{"survey", 2, internals_survey, 0},   {"user_enabled", 2, user_enabled, 0}, {"user_fire", 4, user_fire, 0},
 	{"user_fire_s1", 1, user_fire_s1, 0},
 };
 

@@ -12,6 +12,9 @@ enum {
 	MAX_NUMBER = 1023,
 };
 
+/* All user probes are keyed on their first integer, and share one table. */
+#define KEYS "erlang_user_trace"
+
 struct arguments {
 	const char *process;
 	const char *tag;
@@ -45,7 +48,7 @@ struct user_probe {
 	extern const volatile uint16_t erlang_user_trace__##name##_semaphore __attribute__((visibility("hidden"))); \
 	static void user_trace_##name(const struct arguments *a) \
 	{ \
-		SDTTRACE_FIRE_("erlang", "user_trace__" #name, name, \
+		SDTTRACE_FIRE_KEYED_("erlang", "user_trace__" #name, KEYS, i1, name, \
 		               (const char *, process, a->process), (const char *, tag, a->tag), \
 		               (int64_t, i1, a->integers[0]), (int64_t, i2, a->integers[1]), \
 		               (int64_t, i3, a->integers[2]), (int64_t, i4, a->integers[3]), \
@@ -97,13 +100,23 @@ static const char *string_of(ErlNifEnv *env, ERL_NIF_TERM term)
 	return binary_text(env, &binary, MAX_STRING);
 }
 
+/* An absent integer is 0, and so is one that is too large. */
+static int64_t integer_of(ErlNifEnv *env, ERL_NIF_TERM term)
+{
+	ErlNifSInt64 integer;
+
+	return enif_get_int64(env, term, &integer) ? integer : 0;
+}
+
 ERL_NIF_TERM user_enabled(ErlNifEnv *env, int argc, const ERL_NIF_TERM argv[])
 {
 	const struct user_probe *probe;
 	ERL_NIF_TERM found = find(env, argv[0], &probe);
 
 	(void)argc;
-	return found != atom_true || *probe->semaphore ? found : atom_false;
+	if (found != atom_true || *probe->semaphore)
+		return found;
+	return SDTTRACE_KEY_RAISED_(KEYS, integer_of(env, argv[1])) ? atom_true : atom_false;
 }
 
 ERL_NIF_TERM user_fire(ErlNifEnv *env, int argc, const ERL_NIF_TERM argv[])
@@ -120,10 +133,8 @@ ERL_NIF_TERM user_fire(ErlNifEnv *env, int argc, const ERL_NIF_TERM argv[])
 	arguments.process = term_text(process, enif_make_pid(env, &self));
 	arguments.tag = string_of(env, argv[1]);
 	for (int i = 0; i < 4; i++) {
-		ErlNifSInt64 integer;
-
-		if (enif_get_list_cell(env, integers, &term, &integers) && enif_get_int64(env, term, &integer))
-			arguments.integers[i] = integer;
+		if (enif_get_list_cell(env, integers, &term, &integers))
+			arguments.integers[i] = integer_of(env, term);
 		if (enif_get_list_cell(env, strings, &term, &strings))
 			arguments.strings[i] = string_of(env, term);
 	}

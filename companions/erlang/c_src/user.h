@@ -5,7 +5,7 @@
 
 void user_load(ErlNifEnv *env);
 
-/* (Probe): a probe is its number, or the atom i4s4. */
+/* (Probe, FirstArgument): a probe is its number, or the atom i4s4. */
 ERL_NIF_TERM user_enabled(ErlNifEnv *env, int argc, const ERL_NIF_TERM argv[]);
 /* (Probe, Tag, Integers, Strings) */
 ERL_NIF_TERM user_fire(ErlNifEnv *env, int argc, const ERL_NIF_TERM argv[]);

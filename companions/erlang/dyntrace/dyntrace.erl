@@ -12,9 +12,9 @@
 %% A stock VM has no place for a tag, so it lies in the process dictionary, and messages do not spread it.
 -define(TAG, '$sdttrace_tag').
 
-%% Builds no list for a probe that is off.
--define(FIRE(Probe, Arguments),
-        case sdttrace_vm:user_enabled(Probe) of
+%% Builds no list for a probe that is off, or whose tracers want other first integers.
+-define(FIRE(Probe, Key, Arguments),
+        case sdttrace_vm:user_enabled(Probe, Key) of
             true -> fire(Probe, [], Arguments);
             Result -> Result
         end).
@@ -30,61 +30,61 @@ user_trace_s1(Message) -> sdttrace_vm:user_fire_s1(Message).
 
 -spec user_trace_i4s4(term(), term(), term(), term(), term(), term(), term(), term(), term()) -> result().
 user_trace_i4s4(Tag, I1, I2, I3, I4, S1, S2, S3, S4) ->
-    sdttrace_vm:user_enabled(i4s4) andalso sdttrace_vm:user_fire(i4s4, Tag, [I1, I2, I3, I4], [S1, S2, S3, S4]).
+    sdttrace_vm:user_enabled(i4s4, I1) andalso sdttrace_vm:user_fire(i4s4, Tag, [I1, I2, I3, I4], [S1, S2, S3, S4]).
 
 -spec p() -> result().
-p() -> ?FIRE(i4s4, []).
+p() -> ?FIRE(i4s4, 0, []).
 
 -spec p(arg()) -> result().
-p(A) -> ?FIRE(i4s4, [A]).
+p(A) -> ?FIRE(i4s4, A, [A]).
 
 -spec p(arg(), arg()) -> result().
-p(A, B) -> ?FIRE(i4s4, [A, B]).
+p(A, B) -> ?FIRE(i4s4, A, [A, B]).
 
 -spec p(arg(), arg(), arg()) -> result().
-p(A, B, C) -> ?FIRE(i4s4, [A, B, C]).
+p(A, B, C) -> ?FIRE(i4s4, A, [A, B, C]).
 
 -spec p(arg(), arg(), arg(), arg()) -> result().
-p(A, B, C, D) -> ?FIRE(i4s4, [A, B, C, D]).
+p(A, B, C, D) -> ?FIRE(i4s4, A, [A, B, C, D]).
 
 -spec p(arg(), arg(), arg(), arg(), arg()) -> result().
-p(A, B, C, D, E) when is_integer(A) -> ?FIRE(i4s4, [A, B, C, D, E]).
+p(A, B, C, D, E) when is_integer(A) -> ?FIRE(i4s4, A, [A, B, C, D, E]).
 
 -spec p(arg(), arg(), arg(), arg(), arg(), arg()) -> result().
-p(A, B, C, D, E, F) when is_integer(A), is_integer(B) -> ?FIRE(i4s4, [A, B, C, D, E, F]).
+p(A, B, C, D, E, F) when is_integer(A), is_integer(B) -> ?FIRE(i4s4, A, [A, B, C, D, E, F]).
 
 -spec p(arg(), arg(), arg(), arg(), arg(), arg(), arg()) -> result().
-p(A, B, C, D, E, F, G) when is_integer(A), is_integer(B), is_integer(C) -> ?FIRE(i4s4, [A, B, C, D, E, F, G]).
+p(A, B, C, D, E, F, G) when is_integer(A), is_integer(B), is_integer(C) -> ?FIRE(i4s4, A, [A, B, C, D, E, F, G]).
 
 -spec p(arg(), arg(), arg(), arg(), arg(), arg(), arg(), arg()) -> result().
-p(A, B, C, D, E, F, G, H) when is_integer(A), is_integer(B), is_integer(C), is_integer(D) -> ?FIRE(i4s4, [A, B, C, D, E, F, G, H]).
+p(A, B, C, D, E, F, G, H) when is_integer(A), is_integer(B), is_integer(C), is_integer(D) -> ?FIRE(i4s4, A, [A, B, C, D, E, F, G, H]).
 
 -spec pn(integer()) -> result().
-pn(N) -> ?FIRE(number(N), []).
+pn(N) -> ?FIRE(number(N), 0, []).
 
 -spec pn(integer(), arg()) -> result().
-pn(N, A) -> ?FIRE(number(N), [A]).
+pn(N, A) -> ?FIRE(number(N), A, [A]).
 
 -spec pn(integer(), arg(), arg()) -> result().
-pn(N, A, B) -> ?FIRE(number(N), [A, B]).
+pn(N, A, B) -> ?FIRE(number(N), A, [A, B]).
 
 -spec pn(integer(), arg(), arg(), arg()) -> result().
-pn(N, A, B, C) -> ?FIRE(number(N), [A, B, C]).
+pn(N, A, B, C) -> ?FIRE(number(N), A, [A, B, C]).
 
 -spec pn(integer(), arg(), arg(), arg(), arg()) -> result().
-pn(N, A, B, C, D) -> ?FIRE(number(N), [A, B, C, D]).
+pn(N, A, B, C, D) -> ?FIRE(number(N), A, [A, B, C, D]).
 
 -spec pn(integer(), arg(), arg(), arg(), arg(), arg()) -> result().
-pn(N, A, B, C, D, E) when is_integer(A) -> ?FIRE(number(N), [A, B, C, D, E]).
+pn(N, A, B, C, D, E) when is_integer(A) -> ?FIRE(number(N), A, [A, B, C, D, E]).
 
 -spec pn(integer(), arg(), arg(), arg(), arg(), arg(), arg()) -> result().
-pn(N, A, B, C, D, E, F) when is_integer(A), is_integer(B) -> ?FIRE(number(N), [A, B, C, D, E, F]).
+pn(N, A, B, C, D, E, F) when is_integer(A), is_integer(B) -> ?FIRE(number(N), A, [A, B, C, D, E, F]).
 
 -spec pn(integer(), arg(), arg(), arg(), arg(), arg(), arg(), arg()) -> result().
-pn(N, A, B, C, D, E, F, G) when is_integer(A), is_integer(B), is_integer(C) -> ?FIRE(number(N), [A, B, C, D, E, F, G]).
+pn(N, A, B, C, D, E, F, G) when is_integer(A), is_integer(B), is_integer(C) -> ?FIRE(number(N), A, [A, B, C, D, E, F, G]).
 
 -spec pn(integer(), arg(), arg(), arg(), arg(), arg(), arg(), arg(), arg()) -> result().
-pn(N, A, B, C, D, E, F, G, H) when is_integer(A), is_integer(B), is_integer(C), is_integer(D) -> ?FIRE(number(N), [A, B, C, D, E, F, G, H]).
+pn(N, A, B, C, D, E, F, G, H) when is_integer(A), is_integer(B), is_integer(C), is_integer(D) -> ?FIRE(number(N), A, [A, B, C, D, E, F, G, H]).
 
 -spec put_tag(unicode:chardata() | undefined) -> binary() | undefined.
 put_tag(undefined) ->

@@ -1,8 +1,8 @@
 %% The NIFs that hold the provider `erlang': an erl_tracer, and the probes of dyntrace.
 -module(sdttrace_vm).
--export([has_own_probes/0, enabled/3, trace/5, wanted/0, survey/2, user_enabled/1, user_fire/4, user_fire_s1/1]).
+-export([has_own_probes/0, enabled/3, trace/5, wanted/0, survey/2, user_enabled/2, user_fire/4, user_fire_s1/1]).
 -export_type([need/0, user_probe/0]).
--nifs([enabled/3, trace/5, wanted/0, survey/2, user_enabled/1, user_fire/4, user_fire_s1/1]).
+-nifs([enabled/3, trace/5, wanted/0, survey/2, user_enabled/2, user_fire/4, user_fire_s1/1]).
 -on_load(load/0).
 
 -type need() :: sdttrace_flags:flag() | call | return | seq_trace | survey.
@@ -31,8 +31,8 @@ wanted() -> erlang:nif_error(not_loaded).
 -spec survey('begin' | token | alias | size | 'end', term()) -> boolean().
 survey(_, _) -> erlang:nif_error(not_loaded).
 
--spec user_enabled(user_probe()) -> boolean() | error | badarg.
-user_enabled(_) -> erlang:nif_error(not_loaded).
+-spec user_enabled(user_probe(), Key :: term()) -> boolean() | error | badarg.
+user_enabled(_, _) -> erlang:nif_error(not_loaded).
 
 -spec user_fire(user_probe(), term(), [term()], [term()]) -> true | error | badarg.
 user_fire(_, _, _, _) -> erlang:nif_error(not_loaded).

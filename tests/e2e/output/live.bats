@@ -51,12 +51,12 @@ await_screen() {
 
 @test "--top redraws in place, fits the window as it changes, and gives the screen back" {
 	start_target "$FIXTURES/ticker"
-	cat >top.d <<-'END'
+	cat >top.d <<-'EOF'
 		ticker:::tick { @keys[arg0, "\033[2J a key that is far too long for a narrow window"] = sum(arg0); }
 		ticker:::tick { @sizes = quantize(arg0); @most = max(arg0); }
 		ticker:::tick /arg0 == 7/ { trace(copyinstr(0)); }
 		END { trunc(@keys, 1); trunc(@sizes); }
-	END
+	EOF
 	terminal new-session -d -x 100 -y 14 \
 		"echo earlier; '$SDTTRACE' -q -p $target --top --interval 50ms -s top.d; echo status \$?; read -r line"
 	await_screen 'nothing has been aggregated yet'

@@ -50,8 +50,7 @@ load ../lifecycle
 @test "a late library gets all of its 20,000 probes" {
 	{
 		printf 'long lifecyclelib_call(long sum) { extern void f1(void), f9999(void), f20000(void); f1(); f9999(); f20000(); return sum; }\n'
-		printf '__asm__(".globl f%d; .type f%d, @function; f%d: nop; ret; .size f%d, . - f%d");\n' \
-			$(seq 20000 | sed 'p;p;p;p')
+		seq 20000 | sed 's/.*/__asm__(".globl f&; .type f&, @function; f&: nop; ret; .size f&, . - f&");/'
 	} >many.c
 	gcc -shared -fPIC -o libmany.so many.c
 	trace -x uprobe_multi=on --strict -qZn 'pid$target:libmany:f[0-9]*:entry { @[probemod, probefunc, probename] = count(); }' \
