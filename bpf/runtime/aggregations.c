@@ -2,13 +2,15 @@
  *
  * Because the tracer merges, two entries for one key do no harm. So the index is only a cache, and nothing here needs
  * a lock or can lose a race: an entry is filled, then published. A histogram's bucket is part of the key. */
-#include "runtime.h"
+#include "partials.h"
+
+u64 overflow_add(u64 key, u64 size_and_epoch, u64 identity_word, s64 value, u64 tally);
 
 enum {
 	LONGEST_CHAIN = 8,
 	/* While a buffer holds less than this, each CPU has entries of its own and no cache line is fought over. Beyond
 	 * it they share, so that many keys on many CPUs do not multiply. */
-	PER_CPU_ROOM = 512 * 1024,
+	PER_CPU_ROOM = 128 * 1024,
 };
 
 struct words {
@@ -70,22 +72,9 @@ FUNCTION key_store(u64 to, u64 key, u64 size)
 	return 0;
 }
 
-INLINE void add_wide(u64 *low, u64 *high, u64 low_part, u64 high_part)
-{
-	high_part += __sync_fetch_and_add(low, low_part) + low_part < low_part;
-	if (high_part)
-		__sync_fetch_and_add(high, high_part);
-}
-
 FUNCTION partial_add_moments(u64 address, s64 value)
 {
-	struct abi_partial *partial = at_aligned(address);
-	u64 magnitude = value < 0 ? -(u64)value : (u64)value, high = magnitude >> 32, low = (u32)magnitude;
-	u64 cross = high * low, square_low = low * low + (cross << 33);
-
-	add_wide((u64 *)&partial->value, (u64 *)&partial->value_high, value, value >> 63);
-	add_wide(&partial->squares_low, &partial->squares_high, square_low,
-	         high * high + (cross >> 31) + (square_low < cross << 33));
+	add_moments(at_aligned(address), value);
 	return 0;
 }
 
@@ -120,7 +109,6 @@ FUNCTION entry_add(u64 buffer, u64 key, u64 key_size, u64 identity_word, s64 val
 	if (used + size > room) {
 		if (used <= room)
 			((struct abi_entry *)at(address))->key_size = ABI_ENTRY_END;
-		count(ABI_DROP_AGGREGATION);
 		return 0;
 	}
 	if (used < room / 2 && used + size >= room / 2)
@@ -164,8 +152,8 @@ FUNCTION entry_find(u64 address, u64 key, u64 key_size, u64 identity)
 FUNCTION aggregate(u64 key, u64 key_end, u64 identity_word, s64 value, u64 tally)
 {
 	union abi_entry_identity identity = {.word = identity_word};
-	u64 buffer = linked(ABI_AGGREGATIONS) + (control()->epoch & 1) * linked(ABI_AGGREGATION_SIZE),
-		key_size = key_end - key;
+	u64 epoch = control()->epoch & 1, buffer = linked(ABI_AGGREGATIONS) + epoch * linked(ABI_AGGREGATION_SIZE);
+	u64 key_size = key_end - key;
 	bool is_shared = ((const struct abi_aggregation_buffer *)at(buffer))->used >= PER_CPU_ROOM;
 
 	identity.cpu = is_shared ? ABI_ENTRY_SHARED : bpf_get_smp_processor_id();
@@ -189,6 +177,11 @@ FUNCTION aggregate(u64 key, u64 key_end, u64 identity_word, s64 value, u64 tally
 		((struct abi_entry *)at(entry))->next = first;
 		((struct abi_partial *)at(entry + sizeof(struct abi_entry) + key_size))->count = tally;
 		__sync_lock_test_and_set((u32 *)((char *)at_aligned(slot) + (slot & 4)), entry);
+	} else if (linked(ABI_OVERFLOW_KEY_SIZE)) {
+		((struct abi_aggregation_buffer *)at(buffer))->has_overflowed = true;
+		overflow_add(key, key_size << 1 | epoch, identity_word, value, tally);
+	} else {
+		count(ABI_DROP_AGGREGATION);
 	}
 	return 0;
 }

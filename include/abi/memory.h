@@ -45,6 +45,7 @@ enum abi_link {
 	ABI_MAP_ENDED,
 	ABI_MAP_SITE_CHUNKS, /* see ABI_SITE_SPILLED */
 	ABI_MAP_NOTES,       /* see abi/jump.h */
+	ABI_MAP_OVERFLOW,    /* see struct abi_overflow */
 	ABI_MAP_WORDS,       /* elements of associative arrays of scalars */
 	ABI_MAP_BLOCKS,      /* and of strings, structs and arrays */
 	ABI_MAP_COUNT,
@@ -79,6 +80,7 @@ enum abi_link {
 	ABI_SCRATCH_SIZE,
 	ABI_AGGREGATION_SIZE,  /* of one buffer, with its index */
 	ABI_AGGREGATION_SLOTS, /* a power of two */
+	ABI_OVERFLOW_KEY_SIZE, /* ABI_KEY_SIZE, or 0 if there is no overflow */
 	ABI_OWNED_SIZE,        /* of struct abi_owner and the variables after it */
 	ABI_BLOCK_SIZE,
 	ABI_WORDS_CAPACITY,
@@ -266,7 +268,8 @@ enum abi_update {
 /* An aggregation buffer is this header, an index of __u32 addresses, and entries in the order of their making. */
 struct abi_aggregation_buffer {
 	__u64 used; /* bytes claimed for entries; it keeps rising when they are full */
-	__u64 padding[7];
+	__u64 has_overflowed;
+	__u64 padding[6];
 };
 
 #define ABI_ENTRY_END 0xffffffffU /* in `key_size`: the buffer was full from here on */
@@ -285,3 +288,16 @@ struct abi_entry {
 	__u32 key_size;
 	union abi_entry_identity identity;
 };
+
+/* When a buffer is full, new keys go to a hash map, for which the kernel finds memory as it is needed. Its key is a
+ * struct abi_element_key: the identity as the `owner`, the epoch as the `variable`, and the shortened key. A value
+ * starts as zeros, so a minimum or a maximum is kept as the greatest unsigned number, after an exclusive or with its
+ * mask. */
+struct abi_overflow {
+	struct abi_partial partial;
+	__u64 key_size;
+	char key[];
+};
+
+#define ABI_OVERFLOW_MASK(update) \
+	((update) == ABI_UPDATE_MAX ? 1ULL << 63 : (update) == ABI_UPDATE_MIN ? ~(1ULL << 63) : 0)

@@ -19,6 +19,10 @@ void destroy_skeleton(struct bpf_object_skeleton *skeleton);
 #endif
 #include "watch.skel.h"
 
+enum {
+	MOST_TARGETS = 8192
+};
+
 struct process_events {
 	struct watch_bpf *bpf;
 	struct bpf_program *hook; /* NULL if no process can be held */
@@ -89,6 +93,9 @@ struct process_events *process_events_new(const struct features *features, bool 
 
 	*events = (struct process_events){.bpf = bpf, .may_use_tracefs = features->tracefs, .diagnostics = diagnostics};
 	bpf->bss->follows_children = follows_children;
+	/* Each entry has a bucket from the start, and without descendants there are only the targets. */
+	if (!follows_children)
+		bpf_map__set_max_entries(bpf->maps.roles, MOST_TARGETS);
 	bpf->bss->uses_perf_events = !features->uprobe_multi;
 	bpf_program__set_autoload(bpf->progs.sdt_load_stop, false);
 	bpf_program__set_autoload(bpf->progs.sdt_load_wait, false);

@@ -1,7 +1,9 @@
 /* Emptying the aggregation buffers. Firings write to the one that the epoch names, and the tracer reads the other. */
+#include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "load/map_access.h"
 #include "load/state.h"
 
 static size_t index_end(const struct maps *maps)
@@ -63,6 +65,14 @@ bool engine_wants_drain(const struct engine *engine)
 	       (engine->maps.constants[ABI_AGGREGATION_SIZE] - index_end(&engine->maps)) / 4;
 }
 
+static struct abi_partial as_delivered(const struct record_schema *schema, union abi_entry_identity identity,
+                                       struct abi_partial partial)
+{
+	if (schema->aggregators[identity.aggregation] != AGGREGATOR_HISTOGRAM)
+		return partial;
+	return (struct abi_partial){.count = 1, .value = partial.value, .value_high = (int64_t)partial.count};
+}
+
 static void walk_entries(const struct record_schema *schema, const char *at, const char *end,
                          engine_partial_callback *callback, void *context)
 {
@@ -76,10 +86,57 @@ static void walk_entries(const struct record_schema *schema, const char *at, con
 		at += sizeof(*entry) + entry->key_size;
 		memcpy(&partial, at, size);
 		at += size;
-		if (schema->aggregators[entry->identity.aggregation] == AGGREGATOR_HISTOGRAM)
-			partial = (struct abi_partial){.count = 1, .value = partial.value, .value_high = (int64_t)partial.count};
+		partial = as_delivered(schema, entry->identity, partial);
 		callback(context, entry->identity.aggregation, entry + 1, entry->key_size, entry->identity.bucket, &partial);
 	}
+}
+
+/* Hands over that epoch's elements of a batch, and moves their keys to the front. Returns how many they are. */
+static uint32_t walk_overflow(const struct engine *engine, uint64_t epoch, struct abi_element_key *keys,
+                              const char *values, uint32_t count, engine_partial_callback *callback, void *context)
+{
+	uint32_t taken = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct abi_overflow *entry =
+			(const void *)(values + i * engine->maps.shapes[ABI_MAP_OVERFLOW].value_size);
+		union abi_entry_identity identity = {.word = keys[i].owner};
+		struct abi_partial partial = entry->partial;
+
+		if (keys[i].variable != epoch)
+			continue;
+		partial.value = (int64_t)((uint64_t)partial.value ^ ABI_OVERFLOW_MASK(identity.update));
+		partial = as_delivered(&engine->compiled->schema, identity, partial);
+		callback(context, identity.aggregation, entry->key, entry->key_size, identity.bucket, &partial);
+		keys[taken++] = keys[i];
+	}
+	return taken;
+}
+
+static void drain_overflow(const struct engine *engine, uint64_t epoch, engine_partial_callback *callback,
+                           void *context)
+{
+	enum {
+		BATCH = 1024
+	};
+	int map = engine->maps.descriptors[ABI_MAP_OVERFLOW], result = 0;
+	struct abi_element_key *keys = memory_new(BATCH, sizeof(*keys));
+	char *values = memory_new(BATCH, engine->maps.shapes[ABI_MAP_OVERFLOW].value_size);
+	bool has_failed = false;
+
+	for (uint32_t position = 0; result == 0 && !has_failed;) {
+		uint32_t count = BATCH;
+
+		result = map_lookup_batch(map, &position, keys, values, &count);
+		count =
+			result == 0 || result == -ENOENT ? walk_overflow(engine, epoch, keys, values, count, callback, context) : 0;
+		has_failed = count && map_delete_batch(map, keys, count) < 0;
+	}
+	if (has_failed || result != -ENOENT)
+		diagnostics_gap(engine->diagnostics, (struct gap){.kind = "unreadable", .remedy = "raise -x aggsize"},
+		                "the aggregations that had overflowed could not all be collected");
+	free(keys);
+	free(values);
 }
 
 void engine_drain(struct engine *engine, engine_partial_callback *callback, void *context)
@@ -99,5 +156,7 @@ void engine_drain(struct engine *engine, engine_partial_callback *callback, void
 		memory_exhausted();
 	walk_entries(&engine->compiled->schema, view->bytes + start, view->bytes + (end < view->size ? end : view->size),
 	             callback, context);
+	if (((const struct abi_aggregation_buffer *)view->bytes)->has_overflowed)
+		drain_overflow(engine, epoch, callback, context);
 	memset(view->bytes, 0, start);
 }

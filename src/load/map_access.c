@@ -44,6 +44,13 @@ int map_delete(int map, const void *key)
 	return restore_priority(policy, bpf_map_delete_elem(map, key));
 }
 
+int map_delete_batch(int map, const void *keys, uint32_t count)
+{
+	int policy = raise_priority();
+
+	return restore_priority(policy, bpf_map_delete_batch(map, keys, &count, NULL));
+}
+
 int map_lookup_batch(int map, uint32_t *position, void *keys, void *values, uint32_t *count)
 {
 	int policy = raise_priority();

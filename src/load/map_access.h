@@ -10,5 +10,6 @@
 int map_lookup(int map, const void *key, void *value);
 int map_update(int map, const void *key, const void *value);
 int map_delete(int map, const void *key);
+int map_delete_batch(int map, const void *keys, uint32_t count);
 /* `position` starts at 0. `count` is the room, and then how many were read. */
 int map_lookup_batch(int map, uint32_t *position, void *keys, void *values, uint32_t *count);

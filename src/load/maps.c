@@ -21,7 +21,9 @@ enum {
 	SMALLEST_CELL = ABI_WORD_START + sizeof(uint64_t),
 	ENDED_ENTITIES = 32768,
 	FEWEST_THREADS = 32768,
-	SPARE_SITES = 2048,
+	SPARE_SITES = 1024,
+	OVERFLOW_ENTRIES = 1 << 18,
+	LARGEST_OVERFLOW_KEY = 600, /* two strings: each element there has room for the largest key */
 	MAX_SPILLED_NAMES = 4096,
 	SITE_NAMES = 64, /* a site's usual share of names and tables */
 };
@@ -40,6 +42,7 @@ static const struct {
 	[ABI_MAP_ENDED] = {"sdt_ended", NULL},
 	[ABI_MAP_SITE_CHUNKS] = {"sdt_site_chunks", NULL},
 	[ABI_MAP_NOTES] = {"sdt_notes", NULL},
+	[ABI_MAP_OVERFLOW] = {"sdt_overflow", NULL},
 	[ABI_MAP_WORDS] = {"sdt_words", "dynvarsize"},
 	[ABI_MAP_BLOCKS] = {"sdt_blocks", "dynvarsize"},
 };
@@ -130,12 +133,15 @@ static void size_frames(uint64_t *constants, const struct compiled_script *compi
 static void size_aggregations(uint64_t *constants, const struct compiled_script *compiled,
                               const struct settings *settings, const struct engine_options *options)
 {
+	const uint64_t usual = larger(2 * MIB, 16ULL * compiled->layout.key_size);
 	uint64_t size = settings->aggsize;
+	bool has_many_keys = is_needed_at_speed(compiled, options, NEED_KEYED_AGGREGATIONS);
 
+	/* An aggsize below the usual one is meant as a limit. */
+	if (has_many_keys && compiled->layout.key_size <= LARGEST_OVERFLOW_KEY && (!size || size >= usual))
+		constants[ABI_OVERFLOW_KEY_SIZE] = compiled->layout.key_size;
 	if (!size && compiled->schema.program->aggregation_count)
-		size = is_needed_at_speed(compiled, options, NEED_KEYED_AGGREGATIONS)
-		           ? 40 * MIB
-		           : larger(2 * MIB, 16ULL * compiled->layout.key_size);
+		size = has_many_keys && !constants[ABI_OVERFLOW_KEY_SIZE] ? 40 * MIB : usual;
 	size = ROUND_UP(larger(size / 2, 1), page_size());
 	constants[ABI_AGGREGATION_SIZE] = size;
 	constants[ABI_AGGREGATION_SLOTS] = power_of_two_from(size / 128);
@@ -211,6 +217,9 @@ static void shape_maps(struct maps *maps, const struct compiled_script *compiled
 	shapes[ABI_MAP_SITE_CHUNKS] =
 		(struct map_shape){BPF_MAP_TYPE_ARRAY_OF_MAPS, sizeof(uint32_t), sizeof(int), ABI_SITE_CHUNK_COUNT, 0};
 	shapes[ABI_MAP_NOTES] = hash_shape(sizeof(struct abi_note_key), sizeof(struct abi_note), ABI_MAX_NOTES);
+	shapes[ABI_MAP_OVERFLOW] =
+		hash_shape(sizeof(struct abi_element_key), sizeof(struct abi_overflow) + maps->constants[ABI_OVERFLOW_KEY_SIZE],
+	               maps->constants[ABI_OVERFLOW_KEY_SIZE] ? OVERFLOW_ENTRIES : 0);
 	shapes[ABI_MAP_WORDS] = hash_shape(sizeof(struct abi_element_key), SMALLEST_CELL,
 	                                   layout->has_words ? settings->dynvarsize / (8 + HASH_OVERHEAD) : 0);
 	shapes[ABI_MAP_BLOCKS] = hash_shape(

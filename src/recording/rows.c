@@ -142,7 +142,7 @@ static bool read_histogram(struct parsed_row *row, const json_t *line, const jso
 		    !field_signed_of(count, &bucket.count) ||
 		    !definition_find_bucket(row->definition, low, high, &bucket.index))
 			return false;
-		tally_merge(&row->tally, &(struct tally){.count = 1, .buckets = {&bucket, 1}}, AGGREGATOR_HISTOGRAM);
+		tally_merge(&row->tally, &(struct tally){.count = 1, .buckets = {&bucket, 1, 1}}, AGGREGATOR_HISTOGRAM);
 	}
 	if (!field_signed(line, "sum", &sum))
 		return false;
@@ -207,7 +207,8 @@ void parsed_row_free(struct parsed_row *row)
 
 static struct stored_row *find_row(struct rows *rows, struct buffer *key, uint32_t repeat, bool *is_new)
 {
-	memcpy(key->bytes + key->size - sizeof(repeat), &repeat, sizeof(repeat));
+	key->size -= sizeof(repeat);
+	buffer_add(key, &repeat, sizeof(repeat));
 
 	struct table_entry *entry = table_put(&rows->by_key, key->bytes, key->size);
 
@@ -289,7 +290,7 @@ static const struct tally *index_tally(struct stored_row *row, const struct defi
 	vector_each (seen, &row->tally.buckets) {
 		struct tally_bucket bucket = {definition->indexes.items[seen->index], seen->count};
 
-		tally_merge(&row->indexed, &(struct tally){.count = 1, .buckets = {&bucket, 1}}, AGGREGATOR_HISTOGRAM);
+		tally_merge(&row->indexed, &(struct tally){.count = 1, .buckets = {&bucket, 1, 1}}, AGGREGATOR_HISTOGRAM);
 	}
 	row->indexed.sum = row->tally.sum;
 	row->indexed.count = row->tally.count;

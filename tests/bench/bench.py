@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures sdttrace against an empty BPF program and bpftrace. Fails on a wrong answer, never on a time."""
+"""Measures sdttrace against an empty BPF program and its peers. Fails on a wrong answer, never on a time."""
 
 import argparse
 import json
@@ -13,16 +13,21 @@ from typing import Any
 import bench_companions
 import bench_firing
 import bench_runs
+import bench_syscalls
 import bench_tasks
-from bench_processes import SDTTRACE, Session, WrongAnswer, find_bpftrace, output_of
+from bench_processes import SDTTRACE, Session, WrongAnswer, find_peers, output_of, peer_command
 from bench_result import Result
 
+VERSION_OPTIONS = {"bpftrace": "--version", "dtrace": "-vV"}
 ROWS: dict[str, Callable[[Session], Iterator[Result]]] = {
     **bench_firing.AGGREGATING,
     "wide-nop": bench_firing.wide_nop,
     "entity": bench_firing.entity,
     "printf": bench_firing.printing,
     "unnamed": bench_firing.unnamed,
+    "keyed": bench_firing.keyed,
+    "keyed-erlang": bench_firing.keyed_erlang,
+    "syscalls": bench_syscalls.bystanders,
     "million": bench_firing.million,
     "one-shot": bench_runs.one_shot,
     "keys": bench_runs.many_keys,
@@ -43,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--skip", action="append", default=[], metavar="ROW", help="leave this row out")
     parser.add_argument("--rounds", type=int, default=300, help="long rows take a 60th of these (default: 300)")
     parser.add_argument("--scale", type=float, default=1, help="shrink the work, to test the benchmark itself")
-    parser.add_argument("--no-peer", action="store_true", help="leave bpftrace out")
+    parser.add_argument("--no-peer", action="store_true", help="leave bpftrace and DTrace out")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every sample there")
     arguments = parser.parse_args()
     if unknown := {*arguments.rows, *arguments.skip} - ROWS.keys():
@@ -55,27 +60,27 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def describe_machine(bpftrace: list[str]) -> dict[str, str]:
+def describe_machine(peers: dict[str, Path]) -> dict[str, str]:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return {
         "cpu": f"{os.cpu_count()} x {model[1] if model else os.uname().machine}",
         "kernel": os.uname().release,
         "load": f"{os.getloadavg()[0]:.1f}",
         "sdttrace": output_of(SDTTRACE, "-V").splitlines()[0],
-        "bpftrace": output_of(*bpftrace, "--version").strip() if bpftrace else "none",
+        **{tool: output_of(*peer_command(peers, tool), VERSION_OPTIONS[tool]).splitlines()[0] for tool in peers},
     }
 
 
 def main() -> int:
     arguments = parse_arguments()
-    bpftrace = [] if arguments.no_peer else find_bpftrace()
-    machine = describe_machine(bpftrace)
+    peers = {} if arguments.no_peer else find_peers()
+    machine = describe_machine(peers)
     print("; ".join(f"{name}: {value}" for name, value in machine.items()))
     print("Medians, +- half the interquartile range.\n")
     results: list[dict[str, Any]] = []
     for row in (row for row in arguments.rows or ROWS if row not in arguments.skip):
         try:
-            with Session(arguments.rounds, arguments.scale, bpftrace) as session:
+            with Session(arguments.rounds, arguments.scale, peers) as session:
                 for result in ROWS[row](session):
                     print(f"[{row}] {result.as_text()}", flush=True)
                     results.append({"row": row} | result.as_json())

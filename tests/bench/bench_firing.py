@@ -28,12 +28,13 @@ class Aggregating:
         """Samples from one set of processes, and the bytes in sdttrace's maps."""
         burst = session.sized(BURST) * (10 if self.threads > 1 else 1)
         job = f"{self.job} {burst} {self.threads}"
-        targets = {tool: session.work(self.threads) for tool in ["floor", *session.tools]}
-        tracers = {tool: session.attach(tool, target, getattr(self, tool)) for tool, target in targets.items()}
+        targets = {tool: session.work(self.threads) for tool in ["floor", *session.all_tools]}
+        programs = {"floor": self.floor, "sdttrace": self.sdttrace, "bpftrace": self.bpftrace, "dtrace": self.sdttrace}
+        tracers = {tool: session.attach(tool, target, programs[tool]) for tool, target in targets.items()}
         samples = interleave(targets, rounds, lambda tool: targets[tool].run(job))
         map_bytes = tracers["sdttrace"].map_bytes()
         counted = rounds * self.threads * burst // (self.firings_per_count or burst)
-        for tool in session.tools:
+        for tool in session.all_tools:
             tracers[tool].stop()
             tracers[tool].check({key: counted // len(self.keys) for key in self.keys})
         return samples, map_bytes
@@ -110,9 +111,10 @@ def printing(session: Session) -> Iterator[Result]:
         "floor": ("floor", "event"),
         "sdttrace": ("sdttrace", f"sdtbench:::event {{ {action} }}"),
         "json": ("sdttrace", f"sdtbench:::event {{ {action} }}", "--format", "json"),
+        "dtrace": ("dtrace", f"sdtbench:::event {{ {action} }}"),
         "bpftrace": ("bpftrace", f"USDT:sdtbench:event {{ {action.replace('copyinstr', 'str')} }}"),
     }
-    targets = {name: session.work() for name in ["floor", "json", *session.tools]}
+    targets = {name: session.work() for name in ["floor", "json", *session.all_tools]}
     tracers = {name: session.attach(runs[name][0], target, *runs[name][1:]) for name, target in targets.items()}
 
     def measure(name: str) -> float:
@@ -122,7 +124,7 @@ def printing(session: Session) -> Iterator[Result]:
 
     samples = interleave(targets, session.long_rounds, measure)
     lost = {}
-    for name in ["json", *session.tools]:
+    for name in ["json", *session.all_tools]:
         tracers[name].stop()
         printed = int(output_of("grep", "-cE", f"[0-9] ({'|'.join(WORDS)})", tracers[name].output))
         lost[name] = count * session.long_rounds - printed
@@ -187,3 +189,25 @@ def unnamed(session: Session) -> Iterator[Result]:
         tracer.stop()
         tracer.check({"": 10})
     yield Result("Erlang hot on 701, with 703 traced by name or by predicate", "ns", samples, "untraced")
+
+
+def keyed(session: Session) -> Iterator[Result]:
+    targets = {name: session.work() for name in ("floor", "sdttrace", "untraced")}
+    session.attach("floor", targets["floor"], "event")
+    tracer = session.attach("sdttrace", targets["sdttrace"], "sdtkeyed:::event /arg0 == 703/ { @ = count(); }")
+    burst = session.sized(BURST)
+    jobs = {name: f"events {burst} 1" if name == "floor" else f"keyed {250 * burst} 1" for name in targets}
+    samples = interleave(targets, session.rounds, lambda name: targets[name].run(jobs[name]))
+    tracer.stop()
+    tracer.check({"": session.rounds})
+    yield Result("A firing that its key rejects", "ns", samples, "floor")
+
+
+def keyed_erlang(session: Session) -> Iterator[Result]:
+    targets = {name: session.erlang(has_companion=True) for name in ("untraced", "sdttrace")}
+    tracer = session.attach("sdttrace", targets["sdttrace"], "erlang:::user_trace* /arg2 == 703/ { @ = count(); }")
+    samples = interleave(targets, session.rounds, lambda name: targets[name].run(f"shared {session.sized(5 * BURST)}"))
+    targets["sdttrace"].run("rare 10")
+    tracer.stop()
+    tracer.check({"": 10})
+    yield Result("dyntrace:p(701, ...) under user_trace* /arg2 == 703/, with the companion", "ns", samples, "untraced")

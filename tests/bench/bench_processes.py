@@ -47,16 +47,14 @@ def cpu_seconds(pid: int) -> float:
     return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
-def find_bpftrace() -> list[str]:
-    """The command for Debian 13's bpftrace, else for the one on PATH. Empty when there is neither."""
-    try:
-        root = output_of(ROOT / "tests/tools/unpack", "root-bpftrace").strip()
-        libraries = f"{root}/usr/lib/x86_64-linux-gnu"
-        command = [f"{libraries}/ld-linux-x86-64.so.2", "--library-path", libraries, f"{root}/usr/bin/bpftrace"]
-        output_of(*command, "--version")
-        return command
-    except (subprocess.CalledProcessError, OSError):
-        return [path] if (path := shutil.which("bpftrace")) else []
+def find_peers() -> dict[str, Path]:
+    """The unpacked root of each peer, from Debian testing."""
+    unpack = ROOT / "tests/tools/unpack"
+    return {tool: Path(output_of(unpack, f"root-{tool}").strip()) for tool in ("bpftrace", "dtrace")}
+
+
+def peer_command(peers: dict[str, Path], tool: str) -> list[str]:
+    return [str(ROOT / "tests/bench/peer"), str(peers[tool]), tool]
 
 
 def site_offsets(binary: Path, names: list[str]) -> Iterator[int]:
@@ -71,12 +69,11 @@ def site_offsets(binary: Path, names: list[str]) -> Iterator[int]:
 
 def totals(tool: str, text: str) -> dict[str, int]:
     """The aggregation that a tool printed, by key. A histogram is the sum of its buckets."""
-    patterns = {
-        "sdttrace": r"^ *(?:-?\d+ \|@* +|(\w*) +)(\d+) *$",
-        "bpftrace": r"^(?:@(?:\[(\w+)\])?: |[\[(].*[\])] +)(\d+)(?: \|.*)?$",
-    }
+    pattern = r"^ *(?:-?\d+ \|@* +|(\w*) +)(\d+) *$"
+    if tool == "bpftrace":
+        pattern = r"^(?:@(?:\[(\w+)\])?: |[\[(].*[\])] +)(\d+)(?: \|.*)?$"
     sums: Counter[str] = Counter()
-    for key, value in re.findall(patterns[tool], text, re.MULTILINE):
+    for key, value in re.findall(pattern, text, re.MULTILINE):
         sums[key] += int(value)
     return dict(sums)
 
@@ -139,13 +136,20 @@ class Tracer:
 class Session(ExitStack):
     """The sizes to measure at, and the owner of one row's files and processes."""
 
-    def __init__(self, rounds: int, scale: float, bpftrace: list[str]) -> None:
+    def __init__(self, rounds: int, scale: float, peers: dict[str, Path]) -> None:
         super().__init__()
         self.rounds = rounds
         self.long_rounds = max(1, rounds // 60)
         self.scale = scale
-        self.bpftrace = bpftrace
-        self.tools = ["sdttrace", "bpftrace"] if bpftrace else ["sdttrace"]
+        self.peers = peers
+        self.all_tools = ["sdttrace", *peers]
+        # Whole runs are compared with bpftrace alone, which can start with no chroot to add to its time.
+        self.tools = self.all_tools[:2]
+        self.bpftrace: list[str] = []
+        if peers:
+            libraries = peers["bpftrace"] / "usr/lib/x86_64-linux-gnu"
+            loader = [f"{libraries}/ld-linux-x86-64.so.2", "--library-path", str(libraries)]
+            self.bpftrace = [*loader, str(peers["bpftrace"] / "usr/bin/bpftrace")]
         self.root = self.enter_context(tempfile.TemporaryDirectory(prefix="sdttrace-bench."))
 
     def sized(self, count: int) -> int:
@@ -175,12 +179,15 @@ class Session(ExitStack):
         binary = self.work_binary()
         return self.target([str(binary)], binary, cpus)
 
-    def erlang(self) -> Target:
-        root, folder = CACHE / "otp/lib/erlang", self.folder()
+    def erlang(self, has_companion: bool = False) -> Target:
+        root, folder = Path("/usr/lib/erlang") if has_companion else CACHE / "otp/lib/erlang", self.folder()
         for name in ("erlexec", "beam.smp", "erl_child_setup", "inet_gethost"):
             shutil.copy(next(root.glob(f"erts-*/bin/{name}")), folder)
         environment = os.environ | {"ROOTDIR": str(root), "BINDIR": str(folder), "EMU": "beam", "PROGNAME": "erl"}
         options = "+P 2000000 +sbwt none +sbwtdcpu none +sbwtdio none -noshell -s erlang_work main".split()
+        if has_companion:
+            environment["ERL_LIBS"] = str(shutil.copytree(BUILD / "lib/sdttrace/erlang", folder / "lib"))
+            options = ["-s", "sdttrace", *options]
         command = [str(folder / "erlexec"), "-pa", str(BUILD / "bench"), *options]
         return self.target(command, folder / "beam.smp", env=environment, cwd=folder)
 
@@ -200,7 +207,11 @@ class Session(ExitStack):
             command = [SDTTRACE, "-q", "-p", pid, "--ready-file", str(ready), *options, "-n", program]
             return self.launch(tool, command).await_start(ready.exists)
         if tool == "bpftrace":
-            command = [*self.bpftrace, "-p", pid, "-e", program.replace("USDT", f"usdt:{target.binary}")]
+            text = program.replace("USDT", f"usdt:{target.binary}").replace("$target", pid)
+            command = [*peer_command(self.peers, tool), "-p", pid, "-e", text]
+        elif tool == "dtrace":
+            text = program.replace("sdtbench:", "sdtbench$target:") + ' BEGIN { printf("attached\\n"); }'
+            command = [*peer_command(self.peers, tool), "-q", "-p", pid, "-n", text]
         else:
             offsets = map(str, site_offsets(target.binary, program.split()))
             command = [str(BUILD / "bench/floor"), pid, str(target.binary), *offsets]

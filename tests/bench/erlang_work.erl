@@ -1,5 +1,6 @@
 %% The benchmark's Erlang target. Each line of input is a job; the reply is the nanoseconds that one firing took.
 %%   events N  one process fires user probe 701 N times
+%%   shared N  the same with dyntrace:p(701, ...)
 %%   spawn N   makes a ring of N processes, which stay alive
 %%   ring N    the next N processes of the ring each fire 701 once, and time only that
 %%   rare N    fires 703 N times, and the shared probe not at all
@@ -23,6 +24,8 @@ serve(Next) ->
 
 run(events, Count, Next) ->
     {timed(fun() -> fire(701, Count) end), Next};
+run(shared, Count, Next) ->
+    {timed(fun() -> fire_shared(Count) end), Next};
 run(rare, Count, Next) ->
     {timed(fun() -> fire(703, Count) end), Next};
 run(spawn, Count, _) ->
@@ -46,6 +49,12 @@ fire(_, 0) ->
 fire(Probe, Count) ->
     dyntrace:pn(Probe, Probe, "text"),
     fire(Probe, Count - 1).
+
+fire_shared(0) ->
+    ok;
+fire_shared(Count) ->
+    dyntrace:p(701, "text"),
+    fire_shared(Count - 1).
 
 timed(Work) ->
     Start = erlang:monotonic_time(nanosecond),

@@ -2,6 +2,7 @@
  * The benchmark's target. A job is "KIND COUNT WORKERS", from the arguments or else from each line of input. Each
  * worker fires COUNT times. The reply to a line is the nanoseconds that one firing took.
  */
+#include <fcntl.h>
 #include <pthread.h>
 #include <sdttrace/probe.h>
 #include <stdlib.h>
@@ -45,6 +46,25 @@ static void fire_wide(long count)
 {
 	for (long i = 0; i < count; i++)
 		SDTTRACE_PROBE(sdtwide, event, (long, i, i));
+}
+
+/* Only the last is the one that the benchmark asks for. */
+static void fire_keyed(long count)
+{
+	for (long i = count; i > 0; i--)
+		SDTTRACE_KEYED_PROBE(sdtkeyed, event, key, (long, key, i == 1 ? 703 : i % 512));
+}
+
+static void call_getppid(long count)
+{
+	for (long i = 0; i < count; i++)
+		getppid();
+}
+
+static void call_openat(long count)
+{
+	for (long i = 0; i < count; i++)
+		close(openat(AT_FDCWD, "/", O_RDONLY));
 }
 
 static void fire_keys(long count)
@@ -100,8 +120,9 @@ static const struct kind {
 	void (*fire)(long count);
 	void (*run)(struct job *job);
 } KINDS[] = {
-	{"events", fire_events, run_threads}, {"pairs", fire_pairs, run_threads},    {"wide", fire_wide, run_threads},
-	{"keys", fire_keys, run_threads},     {"forks", fire_events, run_processes},
+	{"events", fire_events, run_threads},   {"pairs", fire_pairs, run_threads},    {"wide", fire_wide, run_threads},
+	{"keys", fire_keys, run_threads},       {"forks", fire_events, run_processes}, {"keyed", fire_keyed, run_threads},
+	{"getppid", call_getppid, run_threads}, {"openat", call_openat, run_threads},
 };
 
 static double now(void)

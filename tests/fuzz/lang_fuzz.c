@@ -13,7 +13,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static const enum source_kind kinds[] = {SOURCE_SCRIPT, SOURCE_SCRIPT, SOURCE_OPERAND, SOURCE_DECLARATIONS};
 	static const char *const arguments[] = {"fuzz.d", "-7", "name", "two words"};
 	struct source source = {{"fuzz.d", (const char *)data, size}, kinds[size % ARRAY_SIZE(kinds)], FIELD_NAME};
-	struct compile_request request = {&source, 1, arguments, ARRAY_SIZE(arguments), 1, codegen_find_builtin};
+	struct compile_request request = {&source,
+	                                  1,
+	                                  arguments,
+	                                  ARRAY_SIZE(arguments),
+	                                  1,
+	                                  codegen_find_builtin,
+	                                  .matcher = matcher_for_compiler(&provider_sources)};
 	struct settings settings;
 	struct error error = {0};
 

@@ -16,7 +16,7 @@ static void assert_labels(struct buckets buckets, size_t first, const int64_t *l
 
 static struct buckets log_linear(int64_t factor, int64_t low, int64_t high, int64_t steps)
 {
-	return (struct buckets){BUCKETS_LOG_LINEAR, low, high, steps, factor, NULL};
+	return (struct buckets){BUCKETS_LOG_LINEAR, low, high, steps, .factor = factor};
 }
 
 static void powers_round_toward_zero(void **state)
@@ -35,7 +35,7 @@ static void powers_round_toward_zero(void **state)
 
 static void linear_levels_round_down(void **state)
 {
-	struct buckets buckets = {BUCKETS_LINEAR, -10, 15, 10, 0, NULL};
+	struct buckets buckets = {BUCKETS_LINEAR, -10, 15, .step = 10};
 
 	(void)state;
 	ASSERT_LABELS(buckets, 0, -11, -10, 0, 10);
@@ -52,7 +52,7 @@ static void log_linear_buckets_mirror_and_omit_fractions(void **state)
 static void buckets_cover_every_value_once(void **state)
 {
 	const struct buckets kinds[] = {
-		{.kind = BUCKETS_POWERS},   {BUCKETS_LINEAR, INT32_MIN, INT32_MIN + 65535, 1, 0, NULL},
+		{.kind = BUCKETS_POWERS},   {BUCKETS_LINEAR, INT32_MIN, INT32_MIN + 65535, .step = 1},
 		log_linear(10, 0, 17, 100), log_linear(10, 3, 6, 1000),
 		log_linear(2, 0, 61, 2),    log_linear(10, 0, 3, 1),
 	};

@@ -17,7 +17,7 @@ static char *judge(const char *text)
 {
 	struct tally_bucket bucket = {(uint32_t)buckets_find(&histogram.buckets, 5), 1};
 	const struct tally *tallies[] = {&(struct tally){.sum = INT64_MAX, .count = 1},
-	                                 &(struct tally){.count = 1, .buckets = {&bucket, 1}}};
+	                                 &(struct tally){.count = 1, .buckets = {&bucket, 1, 1}}};
 	struct row rows[] = {{&(struct value){VALUE_TEXT, 1, .bytes = "x"}, .tallies = tallies}, {.tallies = tallies + 1}};
 	struct report reports[] = {{measures, 1, 1, rows, .row_count = 1}, {measures + 1, 1, 0, rows + 1, .row_count = 1}};
 	struct results results = {&(struct run_info){.title = "", .host = "", .command = ""}, .reports = reports,

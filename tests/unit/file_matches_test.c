@@ -130,7 +130,7 @@ static void test_hazards(void **state)
 
 static void test_conditions_on_the_process(void **state)
 {
-	struct process_words plain = {.arguments = {"vm\0", 3}}, verbose = {.arguments = {"vm\0-v", 5}};
+	struct process_words plain = {.arguments = {"vm\0", .size = 3}}, verbose = {.arguments = {"vm\0-v", .size = 5}};
 
 	(void)state;
 	assert_matches("vm:::send", (struct match_subject){.pid = 42, .words = &plain}, "send",

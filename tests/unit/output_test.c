@@ -131,7 +131,7 @@ static void a_dump_pads_its_last_row(void **state)
 static void counts_of_both_signs_share_the_bar(void **state)
 {
 	struct tally_bucket counts[] = {{1, -1}, {2, 3}};
-	struct aggregation aggregation = {.buckets = {BUCKETS_LINEAR, 0, 2, 1, 0}};
+	struct aggregation aggregation = {.buckets = {BUCKETS_LINEAR, 0, 2, .step = 1}};
 
 	(void)state;
 	text_add_histogram(&out, &(struct tally){.count = 2, .buckets = {counts, 2, 2}},

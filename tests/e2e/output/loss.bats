@@ -160,6 +160,19 @@ intervals_sum() {
 }
 
 # bats test_tags=kernels
+@test "every aggregating function is exact for the keys that come once the buffer is full" {
+	flood_stalled 'pinned 2 12000' --strict -n 'flood:::item { @fill[arg0, arg1] = count(); }
+		flood:::item /arg1 >= 11990/ { this->key = "a key of more than three words";
+			@a[this->key] = count(); @b[this->key] = sum(arg1); @c[this->key] = min(-arg1); @d[this->key] = max(-arg1);
+			@e[this->key] = avg(arg1); @f[this->key] = stddev(arg1); @g[this->key] = lquantize(arg1, 11990, 12000, 5); }
+		END { trunc(@fill); printa("%@d %@d %@d %@d %@d %@d\n", @a, @b, @c, @d, @e, @f); }'
+	stop_tracer
+	assert_status 0
+	assert_equal "${lines[0]}" '20 239890 -11999 -11990 11994 109'
+	assert_equal "$(awk '/@/ { print $1, $NF }' <<<"$output" | xargs)" '11990 10 11995 10'
+}
+
+# bats test_tags=kernels
 @test "keys that do not fit in a small aggsize are counted" {
 	flood_stalled 'pinned 4 10000' -x aggsize=64k -n 'flood:::item { @[arg0, arg1] = count(); }'
 	finish_target
