@@ -18,9 +18,18 @@ libbpf-1.5:
 		LDFLAGS="-Wl,--disable-new-dtags,-rpath=$$root/usr/lib/x86_64-linux-gnu \
 			-Wl,--dynamic-linker=$$root/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2" all
 
-KERNELS ?= newest newest-full 6.1 6.12 arm64 $(if $(FULL),arm64-newest) 5.10 lockdown
+# Never run it outside a guest: see tests/guest/released.bats.
+FIRST_RELEASE := 2f82d7a
 
-test-kernels: all fixtures runtimes $(if $(filter arm64%,$(KERNELS)),arm64)
+$(BUILD)/released/build/sdttrace:
+	@mkdir -p $(BUILD)/released
+	git archive $(FIRST_RELEASE) | tar -x -C $(BUILD)/released
+	+$(MAKE) --no-print-directory -C $(BUILD)/released BUILD=build CFLAGS=-O0 all
+
+KERNELS ?= newest newest-full 6.1 6.12 arm64 5.10 lockdown $(if $(FULL),arm64-newest released)
+
+test-kernels: all fixtures runtimes $(if $(filter arm64%,$(KERNELS)),arm64) \
+		$(if $(filter released,$(KERNELS)),$(BUILD)/released/build/sdttrace)
 	@tests/tools/run-matrix $(KERNELS)
 
 test-libbpf: libbpf-1.5 fixtures runtimes
