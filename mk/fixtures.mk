@@ -136,11 +136,15 @@ fixtures: $(addprefix $(RETURNS)/,signal-stack clang clang-small fixed stripped 
 
 # The workloads for real runtimes that need compiling. The distribution's erlc is of the release that the tests build.
 fixtures: $(patsubst tests/fixtures/%.erl,$(BUILD)/fixtures/%.beam,$(wildcard tests/fixtures/erlang/*.erl))
-fixtures: $(BUILD)/fixtures/java/Workload.class $(BUILD)/fixtures/thrower
+fixtures: $(BUILD)/fixtures/java/Workload.class $(BUILD)/fixtures/thrower $(BUILD)/fixtures/erlang/scribbler.so
 
 $(BUILD)/fixtures/erlang/%.beam: tests/fixtures/erlang/%.erl
 	@mkdir -p $(@D)
 	erlc -Werror -o $(@D) $<
+
+$(BUILD)/fixtures/erlang/scribbler.so: tests/fixtures/erlang/scribbler.c
+	@mkdir -p $(@D)
+	$(CC) $(FIXTURE_CFLAGS) -isystem /usr/lib/erlang/usr/include -shared -fPIC -o $@ $<
 
 $(BUILD)/fixtures/java/%.class: tests/fixtures/java/%.java
 	javac -d $(@D) $<

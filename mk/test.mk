@@ -1,6 +1,6 @@
 # The test suites and fuzz targets. docs/testing.md describes them.
 
-.PHONY: runtimes check test test-unit test-cases test-generated test-e2e test-docs test-interop test-perl-build fuzz fuzz-seeds
+.PHONY: runtimes check test test-unit test-cases test-generated test-e2e test-docs test-languages test-interop test-perl-build fuzz fuzz-seeds
 
 export SDTTRACE_BUILD := $(abspath $(BUILD))
 BATS := bats --tap --timing
@@ -52,6 +52,9 @@ test-e2e: all fixtures runtimes
 
 test-docs: all companions runtimes
 	@tests/tools/run-tap docs tests/tools/check-examples $(or $(PAGES),README.md $(wildcard docs/*.md))
+
+test-languages: all fixtures runtimes
+	@tests/tools/run-languages
 
 # Neither is part of `make test`: the first needs the packages of CI, and the second takes minutes.
 test-interop: all

@@ -2,13 +2,12 @@
 #include "entities.h"
 
 /* Tells this life of the process from another with the same pid, and one provider's keys from another's. */
-INLINE u32 space_of(const struct abi_site *site)
+INLINE u32 space_of(u32 provider_space, bool lingers)
 {
 	const struct task_struct *leader = bpf_get_current_task_btf()->group_leader;
 	u64 life = (leader->start_time + leader->self_exec_id) * 0x9e3779b97f4a7c15;
 
-	return ((life >> 32) ^ site->entity_space) << ABI_ENTITY_FLAG_BITS |
-	       (site->flags & ABI_SITE_ENTITY_LINGERS ? ABI_ENTITY_LINGERS : 0);
+	return ((life >> 32) ^ provider_space) << ABI_ENTITY_FLAG_BITS | (lingers ? ABI_ENTITY_LINGERS : 0);
 }
 
 /* Returns the size in whole words, or 0 if it cannot be read. A name may be longer than strsize. */
@@ -56,8 +55,20 @@ FUNCTION entity_identify(u64 frame)
 		state->fault = 0;
 		return false;
 	}
-	state->entity.space = space_of(site) | kind;
+	state->entity.space = space_of(site->entity_space, site->flags & ABI_SITE_ENTITY_LINGERS) | kind;
 	return true;
+}
+
+/* Gives the firing the entity whose name, of `size` bytes in whole words, a VM's reader has put in the frame. */
+FUNCTION entity_adopt(u64 frame, u64 size, u64 provider_space)
+{
+	struct abi_frame *state = frame_at(frame);
+	u64 words = frame + offsetof(struct abi_frame, entity.words);
+	bool is_digest = key_shorten(words, frame + linked(ABI_FRAME_ENTITY_NAME), size);
+
+	state->entity.pid = state->pid;
+	state->entity.space = space_of(provider_space, true) | (is_digest ? ABI_ENTITY_DIGEST : ABI_ENTITY_TEXT);
+	return 0;
 }
 
 FUNCTION entity_begin(u64 frame)

@@ -3,6 +3,10 @@
 
 #include "abi/machine.h"
 
+enum {
+	SMALLEST_PAGE = 4096
+};
+
 #if ABI_MACHINE_X86
 
 /* Whoever sees this store also sees the earlier ones. x86 keeps them in order by itself. */
@@ -44,6 +48,17 @@ INLINE u64 bare_return_address(const volatile u64 *registers, u64 word_size)
 
 	bpf_probe_read_user(&address, word_size == 4 ? 4 : 8, (void *)registers[ABI_SP]);
 	return address;
+}
+
+/* Newer kernels turn a probed five-byte nop into a call to a page of their own. That holds a few instructions, the
+ * first of which are push %rcx; push %r11; push %rax; mov $__NR_uprobe, %rax. */
+INLINE bool is_in_uprobe_trampoline(u64 pc)
+{
+	u64 code[2] = {0};
+
+	if (pc % SMALLEST_PAGE < 32)
+		bpf_probe_read_user(code, sizeof(code), (void *)(pc - pc % SMALLEST_PAGE));
+	return code[0] == 0x50c0c74850534151 && (code[1] & 0xffffffffff) == 0x050f000001;
 }
 
 /* Newer kernels make cs a union, which the verifier will not read as a word. */
@@ -103,6 +118,11 @@ INLINE u64 condition_flags(const volatile u64 *registers)
 INLINE u64 bare_return_address(const volatile u64 *registers, u64 word_size __attribute__((unused)))
 {
 	return registers[ABI_LINK_REGISTER];
+}
+
+INLINE bool is_in_uprobe_trampoline(u64 pc __attribute__((unused)))
+{
+	return false;
 }
 
 INLINE bool is_readable_register(int number __attribute__((unused)))

@@ -4,10 +4,6 @@
 
 #include "runtime.h"
 
-enum {
-	SMALLEST_PAGE = 4096
-};
-
 struct paged_read {
 	u64 frame, to, from, limit, done;
 };

@@ -1,6 +1,8 @@
 /* The user registers, and the firings whose arguments come from them: system calls and timers. */
 #include "restarts.h"
 
+#include <bpf/bpf_core_read.h>
+
 u64 firing_begin(u64 site_address);
 
 #define EXTRA(state, index) ((state)->registers[ABI_REGISTER_EXTRA + (index)])
@@ -90,6 +92,22 @@ FUNCTION firing_begin_syscall_return(s64 result)
 	return frame;
 }
 
+/* Whether the thread is doing the tracer's work: it is held, or it runs in a page that the kernel adds for uprobes. */
+INLINE bool is_working_for_tracer(void)
+{
+	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
+	u64 pc = user_registers()[ABI_PC], page = BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr);
+	u32 thread = bpf_get_current_pid_tgid();
+
+	return (page && pc - page < SMALLEST_PAGE) || is_in_uprobe_trampoline(pc) ||
+	       bpf_map_lookup_elem(linked_map(ABI_MAP_HELD), &thread);
+}
+
+FUNCTION firing_begin_sample(u64 cookie)
+{
+	return is_working_for_tracer() ? 0 : firing_begin(cookie);
+}
+
 /* A timer's arguments: the interrupted program counter, first if it is the kernel's and second if not. */
 FUNCTION timer_set_arguments(u64 frame, s64 pc)
 {
@@ -103,4 +121,4 @@ FUNCTION timer_set_arguments(u64 frame, s64 pc)
 }
 
 EXPORTS(registers, EXPORT(registers_load) EXPORT(register_read) HOT(firing_begin_syscall_entry)
-                       HOT(firing_begin_syscall_return) EXPORT(timer_set_arguments))
+                       HOT(firing_begin_syscall_return) EXPORT(firing_begin_sample) EXPORT(timer_set_arguments))

@@ -1,9 +1,7 @@
 /* Unwinding the firing thread's stack, by the tables of abi/unwind.h, and by frame pointers in code that has none. */
-#include "runtime.h"
+#include "unwind.h"
 
 #include <bpf/bpf_core_read.h>
-
-#include "abi/unwind.h"
 
 enum {
 	LARGEST_FRAME = 1 << 20, /* a frame pointer further off than this is something else */
@@ -24,6 +22,7 @@ struct walk {
 	u64 pc, sp, fp, link;
 	u64 to; /* where the addresses go, or 0 */
 	u64 space;
+	u64 trail;                /* the address of a struct trail to fill, or 0 */
 	u64 trampoline, diverted; /* see undivert() */
 	u32 depth, limit;
 	u8 word_size;
@@ -31,11 +30,6 @@ struct walk {
 	bool has_moved;  /* the thread's registers are no longer those of the frame */
 	bool is_at_call; /* the program counter is a return address, and so belongs to the instruction before */
 };
-
-INLINE void *unwind_at(u64 place)
-{
-	return at_aligned(linked(ABI_UNWIND) + place);
-}
 
 INLINE u64 current_layout(void)
 {
@@ -81,15 +75,6 @@ FUNCTION space_find(u64 pid)
 	return space->layout == layout ? place : 0;
 }
 
-/* All ones if left <= right, for numbers below 2^63. With no branch, a search is one path for the verifier. */
-INLINE u64 mask_if_at_most(u64 left, u64 right)
-{
-	u64 difference = left - right - 1;
-
-	barrier_var(difference);
-	return (s64)difference >> 63;
-}
-
 /* The last of `count` sorted items whose key is at most `wanted`; else the first. Items are rows or ranges. */
 FUNCTION unwind_search(u64 first, u64 count, u64 wanted, u64 item_size)
 {
@@ -103,20 +88,6 @@ FUNCTION unwind_search(u64 first, u64 count, u64 wanted, u64 item_size)
 		count -= half;
 	}
 	return first;
-}
-
-/* Returns the place of the range that holds the address, or 0. */
-INLINE u64 range_find(u64 space_place, u64 address)
-{
-	const struct abi_space *space = unwind_at(space_place);
-
-	if (!space_place || !space->range_count)
-		return 0;
-
-	u64 place = unwind_search(space_place + sizeof(*space), space->range_count, address, sizeof(struct abi_range));
-	const struct abi_range *range = unwind_at(place);
-
-	return address >= range->start && address < range->end ? place : 0;
 }
 
 /* Returns the place of the rule, or 0. */
@@ -133,12 +104,12 @@ INLINE u64 rule_find(u64 range_place, u64 address)
 	return row->offset <= offset ? row->rule : 0;
 }
 
-/* Gives 0 if it cannot be read. The stack of a running thread is in memory, so there is no need to sleep. */
+/* Gives 0 if it cannot be read. */
 INLINE u64 stack_word(u64 address, u64 size)
 {
 	u64 word = 0;
 
-	bpf_probe_read_user(&word, size == 4 ? 4 : 8, (void *)untagged(address));
+	peek_bytes(&word, size == 4 ? 4 : 8, address);
 	return word;
 }
 
@@ -210,6 +181,21 @@ FUNCTION follow_rule(struct walk *walk, u64 rule_place)
 	return WALK_GOES_ON;
 }
 
+/* Notes where the latest frame starts. Returns whether the walk is to end with it. */
+FUNCTION leave_trail(struct walk *walk, u64 is_generated)
+{
+	if (!walk)
+		return false;
+
+	struct trail *trail = at_aligned(walk->trail);
+
+	word_at(walk->trail + sizeof(*trail) + (walk->depth - 1) * sizeof(u64)) = walk->sp;
+	trail->is_at_jit = is_generated && trail->stops_at_jit;
+	trail->sp = walk->sp;
+	trail->fp = walk->fp;
+	return trail->is_at_jit;
+}
+
 /* Records one frame, and moves to its caller. An address outside all code is taken for a wrong turn, and left out. */
 FUNCTION walk_frame(struct walk *walk)
 {
@@ -224,10 +210,15 @@ FUNCTION walk_frame(struct walk *walk)
 		word_at(walk->to + walk->depth * sizeof(u64)) =
 			walk->pc | walk->is_at_call * (ABI_RETURN_TAG << ABI_RETURN_TAG_SHIFT);
 	walk->depth++;
+
+	u64 is_generated = range && !((const struct abi_range *)unwind_at(range))->rows;
+
+	if (walk->trail && leave_trail(walk, is_generated))
+		return WALK_IS_WHOLE;
 	if (!range)
 		return WALK_IS_LOST;
 
-	u64 rule = rule_find(range, address), is_generated = !((const struct abi_range *)unwind_at(range))->rows;
+	u64 rule = rule_find(range, address);
 	u64 outcome = rule ? follow_rule(walk, rule) : follow_frame_pointer(walk, is_generated);
 
 	walk->pc = unsigned_return(walk->pc, walk->trampoline);
@@ -272,7 +263,7 @@ INLINE u64 original_address(u64 pc)
 
 /* Stores up to `limit` addresses at `to`, unless that is 0. Returns their number, and whether the stack is cut in the
  * bit above. A kernel thread has none. */
-FUNCTION stack_walk(u64 frame, u64 to, u64 limit)
+FUNCTION stack_walk(u64 frame, u64 to, u64 limit, u64 trail)
 {
 	const volatile u64 *registers = user_registers();
 	u64 pid = frame_at(frame)->pid, layout = current_layout();
@@ -282,6 +273,7 @@ FUNCTION stack_walk(u64 frame, u64 to, u64 limit)
 	if (!layout)
 		return 0;
 	walk.pc = original_address(walk.pc);
+	walk.trail = trail;
 	walk.link = registers[ABI_LINK_REGISTER];
 	walk.space = space_find(pid);
 	walk.word_size = ((const struct abi_space *)unwind_at(walk.space))->word_size;
@@ -306,7 +298,7 @@ FUNCTION stack_walk(u64 frame, u64 to, u64 limit)
 
 FUNCTION stack_record(u64 frame, u64 to, u64 limit)
 {
-	u64 result = stack_walk(frame, to + sizeof(struct abi_stack), limit);
+	u64 result = stack_walk(frame, to + sizeof(struct abi_stack), limit, 0);
 
 	*(struct abi_stack *)at(to) = (struct abi_stack){frame_at(frame)->pid, result, result >> 32};
 	return to;
@@ -314,12 +306,12 @@ FUNCTION stack_record(u64 frame, u64 to, u64 limit)
 
 FUNCTION stack_depth(u64 frame)
 {
-	return (u32)stack_walk(frame, 0, LONGEST_WALK);
+	return (u32)stack_walk(frame, 0, LONGEST_WALK, 0);
 }
 
 FUNCTION stack_caller(u64 frame, u64 room)
 {
-	return (u32)stack_walk(frame, room, 2) == 2
+	return (u32)stack_walk(frame, room, 2, 0) == 2
 	           ? word_at(room + sizeof(u64)) & ~(ABI_RETURN_TAG << ABI_RETURN_TAG_SHIFT)
 	           : 0;
 }

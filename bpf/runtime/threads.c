@@ -108,6 +108,18 @@ FUNCTION task_execname(u64 to)
 	return to;
 }
 
+FUNCTION task_threadname(u64 to)
+{
+	const u64 *name = (const u64 *)bpf_get_current_task_btf()->comm;
+	u64 *words = at(to);
+
+	words[0] = name[0];
+	words[1] = name[1];
+	words[2] = 0;
+	byte_at(to + linked(ABI_STRSIZE)) = 0;
+	return to;
+}
+
 struct joining {
 	u64 at, end;
 };
@@ -159,4 +171,5 @@ FUNCTION task_signal(u64 frame, u64 number)
 }
 
 EXPORTS(tasks, EXPORT(kernel_discover) EXPORT(task_ppid) EXPORT(task_descends_from) EXPORT(task_execname)
-                   EXPORT(task_execargs) EXPORT(task_uid) EXPORT(task_gid) EXPORT(task_cpu) EXPORT(task_signal))
+                   EXPORT(task_threadname) EXPORT(task_execargs) EXPORT(task_uid) EXPORT(task_gid) EXPORT(task_cpu)
+                       EXPORT(task_signal))

@@ -40,6 +40,7 @@ enum abi_link {
 	ABI_MAP_DOORBELL, /* one of the kernel's ring buffers, which only wakes the tracer */
 	/* The pids that are traced. */
 	ABI_MAP_SCOPE,
+	ABI_MAP_HELD, /* the threads that wait for the tracer, by their ids in the first pid namespace */
 	ABI_MAP_THREADS,
 	ABI_MAP_ENTITIES,
 	ABI_MAP_ENDED,

@@ -1,6 +1,6 @@
 /* What the in-kernel unwinder knows of each process's code. The tracer writes all of it but the requests.
  *
- *   struct abi_unwind | spaces, reused in a circle | rules and rows of each file
+ *   struct abi_unwind | spaces, reused in a circle | rules and rows of each file | functions of abi/language.h
  *
  * A "place" is an offset from the start of this region; 0 is none. */
 #pragma once
@@ -23,6 +23,7 @@ static inline __u32 abi_layout(__u64 start_code, __u64 end_code, __u64 start_sta
 
 struct abi_unwind {
 	__u64 has_requests;
+	__u64 functions; /* the place of struct abi_functions, if the script has jstack() */
 	/* Requests from the kernel to read a process's mappings, indexed by pid. Each has the layout in its upper half, and
 	 * the pid in the lower. */
 	__u64 requests[ABI_UNWIND_REQUESTS];
@@ -35,14 +36,18 @@ struct abi_unwind {
 /* An executable mapping. */
 struct abi_range {
 	__u64 start, end;
-	__u64 base; /* rows count from this address */
+	union {
+		__u64 base;  /* rows count from this address */
+		__u64 alias; /* in generated code: how far off the same memory is mapped for writing, or 0 */
+	};
 	__u32 rows; /* their place */
 	__u32 row_count;
 };
 
 struct abi_space {
 	__u32 pid, layout;
-	__u32 word_size;
+	__u16 word_size;
+	__u16 has_runtime; /* a struct abi_runtime follows the ranges */
 	__u32 range_count;
 	struct abi_range ranges[]; /* in order */
 };

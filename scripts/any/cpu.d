@@ -6,5 +6,5 @@
 /* The rate is prime, so that it does not keep step with the program's own timers. */
 profile-997
 {
-	@samples[execname, ustack()] = count();
+	@samples[execname, jstack()] = count();
 }

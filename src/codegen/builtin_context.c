@@ -9,6 +9,8 @@ static void emit_frame_field(struct generator *generator, const struct node *nod
 #define FIELD(name) .emit = emit_frame_field, .number = offsetof(struct abi_frame, name)
 #define VARIABLE(variable_name, type) \
 	.builtin = {.name = (variable_name), .kind = BUILTIN_VARIABLE, .signature = (type)}
+#define OF_ENTITY(name, type) \
+	.builtin = {name, BUILTIN_VARIABLE, type, BUILTIN_YIELDS, NULL}, .needs = NEED_ENTITIES | NEED_VM_ENTITIES
 #define PROBE_NAME(field) RUNTIME_CALL("probe_name", "ftn"), .number = (field)
 
 const struct descriptor builtin_context[] = {
@@ -35,7 +37,13 @@ const struct descriptor builtin_context[] = {
      .needs = NEED_REGISTERS},
 	{.builtin = {"entity", BUILTIN_VARIABLE, "string", BUILTIN_USES_SELF, NULL},
      RUNTIME_CALL("entity_name", "ft"),
-     .needs = NEED_ENTITIES},
+     .needs = NEED_ENTITIES | NEED_ENTITY_KEY},
+	{OF_ENTITY("entityname", "string"), RUNTIME_CALL("entity_given_name", "ft")},
+	{OF_ENTITY("mailboxlen", "int64_t"), RUNTIME_CALL("erlang_entity_state", "fn!"), .number = true},
+	{OF_ENTITY("ingc", "int"), RUNTIME_CALL("erlang_entity_state", "fn!"), .number = false},
+	{FUNCTION("entitynameof", "string (string)"), RUNTIME_CALL("entity_given_name_of", "ft0"),
+     .needs = NEED_ENTITIES | NEED_VM_ENTITIES},
+	{.builtin = {"threadname", BUILTIN_VARIABLE, "string", BUILTIN_YIELDS, NULL}, RUNTIME_CALL("task_threadname", "t")},
 	{FUNCTION("progenyof", "int (pid_t)"), RUNTIME_CALL("task_descends_from", "0")},
 	{FUNCTION("rand", "int ()"), RUNTIME_CALL("number_random", "")},
 	{.emit = NULL},

@@ -1,7 +1,9 @@
 /* Built-ins for the firing thread's stack, and for addresses that are printed by name. */
+#include "abi/language.h"
 #include "codegen/builtin.h"
 
-static void emit_stack(struct generator *generator, const struct node *call)
+/* Sets the first two arguments, the frame and room for the stack. Returns the most frames that it may have. */
+static uint64_t prepare_stack(struct generator *generator, const struct node *call)
 {
 	struct layout *layout = &generator->compiled->layout;
 	uint64_t frames = call->arguments ? (uint64_t)call->arguments->value : generator->settings->ustackframes;
@@ -17,8 +19,28 @@ static void emit_stack(struct generator *generator, const struct node *call)
 		layout->object_size = size;
 	code_move(generator->code, R1, FRAME_ADDRESS);
 	generator_temporary(generator, R2, size);
-	code_set(generator->code, R3, (int64_t)frames);
+	return frames;
+}
+
+static void emit_stack(struct generator *generator, const struct node *call)
+{
+	code_set(generator->code, R3, (int64_t)prepare_stack(generator, call));
 	code_call(generator->code, "stack_record");
+}
+
+/* More native frames are walked than can be recorded, since recursion collapses and they may not be wanted. */
+static void emit_jstack(struct generator *generator, const struct node *call)
+{
+	const uint64_t spare_natives = 128;
+	uint64_t frames = prepare_stack(generator, call), natives = frames + spare_natives;
+
+	if (natives > SETTINGS_MAX_USTACKFRAMES)
+		natives = SETTINGS_MAX_USTACKFRAMES;
+	code_set(generator->code, R3, (int64_t)(natives << 32 | frames));
+	generator_temporary(generator, R4, ABI_JSTACK_STATE_SIZE + 2 * natives * sizeof(uint64_t));
+	code_set(generator->code, R5,
+	         (generator->settings->nativeframes ? ABI_JSTACK_NATIVE : 0) | (call->arguments ? 0 : ABI_JSTACK_COUNTED));
+	code_call(generator->code, "jstack_record");
 }
 
 static void emit_address_itself(struct generator *generator, const struct node *call)
@@ -26,15 +48,15 @@ static void emit_address_itself(struct generator *generator, const struct node *
 	emit_value(generator, call->arguments);
 }
 
-#define STACK(name) \
-	.builtin = {name, BUILTIN_ACTION, "stack (int?, int?)", BUILTIN_RECORDS, check_ustack}, .emit = emit_stack
+#define STACK(name, emitter) \
+	.builtin = {name, BUILTIN_ACTION, "stack (int?, int?)", BUILTIN_RECORDS, check_ustack}, .emit = (emitter)
 #define NAMING(name, signature) \
 	.builtin = {name, BUILTIN_ACTION, signature, BUILTIN_RECORDS, NULL}, .emit = emit_address_itself
 #define VARIABLE(name, type) .builtin = {name, BUILTIN_VARIABLE, type, 0, NULL}
 
 const struct descriptor builtin_stacks[] = {
-	{STACK("ustack"), .needs = NEED_UNWINDING},
-	{STACK("jstack"), .needs = NEED_UNWINDING},
+	{STACK("ustack", emit_stack), .needs = NEED_UNWINDING},
+	{STACK("jstack", emit_jstack), .needs = NEED_UNWINDING | NEED_LANGUAGE_FRAMES},
 	{VARIABLE("ucaller", "uint64_t"), RUNTIME_CALL("stack_caller", "ft"), .needs = NEED_UNWINDING},
 	{VARIABLE("ustackdepth", "uint32_t"), RUNTIME_CALL("stack_depth", "f"), .needs = NEED_UNWINDING},
 	{NAMING("usym", "symbol (address)")},

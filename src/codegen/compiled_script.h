@@ -19,6 +19,9 @@ enum need {
 	NEED_FAULTS = 512,
 	NEED_TOKENS = 1024,
 	NEED_UNWINDING = 2048,
+	NEED_LANGUAGE_FRAMES = 1 << 20,
+	NEED_VM_ENTITIES = 1 << 21, /* the processes of an Erlang VM are read */
+	NEED_ENTITY_KEY = 1 << 22,
 };
 
 /* A clause's code takes the frame. It returns 0, or the line at which it faulted. */

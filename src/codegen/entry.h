@@ -22,7 +22,8 @@ struct entry_code {
 		CONTEXT_USER_REGISTERS,        /* a uprobe's */
 		CONTEXT_INTERRUPTED_REGISTERS, /* a sample's, which may be the kernel's */
 	} context;
-	int result; /* what the program returns */
+	bool asks_vm; /* in an Erlang VM, the firing's entity is the process that the thread is running */
+	int result;   /* what the program returns */
 };
 
 #define ENTRY_FUNCTION "entry"

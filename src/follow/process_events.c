@@ -138,6 +138,11 @@ int process_events_roles(const struct process_events *events)
 	return bpf_map__fd(events->bpf->maps.roles);
 }
 
+int process_events_waiters(const struct process_events *events)
+{
+	return bpf_map__fd(events->bpf->maps.waiters);
+}
+
 int process_events_set_role(struct process_events *events, pid_t pid, enum abi_role role, struct error *error)
 {
 	uint32_t value = role;

@@ -18,6 +18,8 @@ void process_events_free(struct process_events *events);
 
 /* The BPF hash from pids to their roles, which is also the engine's scope. The kernel adds and removes descendants. */
 int process_events_roles(const struct process_events *events);
+/* The BPF hash of the threads that wait in the loader's hook. */
+int process_events_waiters(const struct process_events *events);
 int process_events_set_role(struct process_events *events, pid_t pid, enum abi_role role, struct error *error);
 /* 0 if the process is not followed. */
 unsigned process_events_role(const struct process_events *events, pid_t pid);

@@ -322,6 +322,11 @@ int tracker_scope_map(const struct tracker *tracker)
 	return tracker->events ? process_events_roles(tracker->events) : 0;
 }
 
+int tracker_held_map(const struct tracker *tracker)
+{
+	return tracker->events ? process_events_waiters(tracker->events) : 0;
+}
+
 void tracker_list_followed(const struct tracker *tracker, struct pid_list *list)
 {
 	if (tracker->events)

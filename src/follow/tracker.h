@@ -84,6 +84,8 @@ void tracker_detach(struct tracker *tracker, struct links *uprobes, struct links
 
 /* The BPF hash of the targets and their descendants, for the engine's scope; 0 if none is followed. */
 int tracker_scope_map(const struct tracker *tracker);
+/* Likewise, of the threads that are being held. */
+int tracker_held_map(const struct tracker *tracker);
 /* Appends what that holds. */
 void tracker_list_followed(const struct tracker *tracker, struct pid_list *list);
 /* With --children: whether some descendant may still be alive. */

@@ -21,6 +21,7 @@ enum builtin_flag {
 	BUILTIN_SPECULATES = 8,
 	BUILTIN_COMMITS = 16,
 	BUILTIN_EXITS = 32,
+	BUILTIN_YIELDS = 1024, /* it is newer than scripts that may have a global of this name, so theirs hides it */
 };
 
 struct builtin {

@@ -63,7 +63,9 @@ static struct node *expand(struct checker *checker, const struct binding *bindin
 
 void checker_define_inline(struct checker *checker, const char *name, struct definition definition)
 {
-	if (checker->find_builtin(name))
+	const struct builtin *builtin = checker->find_builtin(name);
+
+	if (builtin && !(builtin->flags & BUILTIN_YIELDS))
 		FAIL(checker, definition.position, "D_DECL_IDRED", "%s is built in; choose another name", name);
 	expand(checker, bind(checker, definition.parameters, NULL), definition.body, definition.type, name,
 	       "D_OP_INCOMPAT");

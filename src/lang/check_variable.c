@@ -20,16 +20,26 @@ static const struct builtin *find_builtin_variable(struct checker *checker, cons
 	return builtin && builtin->kind == BUILTIN_VARIABLE ? builtin : NULL;
 }
 
+static bool yields(struct checker *checker, const char *name)
+{
+	const struct builtin *builtin = find_builtin_variable(checker, name);
+
+	return builtin && (builtin->flags & BUILTIN_YIELDS);
+}
+
 bool checker_is_taken(struct checker *checker, const char *name)
 {
 	uint32_t index;
 
+	if (yields(checker, name))
+		return false;
 	return find_builtin_variable(checker, name) || checker_is_argument_name(name, &index) || strcmp(name, "args") == 0;
 }
 
 static bool is_builtin(struct checker *checker, const struct syntax *name)
 {
-	return name->storage == STORAGE_GLOBAL && checker_is_taken(checker, name->text);
+	return name->storage == STORAGE_GLOBAL &&
+	       (yields(checker, name->text) ? !find_symbol(checker, name) : checker_is_taken(checker, name->text));
 }
 
 void checker_define(struct checker *checker, const char *name, struct definition definition)
@@ -230,8 +240,8 @@ static const struct syntax *find_new_name(struct checker *checker, const struct 
 {
 	const struct syntax *name = target->kind == SYNTAX_INDEX ? target->left : target;
 
-	if (name->kind != SYNTAX_NAME || checker_find_binding(checker, name) || is_builtin(checker, name) ||
-	    syntax_is_backquoted(name))
+	if (name->kind != SYNTAX_NAME || checker_find_binding(checker, name) || syntax_is_backquoted(name) ||
+	    (is_builtin(checker, name) && !yields(checker, name->text)))
 		return NULL;
 	const struct definition *definition = find_symbol(checker, name);
 

@@ -165,4 +165,6 @@ struct program {
 	struct provider *providers;
 	uint32_t clause_count, variable_count, aggregation_count;
 	bool may_meet_entities; /* entities are on, and some description could match a probe that has an entity rule */
+	/* Set by the caller: some probe takes its entity from an Erlang VM; and a target is one, or may start one. */
+	bool may_ask_vm, may_meet_vm;
 };

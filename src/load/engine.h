@@ -27,6 +27,7 @@ struct engine_options {
 	/* Firings count in every process; or else in those at or under a cgroup, and in those of `scope_map`. That is a
 	 * BPF hash of 32-bit process ids, as the tracer's namespace has them, with 32-bit values; or 0 for none. */
 	int scope_map;
+	int held_map; /* a hash of the same shape, of the threads that wait for the tracer; or 0 */
 	bool all_processes;
 	uint64_t cgroup_id;
 	uint32_t cgroup_level;
@@ -66,6 +67,8 @@ int engine_attach_tracepoint(struct engine *engine, const struct program_kind *k
 int64_t engine_add_site(struct engine *engine, const struct engine_site *site, struct error *error);
 /* Lets the site's memory be used again. Nothing may be attached with its cookie any more. */
 void engine_remove_site(struct engine *engine, uint64_t cookie);
+/* What keeps the keys of this provider's entities apart from others'. */
+uint32_t engine_entity_space(struct engine *engine, const char *provider);
 bool engine_site_fired(const struct engine *engine, uint64_t cookie);
 /* Numbers are below 1024. `is_compat` selects the table of 32-bit x86 processes. */
 void engine_set_syscall_site(struct engine *engine, bool is_return, bool is_compat, uint32_t number, uint64_t cookie);

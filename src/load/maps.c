@@ -10,6 +10,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "abi/language.h"
 #include "abi/ring.h"
 
 #define KIB (1024ULL)
@@ -37,6 +38,7 @@ static const struct {
 	[ABI_MAP_RING] = {"sdt_ring", "bufsize"},
 	[ABI_MAP_DOORBELL] = {"sdt_doorbell", NULL},
 	[ABI_MAP_SCOPE] = {"sdt_scope", NULL},
+	[ABI_MAP_HELD] = {"sdt_held", NULL},
 	[ABI_MAP_THREADS] = {"sdt_threads", NULL},
 	[ABI_MAP_ENTITIES] = {"sdt_entities", "maxentities"},
 	[ABI_MAP_ENDED] = {"sdt_ended", NULL},
@@ -151,10 +153,14 @@ static uint64_t size_unwind(const struct compiled_script *compiled, const struct
                             const struct engine_options *options)
 {
 	if (!(compiled->needs & NEED_UNWINDING))
-		return compiled->schema.uses_symbols ? 1 * MIB : 0;
-	if (settings->unwindsize)
-		return larger(settings->unwindsize, 1 * MIB);
-	return options->all_processes ? 96 * MIB : 32 * MIB;
+		return compiled->schema.uses_symbols || (compiled->needs & NEED_VM_ENTITIES) ? 1 * MIB : 0;
+
+	uint64_t tables = settings->unwindsize     ? larger(settings->unwindsize, 1 * MIB)
+	                  : options->all_processes ? 96 * MIB
+	                                           : 32 * MIB;
+
+	return compiled->needs & NEED_LANGUAGE_FRAMES ? tables + tables / ABI_FUNCTIONS_SHARE + sizeof(struct abi_functions)
+	                                              : tables;
 }
 
 /* Returns the size of the whole. */
@@ -208,6 +214,7 @@ static void shape_maps(struct maps *maps, const struct compiled_script *compiled
 
 	shapes[ABI_MAP_DOORBELL] = (struct map_shape){.type = BPF_MAP_TYPE_RINGBUF, .capacity = (uint32_t)page_size()};
 	shapes[ABI_MAP_SCOPE] = hash_shape(sizeof(uint32_t), sizeof(uint32_t), 0); /* unless one is given */
+	shapes[ABI_MAP_HELD] = shapes[ABI_MAP_SCOPE];
 	shapes[ABI_MAP_THREADS] = (struct map_shape){BPF_MAP_TYPE_TASK_STORAGE, sizeof(int),
 	                                             offsetof(struct abi_thread, owner) + owned, 0, BPF_F_NO_PREALLOC};
 	shapes[ABI_MAP_ENTITIES] =
@@ -333,6 +340,15 @@ static int make_memory(struct maps *maps, const struct compiled_script *compiled
 	return make_shared(maps, ABI_MAP_MEMORY, size, error);
 }
 
+/* Takes 0 for none. */
+static bool borrow(struct maps *maps, enum abi_link map, int descriptor)
+{
+	int copy = descriptor ? fcntl(descriptor, F_DUPFD_CLOEXEC, 0) : 0;
+
+	maps->descriptors[map] = copy < 0 ? 0 : copy;
+	return copy >= 0;
+}
+
 int maps_init(struct maps *maps, const struct compiled_script *compiled, const struct settings *settings,
               const struct engine_options *options, struct error *error)
 {
@@ -352,12 +368,10 @@ int maps_init(struct maps *maps, const struct compiled_script *compiled, const s
 	shape_maps(maps, compiled, settings);
 	maps->unwind_size = size_unwind(compiled, settings, options);
 
-	int descriptor = options->scope_map ? fcntl(options->scope_map, F_DUPFD_CLOEXEC, 0) : 0;
-
-	if (descriptor < 0)
+	if (!borrow(maps, ABI_MAP_SCOPE, options->scope_map) || !borrow(maps, ABI_MAP_HELD, options->held_map))
 		return error_from_errno(error, "cannot share the set of traced processes");
-	maps->descriptors[ABI_MAP_SCOPE] = descriptor;
-	descriptor = make_memory(maps, compiled, settings, options, error);
+
+	int descriptor = make_memory(maps, compiled, settings, options, error);
 
 	if (descriptor < 0 || make_ring(maps, compiled, settings, options, error) < 0)
 		return -error->code;

@@ -62,6 +62,11 @@ static uint32_t intern_name(struct engine *engine, const char *name)
 	return address;
 }
 
+uint32_t engine_entity_space(struct engine *engine, const char *provider)
+{
+	return intern_name(engine, provider);
+}
+
 static size_t name_size(const struct engine *engine, const char *name)
 {
 	return strnlen(name ? name : "", engine->compiled->layout.strsize) + 1;

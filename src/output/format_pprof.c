@@ -134,7 +134,7 @@ static uint64_t location_id(struct profile *profile, const char *frame, size_t s
 
 	buffer_add(&copy, frame, size);
 	text_split_frame((char *)buffer_text(&copy), &place);
-	if (mark && mark < frame + strlen(copy.bytes))
+	if (!mark || mark < frame + strlen(copy.bytes))
 		end = frame + strlen(copy.bytes);
 	else
 		place.file = NULL;

@@ -2,6 +2,7 @@
 #include "output/diff.h"
 #include "output/digits.h"
 #include "output/output.h"
+#include "output/stack_table.h"
 #include "util/table.h"
 
 enum {
@@ -141,7 +142,11 @@ static void end_record(struct output *output, const struct event *event)
 
 static void add_rows(struct output *output, const struct report *report)
 {
-	for (size_t i = 0; i < report->row_count; i++) {
+	size_t count = settings_limit_rows(output->style.settings, report->row_count);
+
+	if (stack_table_add(&output->sink.pending, &output->style, report))
+		return;
+	for (size_t i = 0; i < count; i++) {
 		text_add_row(&output->sink.pending, &output->style, report, &report->rows[i]);
 		sink_spill(&output->sink);
 	}

@@ -7,6 +7,7 @@
 #include "output/digits.h"
 #include "output/groups.h"
 #include "output/output.h"
+#include "output/stack_table.h"
 #include "util/clock.h"
 
 #define ENTER_SCREEN "\033[?1049h"
@@ -235,8 +236,9 @@ static void write_totals(struct output *output, const struct results *results)
 	leave_screen(output);
 	buffer_add_char(&output->sink.pending, '\n');
 	for (const struct report *report = results->reports; report < results->reports + results->count; report++)
-		for (size_t i = 0; i < report->row_count; i++)
-			text_add_row(&output->sink.pending, &output->style, report, &report->rows[i]);
+		if (!stack_table_add(&output->sink.pending, &output->style, report))
+			for (size_t i = 0; i < settings_limit_rows(output->style.settings, report->row_count); i++)
+				text_add_row(&output->sink.pending, &output->style, report, &report->rows[i]);
 }
 
 static void free_state(struct output *output)

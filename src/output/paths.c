@@ -38,6 +38,9 @@ static void add_stack(struct buffer *path, const struct style *style, const stru
 
 		start = before ? (size_t)(before + 1 - frames.bytes) : 0;
 		start_frame(path);
+		/* A language's frames always have lines, which would split each of its functions. */
+		if (!style->settings->lines && !strchr(frames.bytes + start, '`'))
+			text_split_frame(frames.bytes + start, &(struct symbol_names){0});
 		for (const char *at = frames.bytes + start; *at; at++)
 			buffer_add_char(path, (char)(*at == ';' ? ':' : *at == '\n' || *at == '\r' ? ' ' : *at));
 	}

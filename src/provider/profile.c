@@ -14,7 +14,8 @@ enum {
 static const struct program_kind program_sample = {
 	.name = "sdt_profile",
 	.type = BPF_PROG_TYPE_PERF_EVENT,
-	.entry = {"firing_begin", .set_arguments = "timer_set_arguments", .context = CONTEXT_INTERRUPTED_REGISTERS},
+	.entry = {"firing_begin_sample", .set_arguments = "timer_set_arguments", .context = CONTEXT_INTERRUPTED_REGISTERS,
+              .asks_vm = true},
 	.runs_in_targets = true,
 };
 

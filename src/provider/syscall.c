@@ -9,7 +9,7 @@
 static const struct program_kind program_entry = {
 	.name = "sdt_sys_enter",
 	.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
-	.entry = {"firing_begin_syscall_entry", {8}, .begin_count = 1},
+	.entry = {"firing_begin_syscall_entry", {8}, .begin_count = 1, .asks_vm = true},
 	.tracepoint = "raw_syscalls/sys_enter",
 	.classic_offset = 8,
 	.runs_in_targets = true,
@@ -20,7 +20,7 @@ static const struct program_kind program_entry = {
 static const struct program_kind program_return = {
 	.name = "sdt_sys_exit",
 	.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
-	.entry = {"firing_begin_syscall_return", {8}, .begin_count = 1},
+	.entry = {"firing_begin_syscall_return", {8}, .begin_count = 1, .asks_vm = true},
 	.tracepoint = "raw_syscalls/sys_exit",
 	.classic_offset = 16,
 	.runs_in_targets = true,

@@ -1,5 +1,6 @@
 /* Taking a script through the stages, up to the point where it can be traced with, and back down. */
 #include <errno.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "load/cgroup_level.h"
@@ -141,6 +142,23 @@ static bool records_context(const struct session *session)
 	return session->request.output.methods->needs_context || session->request.settings->flowindent;
 }
 
+/* Whether a target is an Erlang VM, or one of the usual commands that become one. */
+static bool may_meet_vm(struct session *session)
+{
+	static const char *const names[] = {"beam*", "erl", "erlexec", "escript", "rebar3", "elixir", "iex", "mix"};
+	struct error ignored;
+
+	targets_each (target, session->targets) {
+		const struct object *object = process_program(&session->catalog, target->pid, &ignored);
+
+		for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+			if ((object && !fnmatch(names[i], object->name, 0)) ||
+			    (target->command && !fnmatch(names[i], basename(target->command), 0)))
+				return true;
+	}
+	return false;
+}
+
 static int match(struct session *session, struct error *error)
 {
 	enum match_purpose purpose = session->request.purpose == SESSION_LIST ? MATCH_TO_LIST : MATCH_TO_ENABLE;
@@ -164,6 +182,9 @@ static int generate(struct session *session, struct error *error)
 {
 	const struct session_request *request = &session->request;
 
+	vector_each (match, &session->matches.builtins.items)
+		session->program->may_ask_vm |= match->requests.items.count && match->probe.program->entry.asks_vm;
+	session->program->may_meet_vm = session->program->may_ask_vm && session->targets && may_meet_vm(session);
 	session->compiled = compiled_script_new(session->program, request->settings, records_context(session), error);
 	if (!session->compiled)
 		return -error->code;
@@ -216,6 +237,7 @@ static int describe_scope(const struct session *session, struct engine_options *
 	int top_level = cgroup ? cgroup_level(cgroup->top_id) : 0;
 
 	options->scope_map = tracker_scope_map(session->tracker);
+	options->held_map = tracker_held_map(session->tracker);
 	options->all_processes = session->enabler.coverage.scope == TARGET_MACHINE;
 	if (!cgroup)
 		return 0;
@@ -261,6 +283,9 @@ static int load(struct session *session, struct error *error)
 	void *shared = engine_unwind_memory(session->engine, &size, &needs_tables);
 
 	session->stacks = shared ? stacks_new(shared, size, needs_tables, session->request.settings, diagnostics) : NULL;
+	if (session->compiled->needs & (NEED_LANGUAGE_FRAMES | NEED_VM_ENTITIES))
+		stacks_read_runtimes(session->stacks, session->compiled->needs & NEED_LANGUAGE_FRAMES,
+		                     engine_entity_space(session->engine, "erlang"));
 	return 0;
 }
 

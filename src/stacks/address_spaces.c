@@ -63,8 +63,19 @@ static struct object *find_object(struct address_spaces *spaces, const struct ma
 	return spaces->vdso;
 }
 
+/* A JIT may write its code through a second mapping of the same memory. */
+static uint64_t find_alias(const struct mappings *mappings, const struct mapping *code)
+{
+	vector_each (other, &mappings->items)
+		if (code->inode && other->is_writable && other->inode == code->inode && other->device == code->device &&
+		    other->offset == code->offset && other->end - other->start == code->end - code->start)
+			return other->start - code->start;
+	return 0;
+}
+
 /* Adds the mapping, and the extent of all its file's segments. */
-static void add_regions(struct address_space *space, const struct mapping *mapping, struct object *object)
+static void add_regions(struct address_space *space, const struct mappings *mappings, const struct mapping *mapping,
+                        struct object *object)
 {
 	struct region code = {.start = mapping->start, .end = mapping->end, .is_executable = true};
 	struct region whole = {.start = UINT64_MAX, .object = object};
@@ -85,7 +96,9 @@ static void add_regions(struct address_space *space, const struct mapping *mappi
 	}
 	if (code.object)
 		vector_push(&space->regions,
-		            (struct region){whole.start + code.bias, whole.end + code.bias, object, code.bias, false});
+		            (struct region){whole.start + code.bias, whole.end + code.bias, object, code.bias, 0, false});
+	else
+		code.alias = find_alias(mappings, mapping);
 	vector_push(&space->regions, code);
 }
 
@@ -158,7 +171,7 @@ static bool read_regions(struct address_spaces *spaces, pid_t pid, struct addres
 	fresh->layout = read_layout(mappings.thread);
 	vector_each (mapping, &mappings.items) {
 		if (mapping->is_executable)
-			add_regions(fresh, mapping, find_object(spaces, &mappings, mapping));
+			add_regions(fresh, &mappings, mapping, find_object(spaces, &mappings, mapping));
 	}
 
 	bool is_whole = fresh->regions.count && fresh->layout && fresh->layout == read_layout(mappings.thread);

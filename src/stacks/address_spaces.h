@@ -9,6 +9,7 @@ struct region {
 	uint64_t start, end;
 	struct object *object; /* NULL for code that is in no ELF file */
 	uint64_t bias;         /* an address in the process, less the address as linked */
+	uint64_t alias;        /* as struct abi_range has it */
 	bool is_executable;    /* else it is the whole of a file, data included, and serves only for names */
 };
 

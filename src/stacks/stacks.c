@@ -3,6 +3,8 @@
 
 #include "elf/cfi.h"
 #include "stacks/address_spaces.h"
+#include "stacks/functions.h"
+#include "stacks/runtimes.h"
 #include "util/buffer.h"
 
 enum {
@@ -23,7 +25,9 @@ struct stacks {
 	size_t next_space, next_table;
 	struct table tables; /* an object's address -> struct shared_table */
 	struct table rules;  /* struct abi_rule -> its copy in the shared memory */
-	bool is_full;
+	bool is_full, reads_runtimes;
+	struct runtimes runtimes;
+	struct functions *functions; /* NULL unless the script has jstack() */
 	const struct diagnostics *diagnostics;
 };
 
@@ -42,10 +46,24 @@ struct stacks *stacks_new(void *shared, size_t size, bool needs_tables, const st
 	return stacks;
 }
 
+void stacks_read_runtimes(struct stacks *stacks, bool wants_frames, uint32_t entity_space)
+{
+	size_t end = stacks->size;
+
+	stacks->reads_runtimes = true;
+	stacks->runtimes = (struct runtimes){.wants_frames = wants_frames, .entity_space = entity_space};
+	if (!wants_frames)
+		return;
+	stacks->size = (end - sizeof(struct abi_functions)) / (ABI_FUNCTIONS_SHARE + 1) * ABI_FUNCTIONS_SHARE & ~7UL;
+	stacks->functions = functions_new(stacks->shared, stacks->size, end);
+}
+
 void stacks_free(struct stacks *stacks)
 {
 	if (!stacks)
 		return;
+	functions_free(stacks->functions);
+	runtimes_free(&stacks->runtimes);
 	address_spaces_free(&stacks->spaces);
 	table_free(&stacks->tables, free);
 	table_free(&stacks->rules, NULL);
@@ -103,7 +121,7 @@ static void share_rows(struct stacks *stacks, const struct object *object, struc
 
 static struct abi_range describe_region(struct stacks *stacks, const struct region *region)
 {
-	struct abi_range range = {.start = region->start, .end = region->end};
+	struct abi_range range = {.start = region->start, .end = region->end, .alias = region->alias};
 	uintptr_t key = (uintptr_t)region->object;
 
 	if (!region->object || stacks->size <= stacks->tables_start)
@@ -151,6 +169,13 @@ static void publish(struct stacks *stacks, const struct address_space *space)
 		if (region->object)
 			header.word_size = region->object->pointer_size;
 	}
+
+	const struct abi_runtime *runtime =
+		stacks->reads_runtimes ? runtimes_describe(&stacks->runtimes, space, stacks->diagnostics) : NULL;
+
+	header.has_runtime = runtime != NULL;
+	if (runtime)
+		buffer_add(&image, runtime, sizeof(*runtime));
 	memcpy(image.bytes, &header, sizeof(header));
 	if (!is_published(stacks, &image, place)) {
 		if (stacks->next_space + image.size > stacks->tables_start)
@@ -189,11 +214,19 @@ void stacks_maintain(struct stacks *stacks)
 void stacks_name(struct stacks *stacks, pid_t pid, uint64_t address, struct symbol_names *names)
 {
 	stacks_maintain(stacks);
-	address_spaces_name(&stacks->spaces, pid, address, names);
+	if (stacks->functions && is_language_frame(address))
+		functions_name(stacks->functions, address, names);
+	else
+		address_spaces_name(&stacks->spaces, pid, address, names);
+	if (!names->module && !names->function)
+		runtimes_advise(table_get(&stacks->spaces.by_pid, &pid, sizeof(pid)), address, stacks->diagnostics);
 }
 
 void stacks_explain(const struct stacks *stacks)
 {
-	if (stacks)
-		native_names_explain(&stacks->spaces.names, stacks->diagnostics);
+	if (!stacks)
+		return;
+	native_names_explain(&stacks->spaces.names, stacks->diagnostics);
+	if (stacks->functions)
+		functions_explain(stacks->functions, stacks->diagnostics);
 }

@@ -16,6 +16,10 @@ struct stacks *stacks_new(void *shared, size_t size, bool needs_tables, const st
 /* Takes NULL. */
 void stacks_free(struct stacks *stacks);
 
+/* Has the kernel told of each process's Erlang, Perl or Python, before any is learnt. With `wants_frames` the region
+ * has room for struct abi_functions at its end. `entity_space` is that of the provider erlang. */
+void stacks_read_runtimes(struct stacks *stacks, bool wants_frames, uint32_t entity_space);
+
 /* Learns the process's code now, so that its very next stack is whole. */
 void stacks_learn(struct stacks *stacks, pid_t pid);
 /* Learns the processes that the kernel has found unknown or changed. Call it before reading records. Takes NULL. */

@@ -95,6 +95,7 @@ static int refuse(const struct option *option, const char *value, uint64_t *resu
 
 static const struct option options[] = {
 	{FLAG(aggnonzero), .is_dynamic = true},
+	{SIZE(aggrows, 0, INT32_MAX), .is_dynamic = true},
 	{SIZE(aggsize, 0, 256 * MIB), .is_capped = true},
 	{FLAG(aggsortkey), .is_dynamic = true},
 	{SIZE(aggsortkeypos, 0, INT32_MAX), .is_dynamic = true},
@@ -113,6 +114,7 @@ static const struct option options[] = {
 	{"inline", parse_choice, "off|on|auto", MEMBER(inlining)},
 	{FLAG(lines)},
 	{SIZE(maxentities, 1, 64 * MIB)},
+	{FLAG(nativeframes)},
 	{SIZE(nspec, 0, SETTINGS_MAX_NSPEC)},
 	{FLAG(pushdown)},
 	{FLAG(quiet), .is_dynamic = true},
@@ -122,6 +124,7 @@ static const struct option options[] = {
 	{FLAG(sleepable)},
 	{SIZE(specsize, 0, 1024 * MIB), .is_capped = true},
 	{SIZE(stackindent, 0, 1024), .is_dynamic = true},
+	{FLAG(stacktable), .is_dynamic = true},
 	{SIZE(strsize, 2, SETTINGS_MAX_STRSIZE)},
 	{FLAG(task_storage)},
 	{FLAG(tracefs)},
@@ -186,6 +189,7 @@ void settings_init(struct settings *settings)
 		.specsize = 4 * MIB,
 		.nspec = 1,
 		.ustackframes = 100,
+		.nativeframes = true,
 		.inlining = INLINING_AUTO,
 		.uprobe_multi = true,
 		.sleepable = true,

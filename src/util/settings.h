@@ -28,6 +28,8 @@ struct settings {
 	bool quiet, flowindent, rawbytes, lines, aggnonzero, aggsortkey, aggsortrev;
 	uint64_t aggsortkeypos, aggsortpos;
 	uint64_t stackindent; /* 14 */
+	uint64_t aggrows;     /* 0: all */
+	bool stacktable;
 	/* Sizes */
 	uint64_t strsize;      /* 256 characters, not counting the NUL */
 	uint64_t scratchsize;  /* 0: a default that suits the script */
@@ -40,6 +42,7 @@ struct settings {
 	uint64_t nspec;        /* 1 */
 	uint64_t unwindsize;   /* 0: the engine chooses. At most 256 MiB */
 	uint64_t ustackframes; /* 100 */
+	bool nativeframes;     /* on: jstack() has them beside a language's */
 	/* Loading and attaching */
 	bool debug;
 	uint64_t inlining; /* enum inlining: auto */
@@ -58,3 +61,9 @@ int settings_change(struct settings *settings, const char *name, const char *val
 
 /* The names of the options that have an effect, by number from 0; then NULL. */
 const char *settings_name(size_t index);
+
+/* How many of so many rows are printed as text. */
+static inline size_t settings_limit_rows(const struct settings *settings, size_t count)
+{
+	return settings->aggrows && settings->aggrows < count ? settings->aggrows : count;
+}
