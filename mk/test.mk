@@ -1,6 +1,7 @@
 # The test suites and fuzz targets. docs/testing.md describes them.
 
-.PHONY: runtimes check test test-unit test-cases test-generated test-e2e test-docs test-languages test-interop test-perl-build fuzz fuzz-seeds
+.PHONY: runtimes check test test-unit test-cases test-generated test-e2e test-docs test-interop test-perl-build \
+	test-languages test-dtrace-builds fuzz fuzz-seeds
 
 export SDTTRACE_BUILD := $(abspath $(BUILD))
 BATS := bats --tap --timing
@@ -56,12 +57,15 @@ test-docs: all companions runtimes
 test-languages: all fixtures runtimes
 	@tests/tools/run-languages
 
-# Neither is part of `make test`: the first needs the packages of CI, and the second takes minutes.
+# These are not part of `make test`: the first needs the packages of CI, and the others take minutes.
 test-interop: all
 	@tests/tools/run-tap interop $(BATS) tests/release/interop.bats
 
 test-perl-build: all runtimes
 	tests/tools/test-perl-build $(BUILD)/sdttrace
+
+test-dtrace-builds: all runtimes
+	@tests/tools/run-tap dtrace-builds $(BATS) tests/release/dtrace_builds.bats
 
 fuzz-seeds:
 	@tests/tools/run-cases --extract $(BUILD)/fuzz/lang_seeds

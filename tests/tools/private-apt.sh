@@ -30,3 +30,21 @@ private_apt_init() {
 private_apt() {
 	"apt-$1" "${PRIVATE_APT[@]}" "${@:2}"
 }
+
+# private_apt_source PACKAGE DIR: unpacks a source package as DIR. The newest version can be missing from a mirror, so
+# each is tried in turn.
+private_apt_source() {
+	local version download
+	download=$(mktemp -d "$2.XXXXXX")
+	for version in $(private_apt cache showsrc --only-source "$1" | sed -n 's/^Version: //p' | sort -urV); do
+		if (cd "$download" && private_apt get -qq source --download-only --only-source "$1=$version" &&
+			dpkg-source -q -x ./*.dsc tree); then
+			mv "$download/tree" "$2"
+			rm -rf "$download"
+			return
+		fi
+		rm -rf "${download:?}"/*
+	done
+	echo "cannot fetch the source package $1" >&2
+	return 1
+}
