@@ -156,9 +156,11 @@ static void deal_events(struct task_set *set)
 static void drop_trailing_interludes(struct task *task)
 {
 	struct table busy_lanes = {0};
-	size_t count = task->events.count, kept = count;
+	size_t count = task->events.count, kept = count, first = 0;
 
-	for (size_t index = count; index--;) {
+	while (first < count && !task_event_is_aside(task->events.items[first]))
+		first++;
+	for (size_t index = count; index-- > first;) {
 		struct task_event *event = task->events.items[index];
 
 		if (!task_event_is_aside(event))
@@ -167,8 +169,8 @@ static void drop_trailing_interludes(struct task *task)
 			continue;
 		task->events.items[--kept] = event;
 	}
-	task->events.count = count - kept;
-	memmove(task->events.items, task->events.items + kept, task->events.count * sizeof(void *));
+	task->events.count = first + count - kept;
+	memmove(task->events.items + first, task->events.items + kept, (count - kept) * sizeof(void *));
 	table_free(&busy_lanes, NULL);
 }
 

@@ -1,6 +1,7 @@
 /* Finds the edges of a task. A key reads [AFTER>]ID[@ADDRESS]..., and a sender that cannot know the whole address
  * leaves out the end of it. */
 #include "tasks/analysis.h"
+#include "util/buffer.h"
 
 enum {
 	MAX_OMITTED_PARTS = 3
@@ -12,7 +13,7 @@ struct channel {
 	size_t sends, receives;
 };
 
-static void queue_send(struct table *channels, struct task_event *send)
+static struct channel *queue_send(struct table *channels, struct task_event *send)
 {
 	struct table_entry *entry = table_put(channels, send->key, strlen(send->key));
 
@@ -25,6 +26,7 @@ static void queue_send(struct table *channels, struct task_event *send)
 	*(channel->first ? &channel->last->next_effect : &channel->first) = send;
 	channel->last = send;
 	channel->sends++;
+	return channel;
 }
 
 /* Finds the channel that has an unpaired send and the longest key that matches the receive's, less up to
@@ -52,24 +54,21 @@ static void join(struct task_event *cause, struct task_event *effect, enum task_
 void task_link_certain(struct task *task)
 {
 	struct table channels = {0};
+	struct task_event **events = task->events.items;
+	struct channel **found = memory_new(task->events.count, sizeof(void *));
 
-	vector_each (event, &task->events)
-		if ((*event)->kind == TASK_SEND)
-			queue_send(&channels, *event);
-	vector_each (event, &task->events) {
-		struct channel *channel = (*event)->kind == TASK_RECV ? channel_for(&channels, *event) : NULL;
-
-		if (channel)
-			channel->receives++;
-	}
-	vector_each (item, &task->events) {
-		struct task_event *event = *item;
+	for (size_t index = 0; index < task->events.count; index++)
+		if (events[index]->kind == TASK_SEND)
+			found[index] = queue_send(&channels, events[index]);
+	for (size_t index = 0; index < task->events.count; index++)
+		if (events[index]->kind == TASK_RECV && (found[index] = channel_for(&channels, events[index])))
+			found[index]->receives++;
+	for (size_t index = 0; index < task->events.count; index++) {
+		struct task_event *event = events[index];
+		const struct channel *channel = found[index];
 
 		if (!event->key)
 			continue;
-
-		const struct channel *channel = channel_for(&channels, event);
-
 		if (channel && (channel->sends > 1 || channel->receives > 1))
 			event->flaws |= TASK_DUPLICATE;
 		else if (!channel || !channel->receives)
@@ -77,6 +76,7 @@ void task_link_certain(struct task *task)
 		else if (event->kind == TASK_RECV)
 			join(channel->first, event, TASK_EDGE_MESSAGE);
 	}
+	free(found);
 	table_free(&channels, free);
 }
 
@@ -121,11 +121,24 @@ static void pair_duplicates(struct task *task)
 	vector_free(&loose);
 }
 
+/* A strand's work on one message that it has received. */
+struct handling {
+	struct task_event *latest;
+};
+
+/* The handlings of the messages that share an ID. */
+struct handlers {
+	const struct handling *last;
+	size_t count;
+};
+
 /* What a walk through one recording's share of a task has seen so far. */
 struct history {
 	struct table by_thread;  /* the latest event on each thread */
-	struct table by_message; /* by ID, the latest event of the strand that is acting on that message */
-	struct table by_strand;  /* the entry of `by_message` that each strand is acting on */
+	struct table by_message; /* the sender's strand or NULL for any, and an ID -> struct handlers */
+	struct table by_strand;  /* its current struct handling */
+	struct buffer key;
+	struct arena arena;
 };
 
 static void forget(struct history *history)
@@ -133,6 +146,8 @@ static void forget(struct history *history)
 	table_free(&history->by_thread, NULL);
 	table_free(&history->by_message, NULL);
 	table_free(&history->by_strand, NULL);
+	buffer_free(&history->key);
+	arena_free(&history->arena);
 }
 
 static void link_start(struct history *history, struct task_event *event)
@@ -145,27 +160,69 @@ static void link_start(struct history *history, struct task_event *event)
 		latest->value = event;
 }
 
+static struct handlers *handlers_of(struct history *history, const struct task_strand *sender, const char *id,
+                                    size_t size)
+{
+	history->key.size = 0;
+	buffer_add(&history->key, &sender, sizeof(void *));
+	buffer_add(&history->key, id, size);
+
+	struct table_entry *entry = table_put(&history->by_message, history->key.bytes, history->key.size);
+
+	return entry->value ? entry->value : (entry->value = arena_new(&history->arena, sizeof(struct handlers)));
+}
+
+static void add_handler(struct handlers *handlers, const struct handling *handling)
+{
+	*handlers = (struct handlers){handling, handlers->count + 1};
+}
+
+/* A reply goes back to whoever asked, so that strand's own messages come first. With one candidate nothing is missing;
+ * with several, the edge is a guess, and the task stays flagged. */
+static void infer_sender(struct history *history, struct task_event *receive, size_t after_size)
+{
+	const struct handlers *handlers = handlers_of(history, receive->strand, receive->key, after_size);
+
+	if (!handlers->count)
+		handlers = handlers_of(history, NULL, receive->key, after_size);
+	if (!handlers->count || handlers->last->latest->strand == receive->strand)
+		return;
+	join(handlers->last->latest, receive, TASK_EDGE_INFERRED);
+	if (handlers->count == 1)
+		receive->flaws &= ~TASK_NO_SEND;
+}
+
 static void link_inferred(struct history *history, struct task_event *event)
 {
-	struct table_entry *acting = table_put(&history->by_strand, &event->strand, sizeof(void *));
+	struct table_entry *current = table_put(&history->by_strand, &event->strand, sizeof(void *));
 
 	if (event->kind == TASK_RECV) {
-		const char *arrow = strchr(event->key, '>');
-		struct task_event *sender = arrow ? table_get(&history->by_message, event->key, arrow - event->key) : NULL;
-		const char *id = arrow ? arrow + 1 : event->key;
+		const char *arrow = strchr(event->key, '>'), *id = arrow ? arrow + 1 : event->key;
 
-		if (event->flaws & TASK_NO_SEND && sender && sender->strand != event->strand)
-			join(sender, event, TASK_EDGE_INFERRED);
-		acting->value = table_put(&history->by_message, id, strcspn(id, "@"));
+		if (arrow && event->flaws & TASK_NO_SEND)
+			infer_sender(history, event, (size_t)(arrow - event->key));
+		current->value = arena_new(&history->arena, sizeof(struct handling));
+		add_handler(handlers_of(history, NULL, id, strcspn(id, "@")), current->value);
+		if (event->cause)
+			add_handler(handlers_of(history, event->cause->strand, id, strcspn(id, "@")), current->value);
 	}
-	if (acting->value)
-		((struct table_entry *)acting->value)->value = event;
+	if (current->value)
+		((struct handling *)current->value)->latest = event;
+}
+
+static bool lacks_sends(const struct task *task)
+{
+	vector_each (event, &task->events)
+		if ((*event)->flaws & TASK_NO_SEND)
+			return true;
+	return false;
 }
 
 void task_link_remaining(struct task *task)
 {
 	struct history history = {0};
 	const struct task_recording *recording = NULL;
+	bool needs_inference = lacks_sends(task);
 
 	pair_duplicates(task);
 	vector_each (event, &task->events) {
@@ -173,7 +230,8 @@ void task_link_remaining(struct task *task)
 			forget(&history);
 		recording = (*event)->lane->recording;
 		link_start(&history, *event);
-		link_inferred(&history, *event);
+		if (needs_inference)
+			link_inferred(&history, *event);
 	}
 	forget(&history);
 }

@@ -78,13 +78,19 @@ const char *task_describe_lane(struct task_report *report, const struct task_lan
 	return buffer_text(&report->phrase);
 }
 
+const char *task_describe_roles(struct task_report *report, struct step_roles roles)
+{
+	if (!roles.to)
+		return roles.from;
+	report->phrase.size = 0;
+	buffer_format(&report->phrase, "%s -> %s", roles.from ? roles.from : "?", roles.to);
+	return buffer_text(&report->phrase);
+}
+
 const char *task_describe_step(struct task_report *report, const struct task_step *step)
 {
-	if (step->kind == TASK_WORK)
-		return step->from->activity;
-	report->phrase.size = 0;
-	buffer_format(&report->phrase, "%s -> %s", step->from ? step->from->label : "?", step->to->label);
-	return buffer_text(&report->phrase);
+	return task_describe_roles(
+		report, (struct step_roles){step->from ? step->from->activity : NULL, step->to ? step->to->activity : NULL});
 }
 
 const char *task_describe_flaws(struct task_report *report, unsigned flaws)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output/sink.h"
-#include "tasks/graph.h"
+#include "tasks/roles.h"
 #include "util/buffer.h"
 
 struct task_report {
@@ -40,6 +40,7 @@ void task_report_text(struct task_report *report, const char *text, size_t width
 const char *task_describe_process(struct task_report *report, const struct task_lane *lane);
 const char *task_describe_lane(struct task_report *report, const struct task_lane *lane);
 const char *task_describe_step(struct task_report *report, const struct task_step *step);
+const char *task_describe_roles(struct task_report *report, struct step_roles roles);
 const char *task_describe_flaws(struct task_report *report, unsigned flaws);
 
 struct task_duration {
@@ -54,8 +55,9 @@ const char *task_event_kind_name(enum task_event_kind kind);
 /* `bit` counts from 0 to TASK_FLAW_COUNT. */
 const char *task_flaw_name(unsigned bit);
 
-/* The steps of the same kind and labels, added up over critical paths. */
+/* The steps of the same kind and roles, added up over critical paths. */
 struct task_total {
+	struct step_roles roles;
 	const struct task_step *heaviest; /* one of them, in the lane that holds most of the time */
 	double time, heaviest_time;
 	size_t task_count, lane_count;

@@ -3,6 +3,7 @@
 
 struct adder {
 	struct task_totals totals;
+	struct roles roles;
 	struct table by_step; /* to an index in the totals */
 	struct table by_lane; /* to the time of one step in one lane */
 	struct arena arena;
@@ -10,19 +11,15 @@ struct adder {
 
 static struct task_total *total_of(struct adder *adder, const struct task_step *step)
 {
-	/* Labels are interned, so equal ones have one address. */
-	uintptr_t key[] = {
-		step->kind,
-		step->from ? (uintptr_t)step->from->activity : 0,
-		step->to ? (uintptr_t)step->to->label : 0,
-	};
+	struct step_roles roles = roles_of(&adder->roles, step);
+	uintptr_t key[] = {step->kind, (uintptr_t)roles.from, (uintptr_t)roles.to};
 	struct table_entry *entry = table_put(&adder->by_step, key, sizeof(key));
 
 	if (!entry->value) {
 		size_t number = adder->totals.steps.count;
 
 		entry->value = arena_copy(&adder->arena, &number, sizeof(number));
-		vector_push(&adder->totals.steps, (struct task_total){.number = number});
+		vector_push(&adder->totals.steps, (struct task_total){.roles = roles, .number = number});
 	}
 	return &adder->totals.steps.items[*(size_t *)entry->value];
 }
@@ -64,11 +61,13 @@ struct task_totals task_add_up(struct task *const *tasks, size_t count)
 {
 	struct adder adder = {0};
 
+	roles_init(&adder.roles, tasks, count);
 	for (size_t index = 0; index < count; index++)
 		vector_each (step, &tasks[index]->path)
 			add(&adder, tasks[index], step);
 	if (adder.totals.steps.count)
 		qsort(adder.totals.steps.items, adder.totals.steps.count, sizeof(struct task_total), compare_totals);
+	roles_free(&adder.roles);
 	table_free(&adder.by_step, NULL);
 	table_free(&adder.by_lane, NULL);
 	arena_free(&adder.arena);

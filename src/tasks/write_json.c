@@ -24,17 +24,17 @@ static void write_clock(struct task_report *report, const struct task_recording 
 	task_report_line(report);
 }
 
-static void add_step(struct task_report *report, const struct task_step *step)
+static void add_step(struct task_report *report, const struct task_step *step, const char *name)
 {
 	task_report_string(report, "\"kind\":", task_step_kind_name(step->kind));
-	task_report_string(report, ",\"step\":", task_describe_step(report, step));
+	task_report_string(report, ",\"step\":", name);
 	task_report_string(report, ",\"where\":", task_describe_lane(report, task_step_lane(step)));
 }
 
 static void write_total(struct task_report *report, const struct task_total *total)
 {
 	buffer_add_string(report->out, "{\"type\":\"step\",");
-	add_step(report, total->heaviest);
+	add_step(report, total->heaviest, task_describe_roles(report, total->roles));
 	buffer_format(report->out, ",\"duration\":%.0f,\"tasks\":%zu,\"lanes\":%zu}", total->time, total->task_count,
 	              total->lane_count);
 	task_report_line(report);
@@ -80,7 +80,7 @@ static void write_task(struct task_report *report, const struct task *task)
 	buffer_add_string(report->out, "],\"path\":[");
 	vector_each (step, &task->path) {
 		buffer_add_string(report->out, step == task->path.items ? "{" : ",{");
-		add_step(report, step);
+		add_step(report, step, task_describe_step(report, step));
 		buffer_format(report->out, ",\"start\":%" PRId64 ",\"duration\":%" PRId64 "}", step->start, step->duration);
 	}
 	buffer_add_string(report->out, "]}");

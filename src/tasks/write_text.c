@@ -56,10 +56,10 @@ static void write_clocks(struct task_report *report)
 	}
 }
 
-static void add_step(struct task_report *report, const struct task_step *step, size_t width)
+static void add_step(struct task_report *report, const struct task_step *step, const char *name, size_t width)
 {
 	buffer_format(report->out, "%-10s", task_step_kind_name(step->kind));
-	task_report_text(report, task_describe_step(report, step), width - 2);
+	task_report_text(report, name, width - 2);
 	buffer_add_string(report->out, "  ");
 	task_report_text(report, task_describe_lane(report, task_step_lane(step)), 0);
 }
@@ -71,7 +71,7 @@ static void write_totals(struct task_report *report)
 	size_t width = widen(0, "STEP");
 
 	for (size_t row = 0; row < rows; row++)
-		width = widen(width, task_describe_step(report, totals.steps.items[row].heaviest));
+		width = widen(width, task_describe_roles(report, totals.steps.items[row].roles));
 	heading(report, "Critical-path time, over all tasks");
 	buffer_format(report->out, "%7s  %10s  %7s  %-10s%-*sWHERE\n", "SHARE", "TIME", "TASKS", "KIND", (int)width,
 	              "STEP");
@@ -80,7 +80,7 @@ static void write_totals(struct task_report *report)
 
 		buffer_format(report->out, "%6.1f%%  %10s  %7zu  ", 100 * total->time / totals.time,
 		              task_describe_duration(total->time).text, total->task_count);
-		add_step(report, total->heaviest, width);
+		add_step(report, total->heaviest, task_describe_roles(report, total->roles), width);
 		if (total->lane_count > 1 && total->heaviest_time > total->time / 10)
 			buffer_format(report->out, " (%.0f%%)", 100 * total->heaviest_time / total->time);
 		if (total->lane_count > 1)
@@ -163,7 +163,7 @@ static void write_event(struct task_report *report, const struct task_event *eve
 	buffer_format(report->out, "  %s ", event->edge == TASK_EDGE_START ? "start" : task_event_kind_name(event->kind));
 	task_report_text(report, event->activity, 0);
 	if (event->kind == TASK_RECV && event->cause)
-		add_peer(report, event->edge == TASK_EDGE_INFERRED ? "probably from" : "from", event->cause);
+		add_peer(report, event->flaws & TASK_NO_SEND ? "probably from" : "from", event->cause);
 	for (const struct task_event *effect = event->effects; effect; effect = effect->next_effect)
 		if (effect->edge == TASK_EDGE_MESSAGE)
 			add_peer(report, "to", effect);
@@ -220,7 +220,7 @@ static void write_path(struct task_report *report, const struct task *task)
 		add_duration(report, step->start);
 		add_duration(report, step->duration);
 		buffer_format(report->out, "%5.1f%%  ", 100 * (double)step->duration / (double)task->duration);
-		add_step(report, step, width);
+		add_step(report, step, task_describe_step(report, step), width);
 		task_report_line(report);
 	}
 }

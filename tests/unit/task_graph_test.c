@@ -134,11 +134,16 @@ static void missing_ends_are_flagged(void **state)
 	check("0 1 m - begin;4 1 r a got", TASK_NO_SEND, "untraced ? -> got 4");
 }
 
-static void unseen_reply_is_inferred_and_still_flagged(void **state)
+static void unseen_reply_is_inferred_and_flagged_only_if_in_doubt(void **state)
 {
 	(void)state;
-	check("0 1 s 0>1@s call;2 2 r 0>1@s server;50 1 r 1>2@c caller", TASK_NO_SEND,
-	      "transit call -> server 2; work server 48");
+	check("0 1 s 0>1@s call;2 2 r 0>1@s server;50 1 r 1>2@c caller", 0, "transit call -> server 2; work server 48");
+	/* Two lanes have received a message 2, and the caller's own tells which one replies. */
+	check("0 1 s 0>1@a fork;1 1 s 0>2@b fork;2 2 r 0>1@a a;3 2 s 1>2@s call;4 4 r 1>2@s server;5 3 r 0>2@b b;50 2 r "
+	      "2>3@a a",
+	      0, "transit fork -> a 2; work a 1; transit call -> server 1; work server 46");
+	check("0 1 s 0>1@a fork;1 1 s 0>1@b fork;2 2 r 0>1@a a;3 3 r 0>1@b b;50 4 r 1>2@c c", TASK_NO_SEND,
+	      "work fork 1; transit fork -> b 2; work b 47");
 }
 
 static void duplicates_are_paired_in_order_and_flagged(void **state)
@@ -266,6 +271,40 @@ static void recordings_with_no_edge_are_never_compared(void **state)
 	task_set_free(&set);
 }
 
+/* Each of 100 clients waits 1000 for the server to take its message, and then works for 10. */
+static void assert_crowd(const char *client_prefix, const char *server_label, const char *expected)
+{
+	struct task_report report = {0};
+	struct task_set set = {0};
+	struct buffer text = {0};
+
+	for (int i = 0; i < 100; i++)
+		buffer_format(&text, "%st%d;0 c%d:1 m - %sc%d;10 c%d:1 s k %sc%d;1010 server:2 r k %s", i ? ";" : "", i, i,
+		              client_prefix, i, i, client_prefix, i, server_label);
+	record(&set, "a", 0, buffer_text(&text));
+	task_set_analyse(&set);
+
+	struct task_totals totals = task_add_up(set.tasks.items, set.tasks.count);
+
+	text.size = 0;
+	for (size_t i = 0; i < 2; i++)
+		buffer_format(&text, "%s %.0f; ", task_describe_roles(&report, totals.steps.items[i].roles),
+		              totals.steps.items[i].time);
+	assert_string_equal(buffer_text(&text), expected);
+	vector_free(&totals.steps);
+	buffer_free(&text);
+	buffer_free(&report.phrase);
+	task_set_free(&set);
+}
+
+static void a_crowd_of_clients_is_one_row(void **state)
+{
+	(void)state;
+	assert_crowd("", "pricing", "(unnamed) -> pricing 100000; (unnamed) 1000; ");
+	assert_crowd("", "server", "(unnamed) -> server 100000; (unnamed) 1000; ");
+	assert_crowd("user-", "pricing", "(many) -> pricing 100000; user-c0 10; ");
+}
+
 static void totals_name_the_step_and_its_heaviest_lane(void **state)
 {
 	struct task_set set = {0};
@@ -321,7 +360,7 @@ int main(void)
 		cmocka_unit_test(entity_is_started_by_what_ran_on_its_thread),
 		cmocka_unit_test(address_tells_equal_serials_apart),
 		cmocka_unit_test(missing_ends_are_flagged),
-		cmocka_unit_test(unseen_reply_is_inferred_and_still_flagged),
+		cmocka_unit_test(unseen_reply_is_inferred_and_flagged_only_if_in_doubt),
 		cmocka_unit_test(duplicates_are_paired_in_order_and_flagged),
 		cmocka_unit_test(cycle_is_cut_and_flagged),
 		cmocka_unit_test(losses_flag_the_tasks_of_that_recording),
@@ -330,6 +369,7 @@ int main(void)
 		cmocka_unit_test(one_way_link_has_no_uncertainty_to_give),
 		cmocka_unit_test(drift_leaves_durations_and_work_exact),
 		cmocka_unit_test(recordings_with_no_edge_are_never_compared),
+		cmocka_unit_test(a_crowd_of_clients_is_one_row),
 		cmocka_unit_test(totals_name_the_step_and_its_heaviest_lane),
 		cmocka_unit_test(long_chain_needs_no_deep_stack),
 	};

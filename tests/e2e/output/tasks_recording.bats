@@ -125,7 +125,7 @@ record_shop() {
 	if [[ ${RUNTIMES:-} ]]; then
 		assert_fields $'7\nmessage\nmessage\ntrue\nfalse'
 	else
-		assert_fields $'7\nno-send\nmessage\ninferred\ntrue'
+		assert_fields $'7\nmessage\ninferred\ntrue'
 	fi
 	trace --tasks front.jsonl --task unusable
 	assert_contains "$output" "a seq_trace label must be a 32-bit integer"
