@@ -20,7 +20,7 @@ PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Isrc -Iinclude -isystem 
 OTHER_LIBS := -liberty -pthread -lm
 PROJECT_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(OTHER_LIBS)
 BPF_CFLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(ARCH) -Iinclude -Ivmlinux \
-	-idirafter /usr/include/$(shell $(CLANG) -print-multiarch) $(shell $(PKG_CONFIG) --cflags libbpf)
+	-idirafter /usr/include/$(shell uname -m)-linux-gnu $(shell $(PKG_CONFIG) --cflags libbpf)
 
 SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
