@@ -174,11 +174,24 @@ FUNCTION firing_exit(u64 frame, u64 status)
 	return ring_wake();
 }
 
+FUNCTION firing_repeat(u64 clause)
+{
+	control()->wants_repeat = true;
+	control()->repeated_clause = clause;
+	return 0;
+}
+
+/* Whether that clause of END has had its turn, or must wait for one that repeats. */
+FUNCTION firing_skips(u64 frame, u64 clause)
+{
+	return frame_at(frame)->is_end && (control()->wants_repeat || clause < control()->repeated_clause);
+}
+
 /* Generated functions borrow this one's type. */
 FUNCTION generated_function(u64 frame, u64 second, u64 third)
 {
 	return frame + second + third;
 }
 
-EXPORTS(frames, HOT(firing_begin) EXPORT(firing_begin_direct) HOT(firing_end) EXPORT(firing_exit)
-                    EXPORT(generated_function) HOT(frame_claim))
+EXPORTS(frames, HOT(firing_begin) EXPORT(firing_begin_direct) HOT(firing_end) EXPORT(firing_exit) EXPORT(firing_repeat)
+                    EXPORT(firing_skips) EXPORT(generated_function) HOT(frame_claim))

@@ -111,6 +111,7 @@ struct abi_control {
 	__u64 some_site_inherits_entity; /* some site with no entity rule needs to know as which entity its thread runs */
 	/* Written by firings */
 	__u64 has_exited, exit_status;
+	__u64 wants_repeat, repeated_clause; /* by repeat(): END is to fire again, from that clause on */
 	__u64 namespace_level, may_preempt_tracepoints, has_reliable_task_storage; /* once, by kernel_discover() */
 	__u64 has_unnamed_syscalls; /* a 32-bit ARM process has made a system call */
 	__u64 owner_count;

@@ -131,6 +131,7 @@ const struct descriptor builtin_actions[] = {
 	{COMMAND("ftruncate", "void ()", 0, NULL, ACTION_FTRUNCATE)},
 	{COMMAND("system", "void (...)", BUILTIN_DESTRUCTIVE, check_printf, ACTION_SYSTEM)},
 	{ACTION("exit", "void (int)", BUILTIN_RECORDS | BUILTIN_EXITS, NULL), .emit = emit_exit, .needs = NEED_EXIT},
+	{ACTION("repeat", "void ()", 0, check_repeat), RUNTIME_CALL("firing_repeat", "c")},
 	{ACTION("raise", "void (int)", BUILTIN_DESTRUCTIVE, NULL), RUNTIME_CALL("task_signal", "f0!")},
 	{ACTION("stop", "void ()", BUILTIN_DESTRUCTIVE, NULL), RUNTIME_CALL("task_signal", "fn!"), .number = SIGSTOP},
 	{FUNCTION("speculation", "int ()"), RUNTIME_CALL("speculation_open", ""), .needs = NEED_SPECULATION},

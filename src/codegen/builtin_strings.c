@@ -33,5 +33,6 @@ const struct descriptor builtin_strings[] = {
 	{FUNCTION("lltostr", "string (int64_t, int?)"), RUNTIME_CALL("number_to_string", "ft01!"), .number = 10},
 	{FUNCTION("strtoll", "int64_t (string, int?)"), RUNTIME_CALL("string_to_number", "f01!"), .number = 10},
 	{FUNCTION("json", "string (string, string)"), RUNTIME_CALL("json_select", "t01")},
+	{FUNCTION("sqlshape", "string (string)"), RUNTIME_CALL("sql_shape", "t0")},
 	{.emit = NULL},
 };

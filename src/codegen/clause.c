@@ -1,4 +1,6 @@
 /* Code for a clause: its predicate, its statements and its record. */
+#include <fnmatch.h>
+
 #include "codegen/builtin.h"
 
 static void emit_statements(struct generator *generator, const struct node *statements);
@@ -140,6 +142,26 @@ static void emit_prologue(struct code *code)
 	code_store_number(code, FRAME_FIELD(next_token), 0, FRAME_FIELD_SIZE(next_token));
 }
 
+static bool may_run_at_end(const struct clause *clause)
+{
+	list_each (description, clause->descriptions)
+		if (!*description->name || fnmatch(description->name, "END", 0) == 0)
+			return true;
+	return false;
+}
+
+static void emit_repeat_guard(struct code *code, const struct clause *clause)
+{
+	code_move(code, R1, FRAME_ADDRESS);
+	code_set(code, R2, clause->index);
+	code_call(code, "firing_skips");
+
+	struct jump runs = code_jump_if(code, BPF_JEQ, R0, 0);
+
+	code_return(code, 0);
+	code_land(code, runs);
+}
+
 int clause_generate(struct compiled_script *compiled, const struct clause *clause, const struct settings *settings,
                     struct error *error)
 {
@@ -154,6 +176,8 @@ int clause_generate(struct compiled_script *compiled, const struct clause *claus
 	};
 
 	emit_prologue(generator.code);
+	if (compiled->schema.program->repeats_end && may_run_at_end(clause))
+		emit_repeat_guard(generator.code, clause);
 	if (clause->predicate) {
 		emit_whole_expression(&generator, clause->predicate);
 

@@ -46,6 +46,8 @@ typedef const struct builtin *builtin_lookup(const char *name);
  * remain. */
 void check_printf(struct checker *checker, struct node *call);
 void check_printa(struct checker *checker, struct node *call);
+/* "void ()": only in a clause of END alone. */
+void check_repeat(struct checker *checker, struct node *call);
 /* "void (any)" */
 void check_trace(struct checker *checker, struct node *call);
 /* "void (any)": a pointer becomes a NODE_DEREFERENCE of it. */

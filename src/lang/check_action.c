@@ -47,3 +47,13 @@ void check_uregs(struct checker *checker, struct node *call)
 		FAIL(checker, index->position, index->kind == NODE_INTEGER ? "D_REGS_IDX" : "D_PROTO_ARG",
 		     "the index of uregs[] must be a register's constant, such as R_PC or R_SP");
 }
+
+void check_repeat(struct checker *checker, struct node *call)
+{
+	const struct description *description = checker->clause ? checker->clause->descriptions : NULL;
+
+	if (!description || description->next || description->kind == DESCRIPTION_OPEN ||
+	    strcmp(description->name, "END") != 0)
+		FAIL(checker, call->position, "D_REPEAT_END", "repeat() can stand only in a clause whose one probe is END");
+	checker->program->repeats_end = true;
+}

@@ -43,7 +43,7 @@ static struct aggregation *find_or_add(struct checker *checker, const char *name
 		return definition->aggregation;
 	struct aggregation *aggregation = arena_new(checker->arena, sizeof(*aggregation));
 
-	aggregation->name = name;
+	aggregation->name = definitions_full_name(&checker->definitions, name);
 	aggregation->index = checker->program->aggregation_count++;
 	*checker->aggregations_end = aggregation;
 	checker->aggregations_end = &aggregation->next;

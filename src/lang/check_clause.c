@@ -198,11 +198,13 @@ void check_clauses(struct checker *checker, const struct clause_syntax *clauses)
 
 	checker->definitions.scope = SCOPE_SCRIPT;
 	list_each (syntax, clauses) {
+		checker->definitions.prefix = syntax->prefix;
 		check_clause(checker, syntax);
 		check_order(checker, syntax->clause->statements, 0);
 		*end = syntax->clause;
 		end = &syntax->clause->next;
 	}
+	checker->definitions.prefix = NULL;
 	list_each (clause, checker->program->clauses) {
 		finish_nodes(checker, clause, clause->predicate);
 		finish_nodes(checker, clause, clause->statements);

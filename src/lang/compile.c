@@ -43,8 +43,16 @@ static void start(struct compilation *compilation)
 static void parse_sources(struct compilation *compilation)
 {
 	notes_read(&compilation->notes, NULL, false);
-	for (size_t i = 0; i < compilation->request->source_count; i++)
-		parse_source(&compilation->parser, &compilation->request->sources[i]);
+	for (size_t i = 0; i < compilation->request->source_count; i++) {
+		const struct source *source = &compilation->request->sources[i];
+		uint64_t strsize = compilation->settings->strsize;
+
+		compilation->checker.definitions.prefix = source->prefix;
+		parse_source(&compilation->parser, source);
+		/* A script that is kept apart must not cut the others' strings either. */
+		if (source->prefix && compilation->settings->strsize < strsize)
+			compilation->settings->strsize = strsize;
+	}
 	/* A later pragma may have widened the scope. */
 	list_each (syntax, compilation->parser.clauses)
 		list_each (description, syntax->clause->descriptions)

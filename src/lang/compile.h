@@ -24,6 +24,7 @@ struct source {
 	struct source_file file; /* copied; clause positions point to the copy, in the same order */
 	enum source_kind kind;
 	enum description_field field;
+	const char *prefix; /* or NULL. It keeps the source's names apart from all others, and starts its aggregations'. */
 };
 
 enum provider_overlap {

@@ -3,12 +3,26 @@
 
 #include <string.h>
 
+const char *definitions_full_name(struct definitions *definitions, const char *name)
+{
+	return definitions->prefix ? arena_format(definitions->arena, "%s%s", definitions->prefix, name) : name;
+}
+
+static struct definition *find(struct definitions *definitions, enum scope scope, enum name_space space,
+                               const char *name)
+{
+	const char *key = scope == SCOPE_SCRIPT ? definitions_full_name(definitions, name) : name;
+
+	return table_get(&definitions->tables[scope][space], key, strlen(key));
+}
+
 static struct definition *add(struct definitions *definitions, enum name_space space, const char *name,
                               struct definition definition)
 {
 	struct definition *copy = arena_copy(definitions->arena, &definition, sizeof(definition));
+	const char *key = definition.scope == SCOPE_SCRIPT ? definitions_full_name(definitions, name) : name;
 
-	table_put(&definitions->tables[definition.scope][space], name, strlen(name))->value = copy;
+	table_put(&definitions->tables[definition.scope][space], key, strlen(key))->value = copy;
 	return copy;
 }
 
@@ -28,10 +42,10 @@ struct definition *definitions_look_up(struct definitions *definitions, enum nam
 	struct definition *definition = NULL;
 
 	if (definitions->scope == SCOPE_NOTE)
-		definition = table_get(&definitions->tables[SCOPE_NOTE][space], name, strlen(name));
+		definition = find(definitions, SCOPE_NOTE, space, name);
 	for (size_t scope = definitions->scope == SCOPE_NOTE ? SCOPE_PREDEFINED : definitions->scope;
 	     !definition && scope < SCOPE_COUNT; scope++) {
-		definition = table_get(&definitions->tables[scope][space], name, strlen(name));
+		definition = find(definitions, (enum scope)scope, space, name);
 		if (!definition && scope == SCOPE_PREDEFINED)
 			definition = find_predefined(definitions, space, name);
 	}
@@ -43,7 +57,7 @@ struct definition *definitions_find_rival(struct definitions *definitions, enum 
 	/* A note may repeat a definition: two binaries can carry the same declarations. */
 	if (definitions->scope == SCOPE_NOTE)
 		return NULL;
-	return table_get(&definitions->tables[definitions->scope][space], name, strlen(name));
+	return find(definitions, definitions->scope, space, name);
 }
 
 struct definition *definitions_add(struct definitions *definitions, enum name_space space, const char *name,

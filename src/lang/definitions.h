@@ -41,10 +41,13 @@ struct definition {
 
 struct definitions {
 	struct arena *arena;
-	enum scope scope; /* where definitions go */
+	enum scope scope;   /* where definitions go */
+	const char *prefix; /* that of the source in hand, or NULL */
 	struct table tables[SCOPE_COUNT][NAMES_COUNT];
 };
 
+/* The name under which the source in hand keeps a definition of its own. */
+const char *definitions_full_name(struct definitions *definitions, const char *name);
 /* Returns NULL for an unknown name. */
 struct definition *definitions_look_up(struct definitions *definitions, enum name_space space, const char *name);
 /* Looks only in the current scope: finds what a new definition of the name would redeclare. */

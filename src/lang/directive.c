@@ -51,8 +51,22 @@ static void read_option(struct lexer *lexer, const struct directive *directive)
 
 	if (value)
 		*value++ = '\0';
+
+	struct settings before = *lexer->settings;
+
 	if (settings_set(lexer->settings, name, value, &cause) < 0)
 		FAIL(lexer, directive->position, "D_PRAGMA_OPTSET", "%s", cause.text);
+	/* How much to show is for whoever runs the script to say. */
+	if (before.aggrows != SETTINGS_UNSET)
+		lexer->settings->aggrows = before.aggrows;
+}
+
+static void read_optional(struct lexer *lexer, const struct directive *directive)
+{
+	expect_form(lexer, directive, directive->count == 1 && lexer->is_trusted, "#pragma D optional DESCRIPTION");
+	struct probe_pattern optional = {lexer->optionals, macro_splice(lexer, directive->position, directive->words[0])};
+
+	lexer->optionals = arena_copy(lexer->arena, &optional, sizeof(optional));
 }
 
 static void mention(struct lexer *lexer, const struct directive *directive, bool is_provider)
@@ -166,9 +180,14 @@ static const struct {
 	directive_handler *read; /* or NULL */
 	bool is_ours;            /* it counts only after "#pragma D" */
 } handlers[] = {
-	{"attributes", read_attributes, true}, {"binding", read_binding, true}, {"depends_on", read_dependency, true},
-	{"error", read_error, false},          {"ident", NULL, false},          {"line", read_line_marker, false},
+	{"attributes", read_attributes, true},
+	{"binding", read_binding, true},
+	{"depends_on", read_dependency, true},
+	{"error", read_error, false},
+	{"ident", NULL, false},
+	{"line", read_line_marker, false},
 	{"option", read_option, true},
+	{"optional", read_optional, true},
 };
 
 static bool accept_word(struct directive *directive, const char *word)

@@ -49,6 +49,7 @@ static bool is_at_end(const struct lexer *lexer)
 void lexer_start(struct lexer *lexer, const struct source_file *file)
 {
 	lexer->source_name = file->name;
+	lexer->optionals = NULL;
 	lexer->position = (struct position){.file = file, .line = 1, .column = 1};
 	if (starts_with(file->text, "\xff\xfe") || starts_with(file->text, "\xfe\xff"))
 		FAIL(lexer, lexer->position, "D_SYNTAX", "the script is in UTF-16; save it as UTF-8");

@@ -42,9 +42,10 @@ struct lexer {
 	const char *sought_library; /* for source_depends_on(): no directive then has any other effect */
 	bool has_found_library;
 	struct mention *mentions;
-	struct stability *stabilities; /* the last one first */
-	const char *source_name;       /* whatever line markers say */
-	struct position position;      /* of the next character */
+	struct probe_pattern *optionals; /* the descriptions that this source has called optional */
+	struct stability *stabilities;   /* the last one first */
+	const char *source_name;         /* whatever line markers say */
+	struct position position;        /* of the next character */
 };
 
 /* lexer.c. The text must have a NUL after it. */

@@ -55,6 +55,7 @@ static struct description *parse_description(struct parser *parser)
 	description->position = lexer->position;
 	description->text = macro_splice(lexer, lexer->position, arena_copy(parser->arena, text, length));
 	description->provider = description->module = description->function = description->name = "";
+	description->is_optional = probe_patterns_match(lexer->optionals, description->text);
 	lexer_advance(lexer, length);
 	if (field == FIELD_ID || (*description->text && !description->text[strspn(description->text, "0123456789")]))
 		read_id(parser, description);
@@ -167,6 +168,7 @@ void parse_clause(struct parser *parser)
 		parser_refuse(parser, syntax->predicate ? "{ actions } after the predicate"
 		                                        : "a /predicate/ or { actions } after the probe description");
 	syntax->clause = clause;
+	syntax->prefix = parser->source->prefix;
 	*parser->clauses_end = syntax;
 	parser->clauses_end = &syntax->next;
 }

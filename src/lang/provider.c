@@ -21,6 +21,18 @@ const struct probe_declaration *provider_find_probe(const struct provider *provi
 	return NULL;
 }
 
+const struct probe_declaration *provider_find_version(const struct provider *provider, const char *probe,
+                                                      uint32_t parameter_count)
+{
+	const struct probe_declaration *first = provider_find_probe(provider, probe);
+
+	list_each (version, first)
+		if (version->parameter_count == parameter_count && version->position.file == first->position.file &&
+		    strcmp(version->name, first->name) == 0)
+			return version;
+	return first;
+}
+
 const struct entity_rule *provider_find_entity_rule(const struct provider *provider, const char *probe)
 {
 	list_each (rule, provider ? provider->entity_rules : NULL)

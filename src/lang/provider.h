@@ -138,6 +138,9 @@ struct provider {
 /* These return NULL when nothing applies; all but the first also take NULL. */
 const struct provider *provider_find(const struct provider *providers, const char *name);
 const struct probe_declaration *provider_find_probe(const struct provider *provider, const char *probe);
+/* As provider_find_probe(), unless the same file declares that probe again with just so many parameters. */
+const struct probe_declaration *provider_find_version(const struct provider *provider, const char *probe,
+                                                      uint32_t parameter_count);
 const struct entity_rule *provider_find_entity_rule(const struct provider *provider, const char *probe);
 bool probe_patterns_match(const struct probe_pattern *patterns, const char *probe);
 

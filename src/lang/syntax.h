@@ -48,6 +48,7 @@ struct clause_syntax {
 	struct clause_syntax *next;
 	struct clause *clause;
 	struct syntax *predicate, *statements;
+	const char *prefix; /* its source's */
 };
 
 /* Of a function, a probe, an associative array, an inline or a translator. */

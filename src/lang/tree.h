@@ -139,6 +139,7 @@ struct description {
 	const char *text;                                /* as written, with macros expanded */
 	const char *provider, *module, *function, *name; /* globs; "" matches anything */
 	bool is_pair;                                    /* `a:b`, where `function` may name a provider instead */
+	bool is_optional;                                /* by #pragma D optional: it may match nothing, or stay silent */
 	uint32_t id;                                     /* from -i; else 0 */
 	enum description_kind kind;
 	uint32_t statement; /* from 0, over the whole program */
@@ -164,6 +165,7 @@ struct program {
 	struct aggregation *aggregations;
 	struct provider *providers;
 	uint32_t clause_count, variable_count, aggregation_count;
+	bool repeats_end;       /* some clause calls repeat() */
 	bool may_meet_entities; /* entities are on, and some description could match a probe that has an entity rule */
 	/* Set by the caller: some probe takes its entity from an Erlang VM; and a target is one, or may start one. */
 	bool may_ask_vm, may_meet_vm;

@@ -86,6 +86,11 @@ void engine_stop(struct engine *engine)
 	engine_wait_for_firings(engine, false);
 }
 
+bool engine_take_repeat(struct engine *engine)
+{
+	return __atomic_exchange_n(&engine->maps.control->wants_repeat, false, __ATOMIC_ACQ_REL);
+}
+
 bool engine_exited(const struct engine *engine, int *status)
 {
 	if (!__atomic_load_n(&engine->maps.control->has_exited, __ATOMIC_ACQUIRE))

@@ -80,6 +80,8 @@ int engine_fire(struct engine *engine, uint64_t cookie, bool is_end, struct erro
 void engine_start(struct engine *engine, uint64_t duration_ns);
 /* No firing starts after this, and those under way have finished, unless they sleep on a page for over a second. */
 void engine_stop(struct engine *engine);
+/* Whether END has called repeat() since the last call. */
+bool engine_take_repeat(struct engine *engine);
 /* Whether the script has called exit(), and with what at last. */
 bool engine_exited(const struct engine *engine, int *status);
 

@@ -5,7 +5,7 @@
 
 struct probe_name builtin_name(const struct probe_source *source, const struct builtin_probe *probe)
 {
-	return (struct probe_name){source->name, "", probe->function, probe->name, MATCH_NO_PID, NULL};
+	return (struct probe_name){source->name, "", probe->function, probe->name, MATCH_NO_PID, NULL, 0};
 }
 
 static bool covers(const struct probe_query *query, const struct probe_source *source,

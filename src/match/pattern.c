@@ -176,7 +176,8 @@ bool match_probe(const struct probe_query *query, const struct probe_name *probe
 
 struct probe_name match_site_name(const struct object *object, const struct site *site, pid_t pid)
 {
-	return (struct probe_name){site->provider, object->name, site->function, site->name, pid, object};
+	return (struct probe_name){site->provider, object->name,        site->function, site->name, pid,
+	                           object,         site->argument_count};
 }
 
 bool match_names_provider(const struct probe_query *query, const char *provider)

@@ -15,6 +15,7 @@ struct probe_name {
 	const char *module, *function, *name;
 	pid_t pid;                   /* whose probe it is; MATCH_NO_PID or MATCH_ANY_PID */
 	const struct object *object; /* gives the module its other names; may be NULL */
+	uint32_t argument_count;     /* of a site */
 };
 
 enum {

@@ -34,7 +34,8 @@ const struct named_probe *probe_ids_add(struct probe_ids *ids, const struct prob
 	probe->module = next_field(probe->provider);
 	probe->function = next_field(probe->module);
 	probe->name = next_field(probe->function);
-	probe->declaration = provider_find_probe(provider_find(ids->providers, name->provider), name->name);
+	probe->declaration =
+		provider_find_version(provider_find(ids->providers, name->provider), name->name, name->argument_count);
 	vector_push(&ids->by_id, probe);
 	return probe;
 }

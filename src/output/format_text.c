@@ -140,16 +140,21 @@ static void end_record(struct output *output, const struct event *event)
 		add_newline(output);
 }
 
+/* Under aggrows, the rows that stay are those that sort highest. */
 static void add_rows(struct output *output, const struct report *report)
 {
-	size_t count = settings_limit_rows(output->style.settings, report->row_count);
+	const struct settings *settings = output->style.settings;
+	size_t count = settings_limit_rows(settings, report->row_count), hidden = report->row_count - count;
+	const struct row *shown = report->rows + (settings->aggsortrev ? 0 : hidden);
 
 	if (stack_table_add(&output->sink.pending, &output->style, report))
 		return;
 	for (size_t i = 0; i < count; i++) {
-		text_add_row(&output->sink.pending, &output->style, report, &report->rows[i]);
+		text_add_row(&output->sink.pending, &output->style, report, &shown[i]);
 		sink_spill(&output->sink);
 	}
+	if (hidden)
+		buffer_format(&output->sink.pending, "(%zu more; -x aggrows=0 shows all)\n", hidden);
 }
 
 static void add_printa(struct output *output, const struct event *event, const struct report *report)

@@ -1,5 +1,9 @@
 /* The provider `dtrace`: BEGIN, END and ERROR. */
+#include <errno.h>
+
 #include "provider/provider.h"
+
+#define MAX_REPEATS 4000000
 
 enum {
 	BEGIN,
@@ -48,7 +52,14 @@ static int fire_begin(const struct provider_run *run, struct error *error)
 
 static int fire_end(const struct provider_run *run, struct error *error)
 {
-	return fire(run, END, error);
+	for (int turn = 0; turn <= MAX_REPEATS; turn++) {
+		if (fire(run, END, error) < 0)
+			return -error->code;
+		if (!engine_take_repeat(run->engine))
+			return 0;
+	}
+	return error_set(error, ELOOP, "END has called repeat() %d times; give its clause a predicate that comes to an end",
+	                 MAX_REPEATS);
 }
 
 const struct provider_descriptor provider_dtrace = {

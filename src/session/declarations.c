@@ -28,7 +28,7 @@ static void add_note(struct declarations *declarations, const struct object *obj
 		struct source_file file = {arena_format(&declarations->arena, "%s(.note.sdttrace)", object->path),
 		                           arena_copy(&declarations->arena, text.bytes, text.size), text.size};
 
-		vector_push(&declarations->found.items, (struct source){file, SOURCE_UNTRUSTED, FIELD_NAME});
+		vector_push(&declarations->found.items, (struct source){file, SOURCE_UNTRUSTED, FIELD_NAME, NULL});
 	}
 	buffer_free(&text);
 }

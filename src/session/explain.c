@@ -255,7 +255,8 @@ int explain_unmatched(const struct enabler *enabler, bool can_wait, struct error
 	vector_each (request, &matches->requests.items) {
 		const char *provider = match_query_provider(&request->query);
 
-		if (matches->outcomes.items[request->index].match_count || request->description == &description_of_everything)
+		if (matches->outcomes.items[request->index].match_count || request->description == &description_of_everything ||
+		    request->description->is_optional)
 			continue;
 		if (providers_lack(provider) && !settings->zdefs)
 			return providers_refuse(provider, request->description->position, error);

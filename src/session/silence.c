@@ -15,10 +15,11 @@ enum {
  */
 static bool has_probes_for_any_program(const struct match_set *matches)
 {
-	for (size_t i = 0; i < matches->outcomes.count; i++)
-		if (matches->outcomes.items[i].has_builtin_in_targets)
+	vector_each (request, &matches->requests.items)
+		if (!request->description->is_optional && (matches->outcomes.items[request->index].has_builtin_in_targets ||
+		                                           query_named_source(&request->query, matches->requests.sources)))
 			return true;
-	return requests_want_functions(&matches->requests);
+	return false;
 }
 
 static bool shares_probes(const struct enabler *enabler, pid_t child)
@@ -67,6 +68,8 @@ static const struct script *ready_made_script_of(const struct sources *sources, 
 /* BEGIN, END, ERROR and ticks are the tracer's own, so their silence needs no explaining. */
 static bool is_about_targets(const struct probe_request *request, const struct outcome *outcome)
 {
+	if (request->description->is_optional)
+		return false;
 	return outcome->match_count ? outcome->has_site || outcome->has_builtin_in_targets
 	                            : !providers_lack(match_query_provider(&request->query));
 }

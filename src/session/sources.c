@@ -137,6 +137,26 @@ static const char *first_script_name(const struct source_request *request)
 	return request->invoked_as;
 }
 
+/* Ready-made scripts use the same names. One alone keeps them, so that the user's clauses can share them. */
+static void separate_ready_made(struct sources *sources)
+{
+	struct source *first = sources->list.items + sources->first_program,
+				  *end = sources->list.items + sources->list.count;
+	size_t count = 0;
+
+	for (const struct source *source = first; source < end; source++)
+		count += scripts_owning(source->file.name) != NULL;
+	for (struct source *source = first; source < end && count > 1; source++) {
+		if (!scripts_owning(source->file.name))
+			continue;
+
+		char *prefix = arena_format(&sources->arena, "%s_", source->file.name);
+
+		*strchr(prefix, '/') = '_';
+		source->prefix = prefix;
+	}
+}
+
 static int add_programs(struct sources *sources, const struct source_request *request, struct error *error)
 {
 	vector_push(&sources->macro_arguments, first_script_name(request));
@@ -146,6 +166,7 @@ static int add_programs(struct sources *sources, const struct source_request *re
 	for (size_t i = 0; i < request->program_count; i++)
 		if (add_program(sources, request, &request->programs[i], error))
 			return -error->code;
+	separate_ready_made(sources);
 	return 0;
 }
 

@@ -181,6 +181,7 @@ static const struct option options[] = {
 void settings_init(struct settings *settings)
 {
 	*settings = (struct settings){
+		.aggrows = SETTINGS_UNSET,
 		.entities = true,
 		.stackindent = 14,
 		.strsize = 256,

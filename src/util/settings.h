@@ -20,6 +20,8 @@ enum inlining {
 	INLINING_AUTO, /* on, unless the verifier refuses the result */
 };
 
+#define SETTINGS_UNSET UINT64_MAX
+
 struct settings {
 	/* Compiling */
 	bool argref, defaultargs, destructive, errtags, zdefs;
@@ -27,8 +29,8 @@ struct settings {
 	/* Printing */
 	bool quiet, flowindent, rawbytes, lines, aggnonzero, aggsortkey, aggsortrev;
 	uint64_t aggsortkeypos, aggsortpos;
+	uint64_t aggrows;     /* the most rows of a table in text; 0 or SETTINGS_UNSET for all */
 	uint64_t stackindent; /* 14 */
-	uint64_t aggrows;     /* 0: all */
 	bool stacktable;
 	/* Sizes */
 	uint64_t strsize;      /* 256 characters, not counting the NUL */

@@ -55,7 +55,7 @@ GRAMMAR: dict[str, tuple[list[str], list[str]]] = {
     "text": (
         ["<text_place>", '""', '"a/b.c"', "execname", "probefunc", "probeprov", "entity"],
         [
-            *(f"{name}(<text>)" for name in ["toupper", "basename", "dirname", "cleanpath"]),
+            *(f"{name}(<text>)" for name in ["toupper", "basename", "dirname", "cleanpath", "sqlshape"]),
             *(f"{name}(<text>, <text>)" for name in ["strjoin", "strstr", "strtok", "json"]),
             *(f"{name}(<int>)" for name in ["copyinstr", "lltostr", "stringof", "inet_ntoa", "inet_ntoa6"]),
             "copyinstr(<int>, <int>)",
