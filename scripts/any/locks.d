@@ -1,7 +1,8 @@
-/* Contended mutexes and read-write locks: the twenty longest waits, by lock and stack. */
+/* Contended mutexes and read-write locks: the longest waits, by lock and stack. */
 
 #pragma D option quiet
 #pragma D option aggsortrev
+#pragma D option aggrows=20
 
 plockstat:::mutex-block,
 plockstat:::rw-block
@@ -17,9 +18,12 @@ plockstat:::rw-blocked
 	thread->blocked = 0;
 }
 
+BEGIN
+{
+	normalize(@waited, 1000);
+}
+
 END
 {
-	trunc(@waited, 20);
-	normalize(@waited, 1000);
 	printa("%@d us waiting for %A%-14k\n", @waited);
 }

@@ -2,6 +2,7 @@
 
 #pragma D option quiet
 #pragma D option aggsortrev
+#pragma D option aggrows=20
 
 syscall:::entry
 {
@@ -17,9 +18,13 @@ syscall:::return
 	thread->began = 0;
 }
 
-END
+BEGIN
 {
 	normalize(@total, 1000);
+}
+
+END
+{
 	printf("%12s %10s %10s  %s\n", "TOTAL(us)", "CALLS", "ERRORS", "SYSCALL");
 	printa("%@12d %@10d %@10d  %s\n", @total, @calls, @errors);
 }

@@ -1,7 +1,8 @@
-/* Who throws C++ exceptions: the twenty commonest types and stacks. */
+/* Who throws C++ exceptions: the commonest types and stacks. */
 
 #pragma D option quiet
 #pragma D option aggsortrev
+#pragma D option aggrows=20
 
 libstdcxx:::throw
 {
@@ -12,6 +13,5 @@ libstdcxx:::throw
 
 END
 {
-	trunc(@throws, 20);
 	printa("%@d of type %s%-14k\n", @throws);
 }

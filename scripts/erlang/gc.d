@@ -1,7 +1,8 @@
-/* Garbage collection pauses: the twenty processes that spent longest in them, and their distribution. */
+/* Garbage collection pauses: the processes that spent longest in them, and their distribution. */
 
 #pragma D option quiet
 #pragma D option aggsortrev
+#pragma D option aggrows=20
 
 erlang:::gc_*-start
 {
@@ -17,10 +18,13 @@ erlang:::gc_*-end
 	self->began = 0;
 }
 
+BEGIN
+{
+	normalize(@total, 1000);
+}
+
 END
 {
-	trunc(@total, 20);
-	normalize(@total, 1000);
 	printf("%12s  %s\n", "TOTAL(us)", "PROCESS");
 	printa("%@12d  %s\n", @total);
 	printa("\n%s pauses (us)%@d", @pauses);

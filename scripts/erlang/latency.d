@@ -3,6 +3,7 @@
 
 #pragma D option quiet
 #pragma D option aggsortrev
+#pragma D option aggrows=20
 
 erlang:::user_trace-n$1
 {

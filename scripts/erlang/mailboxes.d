@@ -1,7 +1,8 @@
-/* Mailbox growth: the twenty processes whose queues grew longest. */
+/* Mailbox growth: the processes whose queues grew longest. */
 
 #pragma D option quiet
 #pragma D option aggsortrev
+#pragma D option aggrows=20
 
 erlang:::message-queued,
 erlang:::message-receive
@@ -11,7 +12,6 @@ erlang:::message-receive
 
 END
 {
-	trunc(@longest, 20);
 	printf("%12s  %s\n", "LONGEST", "PROCESS");
 	printa("%@12d  %s\n", @longest);
 }

@@ -2,6 +2,7 @@
 
 #pragma D option quiet
 #pragma D option aggsortrev
+#pragma D option aggrows=20
 
 int64_t spawned;
 
@@ -25,7 +26,6 @@ erlang:::process-exit
 
 END
 {
-	trunc(@spawned, 20);
 	printf("%12s  %s\n", "SPAWNED", "FUNCTION");
 	printa("%@12d  %s\n", @spawned);
 	printf("\n%d in all, %d a second\n", spawned, spawned * 1000000 / ((timestamp - began) / 1000 + 1));

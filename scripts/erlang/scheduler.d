@@ -1,8 +1,9 @@
-/* Time on a scheduler: the twenty busiest processes. In a probe-enabled VM with the JIT only dirty schedulers tell.
+/* Time on a scheduler: the busiest processes. In a probe-enabled VM with the JIT only dirty schedulers tell.
  * For all of them, use the companion, or run the interpreter: erl -emu_flavor emu. */
 
 #pragma D option quiet
 #pragma D option aggsortrev
+#pragma D option aggrows=20
 
 /* The time is the thread's, as a process that is killed in a dirty call is on two schedulers at once. */
 erlang:::process-scheduled
@@ -18,10 +19,13 @@ erlang:::process-unscheduled
 	thread->began = 0;
 }
 
+BEGIN
+{
+	normalize(@total, 1000);
+}
+
 END
 {
-	trunc(@total, 20);
-	normalize(@total, 1000);
 	printf("%12s  %s\n", "TOTAL(us)", "PROCESS");
 	printa("%@12d  %s\n", @total);
 	printa("\ntime slices (us)%@d", @slices);

@@ -2,6 +2,7 @@
 
 #pragma D option quiet
 #pragma D option aggsortrev
+#pragma D option aggrows=20
 
 self string phase;
 

@@ -2,6 +2,7 @@
 
 #pragma D option quiet
 #pragma D option aggsortrev
+#pragma D option aggrows=10
 
 self string phase;
 self uint64_t since;
@@ -27,10 +28,13 @@ syscall:::entry
 	@commonest[self->phase, probefunc] = count();
 }
 
-END
+BEGIN
 {
 	normalize(@time, 1000);
-	trunc(@commonest, 10);
+}
+
+END
+{
 	printf("%12s %10s  %s\n", "TIME(us)", "SYSCALLS", "PHASE");
 	printa("%@12d %@10d  %s\n", @time, @calls);
 	printf("\n%12s  %-10s %s\n", "CALLS", "PHASE", "SYSCALL");

@@ -1,27 +1,29 @@
-/* Query latency: the twenty statements that took longest in all, and the distribution. */
+/* Query latency: the statements that took longest in all, whatever their literals, and the distribution. */
 
 #pragma D option quiet
 #pragma D option aggsortrev
+#pragma D option aggrows=20
+#pragma D option strsize=4096
 
-postgresql:::query-start
+#include "../parts/statements.inc"
+
+postgresql:::statement-status
+/this->elapsed/
 {
-	self->began = timestamp;
+	this->shape = sqlshape(this->statement);
+	@total[this->shape] = sum(this->elapsed);
+	@latency = quantize(this->elapsed / 1000);
+	@calls[this->shape] = count();
 }
 
-postgresql:::query-done
-/self->began/
+BEGIN
 {
-	this->elapsed = timestamp - self->began;
-	@total[copyinstr(arg0, 200)] = sum(this->elapsed);
-	@latency = quantize(this->elapsed / 1000);
-	self->began = 0;
+	normalize(@total, 1000);
 }
 
 END
 {
-	trunc(@total, 20);
-	normalize(@total, 1000);
-	printf("%12s  %s\n", "TOTAL(us)", "QUERY");
-	printa("%@12d  %s\n", @total);
+	printf("%12s %10s  %s\n", "TOTAL(us)", "CALLS", "QUERY");
+	printa("%@12d %@10d  %.400s\n", @total, @calls);
 	printa("\nlatency (us)%@d", @latency);
 }

@@ -11,13 +11,10 @@ BEGIN
 	printf("%10s %8s  %s\n", "TIME(ms)", "PID", "QUERY");
 }
 
-postgresql:::query-start
-{
-	self->began = timestamp;
-}
+#include "../parts/statements.inc"
 
-postgresql:::query-done
-/self->began && timestamp - self->began >= THRESHOLD/
+postgresql:::statement-status
+/this->elapsed && this->elapsed >= THRESHOLD/
 {
-	printf("%10d %8d  %s\n", (timestamp - self->began) / 1000000, pid, args[0]);
+	printf("%10d %8d  %s\n", this->elapsed / 1000000, pid, this->statement);
 }

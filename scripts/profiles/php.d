@@ -5,7 +5,8 @@ provider php {
 	probe function__return(string name, string file, int line, string class_name, string scope);
 	probe execute__entry(string file, int line);
 	probe execute__return(string file, int line);
-	probe compile__file__entry(string path, string file);
+	/* For an include, the path is not known yet, and PHP passes 24. So scripts get the file in its place. */
+	probe compile__file__entry(void *path, string file) : (string file, string file);
 	probe compile__file__return(string path, string file);
 	probe request__shutdown(string file, string uri, string method);
 	probe request__startup(string file, string uri, string method);
@@ -21,6 +22,6 @@ provider php {
 	hint error "PHP 8.2 has this probe but does not fire it, even with USE_ZEND_DTRACE=1";
 
 	missing "*" when object("php*") && !probe("*")
-	    "this PHP was built without probes; use the distribution's, or install systemtap-sdt-dev and build it with "
-	    "./configure --enable-dtrace";
+	    "this PHP was built without probes, as Debian's is from 13 on; install systemtap-sdt-dev and build it with "
+	    "./configure --enable-dtrace\n  any/cpu, any/syscalls and the pid provider need no probes";
 };

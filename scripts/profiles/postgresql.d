@@ -1,5 +1,17 @@
 /* PostgreSQL, configured with --enable-dtrace. Each connection has a process of its own. */
 
+/* From version 16 on, extending a relation has probes of its own, and a read lacks is_extension. */
+provider postgresql {
+	probe buffer__read__start(int fork, uint32_t block, uint32_t tablespace, uint32_t database, uint32_t relation,
+	    int backend);
+	probe buffer__read__done(int fork, uint32_t block, uint32_t tablespace, uint32_t database, uint32_t relation,
+	    int backend, uint8_t was_cached);
+	probe buffer__extend__start(int fork, uint32_t tablespace, uint32_t database, uint32_t relation, int backend,
+	    uint32_t blocks);
+	probe buffer__extend__done(int fork, uint32_t tablespace, uint32_t database, uint32_t relation, int backend,
+	    uint32_t blocks, uint32_t first_block);
+};
+
 provider postgresql {
 	probe transaction__start(uint32_t local_id);
 	probe transaction__abort(uint32_t local_id);

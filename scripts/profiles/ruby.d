@@ -27,6 +27,6 @@ provider ruby {
 	hint "method-*" "Ruby fires method probes only once the program has run TracePoint.new {}.enable";
 
 	missing "*" when object("libruby*") && !probe("*")
-	    "this Ruby was built without probes; use the distribution's, or install systemtap-sdt-dev and build it with "
-	    "./configure --enable-dtrace";
+	    "this Ruby was built without probes, as Debian's is from 13 on; install systemtap-sdt-dev and build it with "
+	    "./configure --enable-dtrace\n  any/cpu, any/syscalls and the pid provider need no probes";
 };

@@ -146,14 +146,20 @@ load ../helpers
 	assert_contains "$stderr" SDTTRACE_OPTIONS
 }
 
-@test "--scripts lists the ready-made scripts, and --show prints each as it is in the tree" {
+@test "--scripts lists the ready-made scripts, and --show prints each whole" {
 	trace --scripts
 	local name summary listed=$output
 	assert_equal "$(cut -d' ' -f1 <<<"$listed")" \
 		"$(cd "$ROOT/scripts" && printf '%s\n' */*.d | grep -v ^profiles/ | LC_ALL=C sort | sed 's/\.d$//')"
 	while read -r name summary; do
 		[[ $summary ]] || fail "$name has no summary"
-		"$SDTTRACE" --show "$name" | cmp - "$ROOT/scripts/$name.d"
+		"$SDTTRACE" --show "$name" >shown.d
+		if grep -q '^#include' "$ROOT/scripts/$name.d"; then
+			trace -Ze -s shown.d
+			assert_status 0
+		else
+			cmp shown.d "$ROOT/scripts/$name.d"
+		fi
 	done <<<"$listed"
 }
 

@@ -135,7 +135,7 @@ copy_server_as() {
 	done
 	query 'select pg_sleep(0.3)'
 	stop_tracer
-	assert_equal "$(top_row 2-)" 'select pg_sleep(0.3);'
+	assert_equal "$(fields select | cut -d' ' -f2-)" $'1 select pg_sleep(?);\n9 select ?;'
 	assert_equal "$(histogram_total)" 10
 }
 
@@ -159,14 +159,70 @@ someone_waits_for_a_lock() {
 	start_cluster
 	sql 'create table wanted ()'
 	connect
-	local holder=$target
-	query 'begin; lock wanted'
+	local holder=$target blocker=$backend
 	connect
-	start_tracer -p "$backend" -s postgresql/locks
+	start_tracer -p "$backend" -p "$blocker" -s postgresql/locks
+	query 'begin; lock wanted' "$holder"
 	tell_target 'select from wanted; \echo ready'
 	wait_until someone_waits_for_a_lock
 	query commit "$holder"
 	await_target
 	stop_tracer
 	assert_equal "$(top_row 2-)" '1 AccessShareLock select from wanted;'
+	assert_equal "$(fields | tail -n 2 | cut -d' ' -f2-)" "$blocker select from wanted;"$'\nbegin; lock wanted; commit;'
+}
+
+@test "postgresql/locks: waits that time out, or have not ended" {
+	start_cluster
+	sql 'create table wanted ()'
+	connect
+	query 'begin; lock wanted'
+	connect
+	start_tracer -p "$backend" -s postgresql/locks
+	query "set lock_timeout = 10; select 1 from wanted; reset lock_timeout" 2>/dev/null
+	tell_target 'delete from wanted;'
+	wait_until someone_waits_for_a_lock
+	stop_tracer
+	assert_equal "$(fields wanted | cut -d' ' -f2- | sort)" \
+		$'1 AccessShareLock select ? from wanted;\n1 RowExclusiveLock (waiting) delete from wanted;'
+}
+
+@test "pgbench: latency, slow and locks see each protocol, and merge literals" {
+	local protocol script
+	copy_server_as privatesql
+	start_cluster "$CLUSTERS/postgres"
+	sql 'create table totals as select 0 total'
+	cat >work.sql <<-'EOF'
+		\set change random(-5000, 5000)
+		begin;
+		update totals set total = total + :change;
+		select pg_sleep(0.1);
+		end;
+	EOF
+	for script in latency slow locks; do
+		"$SDTTRACE" --show "postgresql/$script" | sed s/postgresql:/privatesql:/ >"$script.d"
+	done
+	for protocol in simple extended prepared; do
+		local tracers=() change='$1'
+		[[ $protocol != simple ]] || change='?'
+		for script in latency slow locks; do
+			start_tracer --strict -p "$postmaster" --children -s "$script.d"
+			tracers+=("$tracer")
+		done
+		"$POSTGRES_BIN/pgbench" -n -h "$cluster" -U tester -M "$protocol" -c 3 -j 3 -t 4 -f work.sql postgres >pgbench.log
+
+		stop_tracer "${tracers[0]}"
+		assert_equal "$(fields ';$' | cut -d' ' -f2- | sort)" \
+			"$(printf '12 %s;\n' begin end 'select pg_sleep(?)' "update totals set total = total + $change")"
+		stop_tracer "${tracers[1]}"
+		assert_equal "$(fields pg_sleep | wc -l)" 12
+		stop_tracer "${tracers[2]}"
+		assert_matches "$(top_row 3-)" 'Lock update totals'
+		assert_contains "$output" "<- begin; update totals set total = total + $change; select pg_sleep(?); end;"
+	done
+}
+
+@test "buffer-read-done names the arguments of this version" {
+	trace_command -lv -n postgresql:::buffer-read-done --file "$POSTGRES_BIN/postgres"
+	assert_matches "$(fields '^args' | tail -n 1)" ' was_cached '
 }

@@ -107,6 +107,12 @@ sys.audit("end")'
 	assert_contains "$(<"$tracer_err")" USE_ZEND_DTRACE=1
 }
 
+@test "php: an include has no path yet, so args[0] is its file" {
+	echo '<?php' >empty.php
+	USE_ZEND_DTRACE=1 trace_command --strict -qn 'php:::compile-file-entry { trace(args[0]); }' -- "$PHP" -n -r 'include "empty.php";'
+	assert_output empty.php
+}
+
 @test "php: exceptions need no variable" {
 	trace_command -n 'php:::exception-thrown' -n 'php:::exception-caught { trace(copyinstr(arg0 + 24)); }' \
 		-- "$PHP" -n -r 'try { throw new RangeException; } catch (Exception) {}'
