@@ -27,7 +27,7 @@ assert_flat() {
 	local fired=0 rounds=0 end=$((SECONDS + ${SOAK_SECONDS:-600}))
 	cp "$FIXTURES/soak_churn" .
 	start_target ./soak_churn
-	start_tracer -q --strict -p "$target" --children -n '
+	start_tracer -q -p "$target" --children -n '
 		soakchurn:::work { self->label = copyinstr(arg0); self->seen[self->label]++; @total = count(); }
 		soakchurn:::work { @recent[pid, tid, self->label] = count(); }
 		tick-100ms { trunc(@recent); }
@@ -42,6 +42,8 @@ assert_flat() {
 	wait_tracer
 	assert_status 0
 	assert_fields "$fired"
+	# Each fresh copy is a gap, and there is no other.
+	assert_equal "$(grep -v 'fresh, which pid\|name the file with --file' <<<"$stderr")" ''
 	assert_flat 'private KiB' 1 1024
 	assert_flat descriptors 2 16
 	assert_flat 'map KiB' 3 1024

@@ -17,7 +17,7 @@ load ../helpers
 	for name in any/{cpu,locks,syscalls} cxx/throws erlang/{gc,latency,mailboxes,messages,processes,scheduler,tasks} jvm/gc \
 		perl/{calltime,cleanup,flame,phases,use} {php,python,ruby}/{calltime,flame} postgresql/{latency,locks,slow} \
 		traceparent/tasks; do
-		trace -eZ -s "$name"
+		trace -eZ -x argref -s "$name" 1 2
 		assert_status 0 || fail "for $name"
 	done
 }

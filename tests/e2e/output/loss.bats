@@ -111,7 +111,8 @@ intervals_sum() {
 	trace -q -o out -n 'flood:::item { @[arg0] = count(); }' -n "$2" -n 'END { printa("%d %@d\n", @); }' \
 		-- "$FIXTURES/flood" "$1 4 50000"
 	assert_status 0
-	assert_stderr ''
+	# A slow machine cannot keep up with the timer, which loses no count.
+	assert_equal "$(grep -v 'missed tick' <<<"$stderr")" ''
 	assert_equal "$(awk 'NF { sum[$1] += $2 } END { print sum[0], sum[1], sum[2], sum[3] }' out)" '50000 50000 50000 50000'
 	(($(wc -l <out) > 5))
 }
