@@ -50,7 +50,7 @@ lint-perl:
 
 lint-go:
 	@! gofmt -d $(filter %.go,$(TREE)) | grep .
-	@GOCACHE=$(abspath $(BUILD))/go-cache go vet $(filter %.go,$(TREE))
+	@for file in $(filter %.go,$(TREE)); do GOCACHE=$(abspath $(BUILD))/go-cache go vet $$file || exit; done
 
 lint-rust:
 	@mkdir -p $(BUILD)/lint

@@ -1,6 +1,8 @@
 /* Which entity a firing belongs to, and the birth and death of its storage. */
 #include "entities.h"
 
+#include "goroutine.h"
+
 /* Tells this life of the process from another with the same pid, and one provider's keys from another's. */
 INLINE u32 space_of(u32 provider_space, bool lingers)
 {
@@ -8,6 +10,18 @@ INLINE u32 space_of(u32 provider_space, bool lingers)
 	u64 life = (leader->start_time + leader->self_exec_id) * 0x9e3779b97f4a7c15;
 
 	return ((life >> 32) ^ provider_space) << ABI_ENTITY_FLAG_BITS | (lingers ? ABI_ENTITY_LINGERS : 0);
+}
+
+/* Returns false outside Go code. */
+FUNCTION entity_of_goroutine(u64 frame)
+{
+	struct abi_frame *state = frame_at(frame);
+	u64 address = goroutine_current().address;
+
+	if (address)
+		state->entity =
+			(struct abi_entity_key){state->pid, space_of(0, false) | ABI_ENTITY_NUMBER, {goroutine_id(address)}};
+	return address != 0;
 }
 
 /* Returns the size in whole words, or 0 if it cannot be read. A name may be longer than strsize. */
@@ -78,6 +92,8 @@ FUNCTION entity_begin(u64 frame)
 	u64 *name = at(frame + linked(ABI_FRAME_ENTITY_NAME));
 	struct abi_thread *thread;
 
+	if (control()->follows_goroutines && !(flags & ABI_SITE_ENTITY) && entity_of_goroutine(frame))
+		return 0;
 	if (!(flags & ABI_SITE_ENTITY)) {
 		thread = thread_find();
 		if (thread && thread->entity.space) {

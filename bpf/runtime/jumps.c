@@ -107,4 +107,14 @@ FUNCTION jump_filter(u64 frame)
 	return !site_of(frame)->jump.flags || jump_decide(frame);
 }
 
-EXPORTS(jumps, HOT(jump_filter))
+/* ucallframe: where the call's return address lies. Go moves its stacks, so there it is measured from the top. */
+FUNCTION call_frame(u64 frame)
+{
+	u64 flags = site_of(frame)->flags, place = user_registers()[ABI_SP];
+
+	if (flags & ABI_SITE_HAS_RETURNED)
+		place -= (flags & ABI_SITE_NARROW_WORDS ? 4 : 8) * (u64)ABI_CALL_PUSHES;
+	return flags & ABI_SITE_IN_GO ? place - goroutine_current().stack_top : place;
+}
+
+EXPORTS(jumps, HOT(jump_filter) EXPORT(call_frame))

@@ -284,6 +284,7 @@ FUNCTION stack_walk(u64 frame, u64 to, u64 limit, u64 trail)
 		walk.pc = bare_return_address(registers, walk.word_size);
 		walk.sp += walk.word_size * (u64)ABI_CALL_PUSHES;
 	}
+	walk.is_at_call = has_left || (site_of(frame)->flags & ABI_SITE_HAS_RETURNED);
 	walk_find_diversions(&walk);
 	if (has_left) {
 		walk.pc = unsigned_return(walk.pc, walk.trampoline);
@@ -335,4 +336,16 @@ FUNCTION put_address(u64 cursor, u64 address, u64 frame)
 	return cursor + 2 * sizeof(u64);
 }
 
-EXPORTS(stacks, EXPORT(stack_record) EXPORT(stack_depth) EXPORT(stack_caller) EXPORT(put_stack) EXPORT(put_address))
+/* A program's variable has its address only in the processes in which the tracer has looked it up, and their forks. */
+FUNCTION layout_of_process(void)
+{
+	return current_layout();
+}
+
+FUNCTION fault_other_process(u64 frame)
+{
+	return fault(frame, ABI_FAULT_OTHER_PROCESS, 0);
+}
+
+EXPORTS(stacks, EXPORT(layout_of_process) EXPORT(fault_other_process) EXPORT(stack_record) EXPORT(stack_depth)
+                    EXPORT(stack_caller) EXPORT(put_stack) EXPORT(put_address))

@@ -109,6 +109,7 @@ struct abi_control {
 	__u64 namespace;
 	__u64 error_site;
 	__u64 some_site_inherits_entity; /* some site with no entity rule needs to know as which entity its thread runs */
+	__u64 follows_goroutines;        /* some site is in Go code */
 	/* Written by firings */
 	__u64 has_exited, exit_status;
 	__u64 wants_repeat, repeated_clause; /* by repeat(): END is to fire again, from that clause on */

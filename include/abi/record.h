@@ -61,6 +61,7 @@ enum abi_fault_kind {
 	ABI_FAULT_BAD_SIZE = 10,
 	ABI_FAULT_BAD_INDEX = 11,
 	ABI_FAULT_UNREADABLE_ARGUMENT = 12, /* the value is the argument's number */
+	ABI_FAULT_OTHER_PROCESS = 20,
 };
 
 struct abi_fault {

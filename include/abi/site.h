@@ -53,4 +53,7 @@ enum abi_site_flag {
 	ABI_SITE_ENTITY_ENDS = 32,
 	ABI_SITE_ENTITY_LINGERS = 64,       /* on every entity site of a provider whose end rule says so */
 	ABI_SITE_UNCOUNTED_ARGUMENTS = 128, /* a pid probe: a clause with no body prints none */
+	ABI_SITE_IN_GO = 1 << 12,           /* a pid probe in a file that has Go code */
+	ABI_SITE_HAS_RETURNED = 1 << 13,    /* a uretprobe, at which the return address has left the stack */
+	ABI_SITE_NARROW_WORDS = 1 << 14,    /* with that: in a 32-bit process */
 };

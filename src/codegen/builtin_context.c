@@ -44,6 +44,7 @@ const struct descriptor builtin_context[] = {
 	{FUNCTION("entitynameof", "string (string)"), RUNTIME_CALL("entity_given_name_of", "ft0"),
      .needs = NEED_ENTITIES | NEED_VM_ENTITIES},
 	{.builtin = {"threadname", BUILTIN_VARIABLE, "string", BUILTIN_YIELDS, NULL}, RUNTIME_CALL("task_threadname", "t")},
+	{.builtin = {"ucallframe", BUILTIN_VARIABLE, "uint64_t", BUILTIN_YIELDS, NULL}, RUNTIME_CALL("call_frame", "f")},
 	{FUNCTION("progenyof", "int (pid_t)"), RUNTIME_CALL("task_descends_from", "0")},
 	{FUNCTION("rand", "int ()"), RUNTIME_CALL("number_random", "")},
 	{.emit = NULL},

@@ -29,5 +29,7 @@ const struct descriptor builtin_memory[] = {
 	{FUNCTION("inet_ntoa6", "string (address)"), RUNTIME_CALL("address_to_string", "ftn0!"), .number = FAMILY_INET6,
      .reads_kernel = true},
 	{FUNCTION("inet_ntop", "string (int, address)"), RUNTIME_CALL("address_to_string", "ft01!"), .reads_kernel = true},
+	{.builtin = {PROCESS_LAYOUT, BUILTIN_VARIABLE, "uint32_t", 0, NULL}, RUNTIME_CALL("layout_of_process", "")},
+	{.builtin = {OTHER_PROCESS, BUILTIN_VARIABLE, "uintptr_t", 0, NULL}, RUNTIME_CALL("fault_other_process", "f!")},
 	{.emit = NULL},
 };

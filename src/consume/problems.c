@@ -48,6 +48,9 @@ static const struct fault_wording {
 	[ABI_FAULT_BAD_SIZE] = {"bad_size", "invalid size", DETAIL_HEX},
 	[ABI_FAULT_BAD_INDEX] = {"bad_index", "index out of bounds", DETAIL_DECIMAL},
 	[ABI_FAULT_UNREADABLE_ARGUMENT] = {"unreadable_argument", "unreadable argument", DETAIL_DECIMAL},
+	[ABI_FAULT_OTHER_PROCESS] = {"other_process",
+                                 "a program's variable can be read only when a probe fires in a target or its fork",
+                                 DETAIL_NONE},
 };
 
 static const char *plural(uint64_t count)

@@ -61,19 +61,8 @@ static Dwarf *begin(struct debug_info *info, const struct elf_file *file, Elf **
 	return dwarf;
 }
 
-static void open_dwarf(struct debug_info *info, const struct object *object)
+static void open_dwarf(struct debug_info *info, const struct object *object, const struct elf_file *file)
 {
-	const struct elf_file *file = object->file;
-
-	if (!elf_file_section(file, ".debug_info") && !elf_file_section(file, ".zdebug_info")) {
-		info->files[0] = debug_file_open(file, object->path, object->root, ".debug_info");
-		if (!info->files[0])
-			info->files[0] = debug_file_fetch(file, ".debug_info");
-		file = info->files[0];
-	}
-	if (!file)
-		return;
-
 	bool has_shared_part = false;
 
 	vector_each (section, &file->sections)
@@ -91,13 +80,30 @@ static void open_dwarf(struct debug_info *info, const struct object *object)
 		dwarf_setalt(info->dwarf, info->shared);
 }
 
+struct debug_info *object_local_debug_info(struct object *object)
+{
+	if (object->debug_info)
+		return object->debug_info;
+
+	struct debug_info *info = object->debug_info = memory_new(1, sizeof(*info));
+
+	if (elf_file_section(object->file, ".debug_info") || elf_file_section(object->file, ".zdebug_info"))
+		open_dwarf(info, object, object->file);
+	else if ((info->files[0] = debug_file_open(object->file, object->path, object->root, ".debug_info")))
+		open_dwarf(info, object, info->files[0]);
+	else
+		info->may_be_fetched = true;
+	return info;
+}
+
 struct debug_info *object_debug_info(struct object *object)
 {
-	if (!object->debug_info) {
-		object->debug_info = memory_new(1, sizeof(*object->debug_info));
-		open_dwarf(object->debug_info, object);
-	}
-	return object->debug_info;
+	struct debug_info *info = object_local_debug_info(object);
+
+	if (info->may_be_fetched && (info->files[0] = debug_file_fetch(object->file, ".debug_info")))
+		open_dwarf(info, object, info->files[0]);
+	info->may_be_fetched = false;
+	return info;
 }
 
 static void free_ranges(void *item)

@@ -22,7 +22,7 @@ struct debug_info {
 	struct elf_file *files[2];
 	Elf *handles[2];
 	struct code_ranges units;
-	bool has_units;
+	bool has_units, may_be_fetched;
 	struct table functions; /* a unit's entry -> struct code_ranges */
 };
 
@@ -32,6 +32,8 @@ enum {
 
 /* It belongs to the object. */
 struct debug_info *object_debug_info(struct object *object) __attribute__((returns_nonnull));
+/* The same, without asking debuginfod. */
+struct debug_info *object_local_debug_info(struct object *object) __attribute__((returns_nonnull));
 void debug_info_free(struct debug_info *info);
 
 /* These find what holds an address as linked, and return false if nothing does. */

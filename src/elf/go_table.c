@@ -20,6 +20,7 @@ enum header_word {
 /* Offsets in runtime._func. Go 1.20 added four bytes before the flags. */
 enum {
 	FUNCTION_NAME = 4,
+	FUNCTION_ARGUMENT_BYTES = 8,
 	FUNCTION_FRAME_SIZES = 16,
 	FUNCTION_FLAGS = 37,
 	FUNCTION_SIZE = 44,
@@ -87,6 +88,7 @@ static bool read_functions(struct go_table *table, struct bytes list, uint64_t c
 			vector_push(&table->functions,
 			            (struct go_function){text_of_name, text + start, end - start,
 			                                 (uint32_t)number_at(list, record + FUNCTION_FRAME_SIZES, 4),
+			                                 (uint32_t)number_at(list, record + FUNCTION_ARGUMENT_BYTES, 4),
 			                                 (uint8_t)number_at(list, record + FUNCTION_FLAGS + (is_1_20 ? 4 : 0), 1)});
 	}
 	return table->functions.count > 0;

@@ -14,7 +14,8 @@ enum go_function_flag {
 struct go_function {
 	const char *name;
 	uint64_t address, size;
-	uint32_t frame_sizes; /* where those start among the table's values */
+	uint32_t frame_sizes;    /* where those start among the table's values */
+	uint32_t argument_bytes; /* that a caller sets aside on its stack */
 	uint8_t flags;
 };
 

@@ -40,6 +40,10 @@ struct builtin {
 	void (*check)(struct checker *checker, struct node *call);
 };
 
+/* For the address of a traced program's variable. No script can spell these names. */
+#define PROCESS_LAYOUT "layout of the process"
+#define OTHER_PROCESS "fault of another process"
+
 typedef const struct builtin *builtin_lookup(const char *name);
 
 /* "void (...)" or "void (string, ...)": these move the format out of the arguments. For printa, only NODE_AGGREGATIONs

@@ -9,7 +9,7 @@ static const struct member *find_member(struct checker *checker, const struct sy
 
 	if (type->alignment == 0)
 		FAIL(checker, syntax->position, "D_OP_INCOMPLETE", "%s has not been defined%s; declare its members first",
-		     type->name, checker_outside_problem(checker));
+		     type->name, checker_explain_type(checker, type));
 	if (!member)
 		FAIL(checker, syntax->position, "D_TYPE_MEMBER", "%s is not a member of %s", syntax->text, type->name);
 	return member;
@@ -27,7 +27,8 @@ struct node *node_dereference(struct checker *checker, struct position position,
 		FAIL(checker, position, target->target ? "D_DEREF_FUNC" : "D_DEREF_VOID",
 		     "%s cannot be dereferenced; cast it to a pointer to data first", pointer->type->name);
 	if (target->alignment == 0)
-		FAIL(checker, position, "D_OP_INCOMPLETE", "%s has not been defined; declare its members first", target->name);
+		FAIL(checker, position, "D_OP_INCOMPLETE", "%s has not been defined%s; declare its members first", target->name,
+		     checker_explain_type(checker, target));
 	struct node *node =
 		node_new(checker, pointer->type->kind == TYPE_POINTER ? NODE_DEREFERENCE : NODE_INDEX, position, target);
 
@@ -47,7 +48,7 @@ static struct node *check_pointer(struct checker *checker, const struct syntax *
 
 struct node *check_dereference(struct checker *checker, const struct syntax *syntax)
 {
-	return node_dereference(checker, syntax->position, check_pointer(checker, syntax->left));
+	return node_as_text(checker, node_dereference(checker, syntax->position, check_pointer(checker, syntax->left)));
 }
 
 static struct node *select_translated(struct checker *checker, const struct syntax *syntax, const struct node *record,
@@ -69,7 +70,8 @@ struct node *check_member(struct checker *checker, const struct syntax *syntax)
 	struct node *record = check_pointer(checker, syntax->left);
 
 	if (syntax->kind == SYNTAX_ARROW && !type_is_indexable(record->type))
-		FAIL(checker, syntax->position, "D_OP_PTR", "operator -> needs a pointer, not %s", record->type->name);
+		FAIL(checker, syntax->position, "D_OP_PTR", "operator -> needs a pointer, not %s%s", record->type->name,
+		     record->kind == NODE_ARGUMENT ? checker_outside_problem(checker) : "");
 	const struct type *type = syntax->kind == SYNTAX_ARROW ? record->type->target : record->type;
 
 	if (!type_is_record(type))
@@ -83,7 +85,7 @@ struct node *check_member(struct checker *checker, const struct syntax *syntax)
 		return select_translated(checker, syntax, record, member);
 	node = node_wrap(checker, NODE_MEMBER, member->type, record);
 	node->member = member;
-	return node_inherit_space(checker, node);
+	return node_as_text(checker, node_inherit_space(checker, node));
 }
 
 struct node *check_index(struct checker *checker, const struct syntax *syntax)
@@ -111,14 +113,15 @@ struct node *check_index(struct checker *checker, const struct syntax *syntax)
 		FAIL(checker, index->position, "D_OP_INCOMPAT", "an index of %s must be an integer, not %s", array->type->name,
 		     index->type->name);
 	if (array->type->kind == TYPE_POINTER)
-		return node_dereference(checker, syntax->position, node_offset_pointer(checker, array, OP_ADD, index));
+		return node_as_text(
+			checker, node_dereference(checker, syntax->position, node_offset_pointer(checker, array, OP_ADD, index)));
 	if (array->type->kind == TYPE_ARRAY && index->kind == NODE_INTEGER && expansions == checker->expansion_count &&
 	    (uint64_t)index->value >= array->type->count)
 		FAIL(checker, index->position, "D_ARR_BOUNDS", "the index %" PRId64 " is outside the bounds of %s",
 		     index->value, array->type->name);
 	node = node_wrap(checker, NODE_INDEX, array->type->target, array);
 	node->right = index;
-	return node_inherit_space(checker, node);
+	return node_as_text(checker, node_inherit_space(checker, node));
 }
 
 static bool is_bit_field(const struct node *node)
@@ -164,13 +167,14 @@ struct node *check_sizeof(struct checker *checker, const struct syntax *syntax)
 {
 	const struct type *named = find_sized_type(checker, syntax);
 	const struct node *operand = named ? NULL : check_prefix_operand(checker, syntax->left);
-	const struct type *type = named ? named : operand->type;
+	const struct type *type = type_complete(named ? named : operand->type);
 	size_t size = type->size;
 
 	if (operand && is_bit_field(operand))
 		FAIL(checker, syntax->position, "D_SIZEOF_BITFIELD", "a bit-field has no size in bytes");
 	if (size == 0 || type->alignment == 0)
-		FAIL(checker, syntax->position, "D_SIZEOF_TYPE", "the size of %s is not known", type->name);
+		FAIL(checker, syntax->position, "D_SIZEOF_TYPE", "the size of %s is not known%s", type->name,
+		     checker_explain_type(checker, type));
 	if (operand && syntax->left->kind == SYNTAX_STRING)
 		size = strlen(operand->text) + 1;
 	return node_integer(checker, syntax->position, &type_size, (int64_t)size);

@@ -4,6 +4,8 @@
 void check_trace(struct checker *checker, struct node *call)
 {
 	checker_require_value(checker, call->arguments, node_is_dynamic(call->arguments) ? "D_TRACE_DYN" : "D_TRACE_VOID");
+	if (call->arguments->type->is_c_string)
+		call->arguments = node_convert(checker, call->arguments, checker->string);
 }
 
 void check_print(struct checker *checker, struct node *call)

@@ -86,6 +86,16 @@ static const struct probe_parameter *find_parameter(const struct probe_declarati
 	return index < probe->parameter_count ? &probe->parameters[index] : NULL;
 }
 
+static bool is_placed_alike(const struct probe_parameter *left, const struct probe_parameter *right)
+{
+	const struct parameter_part *one = left->parts, *other = right->parts;
+
+	for (; one && other; one = one->next, other = other->next)
+		if (one->argument != other->argument || one->shift != other->shift)
+			return false;
+	return left->length_index == right->length_index && left->argument == right->argument;
+}
+
 static void consider(void *context, const char *provider, const struct probe_declaration *probe)
 {
 	struct argument_types *types = context;
@@ -95,14 +105,21 @@ static void consider(void *context, const char *provider, const struct probe_dec
 	types->has_match = true;
 	if (!parameter)
 		return;
+	if (parameter->problem)
+		FAIL(checker, types->syntax->position, "D_ARGS_TYPE",
+		     "args[%u] cannot be read in %s:::%s: %s; argN has the plain words", types->index, provider, probe->name,
+		     parameter->problem);
 	if (!types->probe) {
 		types->provider = provider;
 		types->probe = probe;
 	}
 	const struct probe_parameter *first = find_parameter(types->probe, types->index);
 
-	if (!type_equals(first->type, parameter->type) || first->length_index != parameter->length_index ||
-	    first->argument != parameter->argument)
+	if (type_equals(first->type, parameter->type) && !is_placed_alike(first, parameter))
+		FAIL(checker, types->syntax->position, "D_ARGS_MULTI",
+		     "args[%u] is passed in one way in %s:::%s, and in another in %s:::%s; give each a clause", types->index,
+		     types->provider, types->probe->name, provider, probe->name);
+	if (!type_equals(first->type, parameter->type))
 		FAIL(checker, types->syntax->position, "D_ARGS_MULTI",
 		     "args[%u] is of type %s in %s:::%s, but %s in %s:::%s; narrow the description, or use arg%u", types->index,
 		     first->type->name, types->provider, types->probe->name, parameter->type->name, provider, probe->name,
@@ -151,29 +168,49 @@ static struct node *read_argument(struct checker *checker, struct position posit
 	return node_convert(checker, node, type);
 }
 
+/* The struct is put together in the script's memory. The cast keeps it from being taken for a translator's. */
+static struct node *read_parts(struct checker *checker, struct position position,
+                               const struct probe_parameter *parameter)
+{
+	struct node *record = node_new(checker, NODE_STRUCT, position, parameter->type), **end = &record->arguments;
+
+	list_each (part, parameter->parts) {
+		const struct type *type = type_find_predefined(arena_format(checker->arena, "uint%u_t", part->size * 8));
+		struct member member = {.name = "", .type = type, .offset = part->offset, .size = part->size};
+		struct node *bits = node_wrap(checker, NODE_BINARY, &type_uint64,
+		                              read_argument(checker, position, part->argument, &type_uint64));
+
+		bits->operation = OP_SHIFT_RIGHT;
+		bits->is_unsigned = true;
+		bits->right = node_integer(checker, position, &type_int, part->shift);
+		*end = node_wrap(checker, NODE_MEMBER, type, bits);
+		(*end)->member = arena_copy(checker->arena, &member, sizeof(member));
+		end = &(*end)->next;
+	}
+	return node_wrap(checker, NODE_CAST, parameter->type, record);
+}
+
 static struct node *read_native(struct checker *checker, struct position position,
                                 const struct probe_parameter *parameter)
 {
 	const struct type *type = parameter->type;
 
+	if (parameter->parts)
+		return read_parts(checker, position, parameter);
+	if (parameter->length_index >= 0)
+		return node_counted_text(checker, read_argument(checker, position, parameter->argument, &type_uintptr),
+		                         read_argument(checker, position, (uint32_t)parameter->length_index, &type_size));
 	if (type_is_record(type))
 		FAIL(checker, position, "D_ARGS_TYPE", "this is a %s, passed by value; use arg%u", type->name,
 		     parameter->argument);
-	if (parameter->length_index < 0)
-		return read_argument(checker, position, parameter->argument, type->kind == TYPE_FLOAT ? &type_double : type);
-	struct node *call = node_new(checker, NODE_BUILTIN, position, checker->string);
-
-	call->builtin = checker->find_builtin("copyinstr");
-	call->is_counted_argument = true;
-	call->arguments = read_argument(checker, position, parameter->argument, &type_uintptr);
-	call->arguments->next = read_argument(checker, position, (uint32_t)parameter->length_index, &type_size);
-	return call;
+	return read_argument(checker, position, parameter->argument, type->kind == TYPE_FLOAT ? &type_double : type);
 }
 
 static struct node *read_parameter(struct checker *checker, const struct argument_types *types)
 {
 	const struct probe_parameter *parameter = find_parameter(types->probe, types->index);
-	const struct probe_parameter *native = &types->probe->parameters[parameter->argument];
+	const struct probe_parameter *native =
+		types->probe->translated ? &types->probe->parameters[parameter->argument] : parameter;
 	struct position position = types->syntax->position;
 	struct node *node = read_native(checker, position, native);
 

@@ -210,7 +210,8 @@ static struct node *adapt(struct checker *checker, const struct format_piece *pi
 	unsigned kinds = find_conversion(piece->conversion)->kinds;
 
 	checker_require_value(checker, argument, "D_PRINTF_ARG_TYPE");
-	if (kinds == KIND(TYPE_STRING) && argument->type->kind == TYPE_ARRAY && type_is_text(argument->type))
+	if (kinds == KIND(TYPE_STRING) && (argument->type->kind == TYPE_ARRAY || argument->type->is_c_string) &&
+	    type_is_text(argument->type))
 		return node_convert(checker, argument, checker->string);
 	if (kinds == KIND(TYPE_FLOAT) && argument->kind == NODE_ARGUMENT)
 		return node_convert(checker, argument, &type_double);

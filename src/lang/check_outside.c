@@ -43,6 +43,11 @@ const char *checker_outside_problem(struct checker *checker)
 	return "";
 }
 
+const char *checker_explain_type(struct checker *checker, const struct type *type)
+{
+	return type->problem ? arena_format(checker->arena, " (%.600s)", type->problem) : checker_outside_problem(checker);
+}
+
 void checker_import_probes(struct checker *checker, const struct description *description,
                            outside_probe_callback *callback, void *context)
 {
@@ -66,6 +71,27 @@ static struct node *find_constant(struct checker *checker, const struct syntax *
 	return NULL;
 }
 
+/* layout == L1 ? A1 : layout == L2 ? A2 : fault */
+static struct node *choose_address(struct checker *checker, struct position position,
+                                   const struct outside_place *places, const struct type *pointer)
+{
+	struct node *address = check_builtin(checker, checker->find_builtin(OTHER_PROCESS), position, NULL, NULL);
+
+	list_each (place, places) {
+		struct node *choice = node_new(checker, NODE_CONDITIONAL, position, pointer);
+
+		choice->condition =
+			node_wrap(checker, NODE_BINARY, &type_int,
+		              check_builtin(checker, checker->find_builtin(PROCESS_LAYOUT), position, NULL, NULL));
+		choice->condition->operation = OP_EQUAL;
+		choice->condition->right = node_integer(checker, position, &type_unsigned, place->layout);
+		choice->left = node_integer(checker, position, pointer, (int64_t)place->address);
+		choice->right = address;
+		address = choice;
+	}
+	return address;
+}
+
 struct node *check_symbol_address(struct checker *checker, const struct syntax *syntax)
 {
 	struct qualified name = split(checker, syntax->text);
@@ -78,6 +104,9 @@ struct node *check_symbol_address(struct checker *checker, const struct syntax *
 			continue;
 		if (declared || !symbol.type)
 			symbol.type = declared ? declared->type : &type_void;
+		if (symbol.places)
+			return choose_address(checker, syntax->position, symbol.places,
+			                      type_pointer_to(checker->arena, symbol.type));
 		return node_integer(checker, syntax->position,
 		                    type_in_space(checker->arena, type_pointer_to(checker->arena, symbol.type), source->space),
 		                    (int64_t)symbol.address);
@@ -94,12 +123,40 @@ struct node *check_outside_name(struct checker *checker, const struct syntax *sy
 		return node;
 	node = check_symbol_address(checker, syntax);
 	if (node->type->target->kind != TYPE_VOID)
-		return node_dereference(checker, syntax->position, node);
+		return node_as_text(checker, node_dereference(checker, syntax->position, node));
 	if (!node->type->target->target)
 		FAIL(checker, syntax->position, "D_SYM_NOTYPES",
-		     "the type of %s is not recorded; declare it, as in: extern long %s;", syntax->text,
-		     split(checker, syntax->text).name);
+		     "the type of %s is not recorded%s; declare it, as in: extern long %s;", syntax->text,
+		     checker_outside_problem(checker), split(checker, syntax->text).name);
 	return node; /* a function stands for its address */
+}
+
+struct node *node_counted_text(struct checker *checker, struct node *start, struct node *length)
+{
+	struct node *call = node_new(checker, NODE_BUILTIN, start->position, checker->string);
+
+	call->builtin = checker->find_builtin("copyinstr");
+	call->is_counted_argument = true;
+	call->arguments = node_convert(checker, start, &type_uintptr);
+	call->arguments->next = node_convert(checker, length, &type_size);
+	return call;
+}
+
+static struct node *select_member(struct checker *checker, struct node *record, const struct member *member)
+{
+	struct node *node = node_wrap(checker, NODE_MEMBER, member->type, record);
+
+	node->member = member;
+	return node;
+}
+
+struct node *node_as_text(struct checker *checker, struct node *place)
+{
+	const struct type *type = type_complete(place->type);
+
+	return type->text_start ? node_counted_text(checker, select_member(checker, place, type->text_start),
+	                                            select_member(checker, place, type->text_length))
+	                        : place;
 }
 
 bool syntax_is_backquoted(const struct syntax *syntax)

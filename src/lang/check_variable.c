@@ -101,7 +101,7 @@ static _Noreturn void refuse_unknown(struct checker *checker, const struct synta
 	     "%s has not yet been declared or assigned; assign it in an earlier clause, or declare it", name->text);
 }
 
-struct node *check_keys(struct checker *checker, const struct syntax *keys, bool may_be_symbolic)
+struct node *check_keys(struct checker *checker, const struct syntax *keys, bool is_of_aggregation)
 {
 	struct node *list = NULL, **end = &list;
 
@@ -111,9 +111,10 @@ struct node *check_keys(struct checker *checker, const struct syntax *keys, bool
 		struct node *node = check_expression(checker, key);
 
 		checker_require_value(checker, node, "D_KEY_TYPE");
-		if (type_is_symbolic(node->type) && node->type->kind != TYPE_STACK && !may_be_symbolic)
+		if (type_is_symbolic(node->type) && node->type->kind != TYPE_STACK && !is_of_aggregation)
 			FAIL(checker, key->position, "D_KEY_TYPE", "a symbol can be a key only of an aggregation");
-		if (node->type->kind == TYPE_ARRAY && type_is_text(node->type))
+		if ((node->type->kind == TYPE_ARRAY && type_is_text(node->type)) ||
+		    (node->type->is_c_string && is_of_aggregation))
 			node = node_convert(checker, node, checker->string);
 		*end = node;
 		end = &node->next;

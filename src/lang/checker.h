@@ -89,7 +89,7 @@ struct node *node_dereference(struct checker *checker, struct position position,
 syntax_check check_name, check_assignment, check_prefix_operand;
 /* `name[keys]` as an associative array, an inline array or a built-in; NULL if it is an ordinary index. */
 syntax_check check_element;
-struct node *check_keys(struct checker *checker, const struct syntax *keys, bool may_be_symbolic);
+struct node *check_keys(struct checker *checker, const struct syntax *keys, bool is_of_aggregation);
 const struct type **checker_key_types(struct checker *checker, const struct node *keys);
 /* Converts the keys of `use` to the types that the array `name` already has. */
 void checker_match_keys(struct checker *checker, struct node *use, const char *name, const struct type **types,
@@ -124,9 +124,15 @@ void checker_import_probes(struct checker *checker, const struct description *de
                            outside_probe_callback *callback, void *context);
 /* For the end of an error about an unknown name: why a source could not tell, in parentheses; or "". */
 const char *checker_outside_problem(struct checker *checker);
+/* The same for a type that is incomplete. */
+const char *checker_explain_type(struct checker *checker, const struct type *type);
 /* An enumerator or a backquoted symbol. NULL for an unknown name that has no backquote. */
 syntax_check check_outside_name;
 syntax_check check_symbol_address;
+/* The string of that length, which need not end in a NUL. */
+struct node *node_counted_text(struct checker *checker, struct node *start, struct node *length);
+/* A string of Go, Rust or C++ becomes D's. Any other node is returned as it is. */
+struct node *node_as_text(struct checker *checker, struct node *place);
 bool syntax_is_backquoted(const struct syntax *syntax);
 /* A pointer that is read from the kernel's memory leads there too. Returns the node. */
 struct node *node_inherit_space(struct checker *checker, struct node *place);

@@ -175,6 +175,17 @@ static void read_line_marker(struct lexer *lexer, const struct directive *direct
 		lexer->position.file = arena_copy(lexer->arena, &file, sizeof(file));
 }
 
+/* Only to know which of a header's structs to skip. */
+static void read_packing(struct lexer *lexer, const char *line)
+{
+	if (strstr(line, "push"))
+		lexer->pack_depth++;
+	else if (strpbrk(line, "0123456789"))
+		lexer->pack_depth += !lexer->pack_depth;
+	else
+		lexer->pack_depth -= lexer->pack_depth > 0;
+}
+
 static const struct {
 	const char *name;
 	directive_handler *read; /* or NULL */
@@ -219,6 +230,8 @@ static void dispatch(struct lexer *lexer, struct directive *directive)
 	if (is_ours)
 		FAIL(lexer, directive->position, "D_PRAGMA_INVAL",
 		     "invalid D pragma '%s'; an option is set with #pragma D option NAME", word);
+	if (is_pragma && !strncmp(word, "pack", 4) && lexer_word_length(word) == 4)
+		read_packing(lexer, directive->line);
 	/* As in C, a pragma that is meant for another compiler is ignored. */
 	if (is_pragma || !*word)
 		return;

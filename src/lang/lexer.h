@@ -39,6 +39,7 @@ struct lexer {
 	bool has_used_last_argument; /* of the macro arguments */
 	bool is_trusted;             /* false in a binary's note, which may use no options or macros */
 	bool in_predicate;
+	unsigned pack_depth;        /* how many #pragma pack are in force */
 	const char *sought_library; /* for source_depends_on(): no directive then has any other effect */
 	bool has_found_library;
 	struct mention *mentions;

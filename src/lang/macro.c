@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lang/function_field.h"
 #include "lang/lexer.h"
 
 struct macro {
@@ -108,13 +109,26 @@ void macro_read(struct lexer *lexer, struct token *token)
 	literal_unescape(text);
 }
 
+/* A function's name can have dollar signs: Rust's symbols have "$LT$" and "$GT$3pay", and clang's lambdas "$_0". */
+static bool starts_macro(struct lexer *lexer, const char *text, const char *function)
+{
+	if (*text != '$' || !function || text < function)
+		return *text == '$';
+	if (!strncmp(function, "_Z", 2) || !strncmp(function, "_R", 2))
+		return false;
+	text += 1 + (text[1] == '$');
+	return isdigit((unsigned char)*text) || find_named(lexer, arena_copy(lexer->arena, text, lexer_word_length(text)));
+}
+
 char *macro_splice(struct lexer *lexer, struct position position, const char *text)
 {
+	const char *function = function_field_start(text);
 	char result[LIMIT_NAME_LENGTH];
 	size_t size = 0;
 
 	while (*text) {
-		struct macro macro = *text == '$' ? resolve(lexer, position, text) : (struct macro){.length = 1};
+		struct macro macro =
+			starts_macro(lexer, text, function) ? resolve(lexer, position, text) : (struct macro){.length = 1};
 		size_t length = macro.value ? strlen(macro.value) : 1;
 
 		if (length > sizeof(result) - size)

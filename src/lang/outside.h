@@ -15,9 +15,17 @@ enum outside_name {
 	OUTSIDE_ENUM,
 };
 
+/* Where a variable lies in the processes that have this abi_layout(). */
+struct outside_place {
+	struct outside_place *next;
+	uint32_t layout;
+	uint64_t address;
+};
+
 struct outside_symbol {
 	const struct type *type; /* NULL if it is not known: an `extern` declaration can then give it */
 	uint64_t address;
+	const struct outside_place *places; /* in place of the address, if that depends on the process */
 };
 
 typedef void outside_probe_callback(void *context, const char *provider, const struct probe_declaration *probe);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lang/function_field.h"
 #include "lang/parser.h"
 
 enum {
@@ -19,22 +20,43 @@ static void read_id(struct parser *parser, struct description *description)
 	description->id = (uint32_t)number.value;
 }
 
+/* As in "app::run", "f[abi:cxx11]", "{shim:vtable#0}", and Go's "type:.eq.T" and "go:(*T).M". */
+static bool is_in_name(const char *function, const char *colon)
+{
+	int depth = 0;
+
+	for (const char *at = function; at < colon; at++)
+		depth += (strchr("([{", *at) != NULL) - (strchr(")]}", *at) != NULL);
+	return depth > 0 || colon[-1] == ':' || strchr(":.(", colon[1]);
+}
+
 /* Fields are filled from the right, starting at the one that the source's option names. */
 static void split_fields(struct parser *parser, struct description *description, enum description_field last)
 {
 	const char **fields[FIELD_COUNT] = {&description->provider, &description->module, &description->function,
 	                                    &description->name};
 	char *rest = arena_string(parser->arena, description->text);
+	const char *function = last >= FIELD_FUNCTION ? function_field_start(rest) : NULL;
+	const char *name = last == FIELD_NAME ? strrchr(rest, ':') : rest + strlen(rest);
 	size_t colons = 0;
 
 	for (const char *at = rest; *at; at++)
-		colons += *at == ':';
+		colons += *at == ':' && !(function && at >= function && at < name && is_in_name(function, at));
 	if (colons > last)
 		FAIL(parser, description->position, "D_PDESC_INVAL",
 		     "invalid probe description %s: it has too many fields; the order is provider:module:function:name",
 		     description->text);
-	for (size_t field = last - colons; field <= last; field++)
+	if (function && colons == last && last == FIELD_NAME) {
+		description->name = name + 1;
+		rest[name - rest] = '\0';
+		description->provider = strsep(&rest, ":");
+		description->module = strsep(&rest, ":");
+		description->function = rest;
+		return;
+	}
+	for (size_t field = last - colons; field < last; field++)
 		*fields[field] = strsep(&rest, ":");
+	*fields[last] = rest;
 	description->is_pair = last == FIELD_NAME && colons == 1;
 }
 
@@ -42,7 +64,7 @@ static struct description *parse_description(struct parser *parser)
 {
 	struct lexer *lexer = &parser->lexer;
 	const char *text = lexer_skip_blanks(lexer);
-	size_t length = lexer_description_length(text);
+	size_t length = function_field_extend(text, lexer_description_length(text));
 	struct description *description = arena_new(parser->arena, sizeof(*description));
 	enum description_field field = parser->source->kind == SOURCE_OPERAND ? parser->source->field : FIELD_NAME;
 

@@ -6,6 +6,7 @@ static void declare_typedef(struct parser *parser, const struct declarator *decl
 {
 	struct definitions *definitions = &parser->checker->definitions;
 	const struct type *type = declarator->type;
+	struct attributes attributes = parser_take_attributes(parser);
 
 	if (declarator->keys)
 		FAIL(parser, declarator->position, "D_DECL_DYNOBJ", "a typedef cannot name an associative array");
@@ -13,12 +14,15 @@ static void declare_typedef(struct parser *parser, const struct declarator *decl
 	    definitions_find_rival(definitions, NAMES_GLOBAL, declarator->name) ||
 	    checker_is_taken(parser->checker, declarator->name))
 		FAIL(parser, declarator->position, "D_DECL_IDRED", "identifier redeclared: %s", declarator->name);
+	if (attributes.alignment > type->alignment && type_is_record(type))
+		FAIL(parser, declarator->position, "D_UNSUPPORTED", "a typedef cannot change the alignment of a struct");
 	/* Copy the type to give it the typedef's name. Not a struct or union: those are compared by address, and an
 	 * incomplete one is filled in later. */
 	if (!type_is_record(type) && type->alignment) {
 		struct type *copy = arena_copy(parser->arena, type, sizeof(*type));
 
 		copy->name = declarator->name;
+		copy->alignment = attributes.alignment ?: type->alignment;
 		type = copy;
 	} else if (strcmp(type->name, "struct") == 0 || strcmp(type->name, "union") == 0) {
 		((struct type *)type)->name = declarator->name; /* it has no tag, so this is its only name */
@@ -74,6 +78,8 @@ static void declare(struct parser *parser, const struct specifiers *specifiers)
 /* declaration: specifiers (declarator ("," declarator)*)? ";" */
 void parse_declaration(struct parser *parser)
 {
+	parser_take_attributes(parser);
+
 	struct specifiers specifiers = parse_specifiers(parser);
 
 	if (!parser_sees(parser, ";")) {

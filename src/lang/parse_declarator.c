@@ -27,8 +27,8 @@ void parser_require_object(struct parser *parser, struct position position, cons
 	if (type->depth > LIMIT_TYPE_DEPTH)
 		FAIL(parser, position, "D_LIMIT", "structs and arrays can be nested at most %d deep", LIMIT_TYPE_DEPTH);
 	if (type->alignment == 0)
-		FAIL(parser, position, "D_DECL_INCOMPLETE", "%s is incomplete here; define it first, or use a pointer to it",
-		     type->name);
+		FAIL(parser, position, "D_DECL_INCOMPLETE", "%s is incomplete here%s; define it first, or use a pointer to it",
+		     type->name, checker_explain_type(parser->checker, type));
 }
 
 static struct derivation *push(struct parser *parser, struct derivation *list, enum derivation_kind kind)
@@ -84,8 +84,8 @@ static void parse_dimension(struct parser *parser, struct derivation *derivation
 	    parser_sees(parser, "this")) {
 		derivation->kind = DERIVE_TUPLE;
 		derivation->keys = parse_keys(parser);
-	} else if (!parser_sees(parser, "]") &&
-	           (!checker_evaluate(parser->checker, parse_conditional(parser), &count) || count <= 0)) {
+	} else if (!parser_sees(parser, "]") && (!checker_evaluate(parser->checker, parse_conditional(parser), &count) ||
+	                                         count < !parser_is_in_header(parser))) {
 		FAIL(parser, derivation->position, "D_DECL_ARRSUB",
 		     "an array's dimension must be a positive integer constant, or the types of its keys");
 	}
@@ -96,6 +96,9 @@ static void parse_dimension(struct parser *parser, struct derivation *derivation
 /* prototype: "(" (parameter ("," parameter)* ("," "...")?)? ")"   Nothing is ever called, so it is only checked. */
 static void parse_prototype(struct parser *parser)
 {
+	struct attributes attributes = parser->attributes;
+
+	parser->prototype_depth++;
 	for (bool is_first = true; !parser_sees(parser, ")") && (is_first || parser_accept(parser, ","));
 	     is_first = false) {
 		if (parser_accept(parser, "..."))
@@ -109,6 +112,8 @@ static void parse_prototype(struct parser *parser)
 		if (!is_first || !parser_sees(parser, ")"))
 			FAIL(parser, parameter->position, "D_DECL_PROTO_VOID", "void must be the only parameter");
 	}
+	parser->prototype_depth--;
+	parser->attributes = attributes;
 	parser_expect(parser, ")");
 }
 
@@ -122,7 +127,7 @@ static struct derivation *parse_derivations(struct parser *parser, struct declar
 	parser_enter(parser);
 	for (parse_extensions(parser); parser_accept(parser, "*"); parse_extensions(parser))
 		pointers++;
-	if (parser_peek(parser)->kind == TOKEN_IDENTIFIER) {
+	if (parser_peek(parser)->kind == TOKEN_IDENTIFIER || parser_sees_c_name(parser)) {
 		declarator->position = parser->token.position;
 		declarator->name = parser_take(parser).text;
 	} else if (parser_accept(parser, "(")) {

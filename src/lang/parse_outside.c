@@ -15,7 +15,8 @@ static const char *skip(const char *text, const char *characters)
 
 static bool may_import(const struct parser *parser)
 {
-	return parser->lexer.is_trusted && parser->checker->definitions.scope == SCOPE_SCRIPT;
+	return parser->lexer.is_trusted && parser->checker->definitions.scope == SCOPE_SCRIPT &&
+	       !parser_is_in_header(parser);
 }
 
 /* `name x`, `name *x;`, `name *)` or `(name)x` */
@@ -48,6 +49,9 @@ void parser_import_typedef(struct parser *parser, const char *word, const char *
 
 	if (type)
 		definitions_add_outside(definitions, NAMES_TYPEDEF, word, type);
+	else if (place == TYPE_IN_EXPRESSION && *skip(rest, BLANKS) == '*' && *checker_outside_problem(parser->checker))
+		FAIL(parser, parser->token.position, "D_SYNTAX", "syntax error: %s is not a known type%s", word,
+		     checker_outside_problem(parser->checker));
 }
 
 /* Whether `TAG {` is still to come, as in a header that has a typedef above its struct. */

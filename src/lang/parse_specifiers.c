@@ -14,13 +14,9 @@ static const char *const classes[] = {
 	[CLASS_STATIC] = "static", [CLASS_EXTERN] = "extern", [CLASS_TYPEDEF] = "typedef",
 	[CLASS_SELF] = "self",     [CLASS_THIS] = "this",     NULL,
 };
-static const char *const bases[] = {"void",   "char",   "int",   "float", "double",
-                                    "string", "struct", "union", "enum",  NULL};
+static const char *const bases[] = {"void",   "char",  "int",  "float",    "double", "string",
+                                    "struct", "union", "enum", "__int128", NULL};
 static const char *const modifiers[] = {"signed", "unsigned", "short", "long", "__signed__", NULL};
-static const char *const qualifiers[] = {"const",        "volatile", "restrict",      "__restrict",
-                                         "__restrict__", "__const",  "__extension__", "userland",
-                                         "inline",       "__inline", "__inline__",    NULL};
-static const char *const annotations[] = {"__attribute__", "__asm__", NULL};
 
 static int find_word(const char *const *words, const char *word)
 {
@@ -39,7 +35,7 @@ static const char *next_word(struct parser *parser)
 
 static bool is_type_word(struct parser *parser, const char *word)
 {
-	return find_word(bases, word) >= 0 || find_word(modifiers, word) >= 0 || find_word(qualifiers, word) >= 0 ||
+	return find_word(bases, word) >= 0 || find_word(modifiers, word) >= 0 || parser_is_qualifier(word) ||
 	       definitions_look_up(&parser->checker->definitions, NAMES_TYPEDEF, word);
 }
 
@@ -56,38 +52,25 @@ bool parser_sees_type(struct parser *parser)
 	return is_type_word(parser, word) && !definitions_find_rival(&parser->checker->definitions, NAMES_GLOBAL, word);
 }
 
-void parser_skip_group(struct parser *parser, const char *open, const char *close)
+static bool has_modifier(const struct type_words *words)
 {
-	parser_expect(parser, open);
-	for (size_t depth = 1; depth > 0; parser_take(parser)) {
-		if (parser_peek(parser)->kind == TOKEN_END)
-			parser_expect(parser, close);
-		if (*open == '(' && (parser_sees(parser, "packed") || parser_sees(parser, "__packed__")))
-			FAIL(parser, parser->token.position, "D_UNSUPPORTED",
-			     "packed structs are not supported; declare the unaligned members as arrays of char");
-		depth += parser_sees(parser, open);
-		depth -= parser_sees(parser, close);
-	}
+	return words->signeds || words->unsigneds || words->shorts || words->longs;
 }
 
-void parse_extensions(struct parser *parser)
+/* In C these are names, and only a name can stand before one of these characters. */
+bool parser_sees_c_name(struct parser *parser)
 {
-	for (;;) {
-		bool is_annotation = find_word(annotations, next_word(parser)) >= 0;
+	static const char *const words[] = {"self", "this", "string", "stringof", "translator", "xlate", NULL};
 
-		if (!is_annotation && find_word(qualifiers, next_word(parser)) < 0)
-			return;
-		parser_take(parser);
-		if (is_annotation)
-			parser_skip_group(parser, "(", ")");
-	}
+	return find_word(words, next_word(parser)) >= 0 && strchr(",);[:", *lexer_skip_blanks(&parser->lexer)) &&
+	       (parser->prototype_depth || parser_is_in_header(parser));
 }
 
-static bool accept_class(struct parser *parser, struct specifiers *specifiers)
+static bool accept_class(struct parser *parser, struct specifiers *specifiers, const struct type_words *words)
 {
 	int class = find_word(classes, next_word(parser));
 
-	if (class < 0)
+	if (class < 0 || ((words->base || has_modifier(words)) && parser_sees_c_name(parser)))
 		return false;
 	if (specifiers->class != CLASS_NONE)
 		FAIL(parser, parser->token.position, "D_DECL_CLASS", "a declaration can have only one storage class");
@@ -108,11 +91,6 @@ static bool accept_modifier(struct parser *parser, struct type_words *words)
 	return true;
 }
 
-static bool has_modifier(const struct type_words *words)
-{
-	return words->signeds || words->unsigneds || words->shorts || words->longs;
-}
-
 static bool accept_base(struct parser *parser, struct specifiers *specifiers, struct type_words *words)
 {
 	const char *word = next_word(parser);
@@ -131,6 +109,8 @@ static bool accept_base(struct parser *parser, struct specifiers *specifiers, st
 		words->is_named = true;
 		return true;
 	}
+	if ((words->base || has_modifier(words)) && parser_sees_c_name(parser))
+		return false;
 	if (words->base)
 		FAIL(parser, parser->token.position, "D_DECL_COMBO",
 		     "invalid type combination: %s follows %s; is a ';' missing?", word, words->base->name);
@@ -154,6 +134,8 @@ static const struct type *modify(struct parser *parser, struct position position
 	if (words->signeds + words->unsigneds > 1 || words->shorts > 1 || words->longs > 2 ||
 	    (words->shorts && words->longs))
 		FAIL(parser, position, "D_DECL_COMBO", "invalid combination of signed, unsigned, short and long");
+	if (!words->is_named && base->kind == TYPE_ARRAY && !has_length)
+		return base; /* __int128 */
 	if (base == &type_void)
 		FAIL(parser, position, "D_DECL_VOIDATTR", "void cannot be signed, unsigned, short or long");
 	if (base == &type_char && has_length)
@@ -181,13 +163,13 @@ struct specifiers parse_specifiers(struct parser *parser)
 		parser_import_typedef(parser, next_word(parser), "", TYPE_REQUIRED);
 	if (!parser_is_specifier(parser, next_word(parser))) {
 		if (parser->token.kind == TOKEN_IDENTIFIER)
-			FAIL(parser, specifiers.position, "D_SYNTAX", "syntax error: %s is not a known type; declare it first",
-			     parser->token.text);
+			FAIL(parser, specifiers.position, "D_SYNTAX", "syntax error: %s is not a known type%s; declare it first",
+			     parser->token.text, checker_outside_problem(parser->checker));
 		parser_refuse(parser, "a type");
 	}
 	do
 		parse_extensions(parser);
-	while (accept_class(parser, &specifiers) || accept_modifier(parser, &words) ||
+	while (accept_class(parser, &specifiers, &words) || accept_modifier(parser, &words) ||
 	       accept_base(parser, &specifiers, &words));
 	if (has_modifier(&words))
 		specifiers.type = modify(parser, specifiers.position, &words);

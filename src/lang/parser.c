@@ -181,7 +181,8 @@ void parse_source(struct parser *parser, const struct source *source)
 	/* No item looks past its last token, which leaves the lexer free to read a probe description next. */
 	for (const char *text; (text = lexer_skip_blanks(&parser->lexer)) != file->text + file->size;) {
 		parser_count_node(parser);
-		parse_item(parser, text);
+		if (!parse_header_item(parser, text))
+			parse_item(parser, text);
 		parser->script_item_count += scopes[source->kind] == SCOPE_SCRIPT;
 	}
 }

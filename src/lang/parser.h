@@ -5,6 +5,12 @@
 #include "lang/checker.h"
 #include "lang/lexer.h"
 
+/* GCC's attributes that change a layout. */
+struct attributes {
+	bool is_packed;
+	uint32_t alignment; /* or 0 */
+};
+
 struct parser {
 	struct failure *failure;
 	struct arena *arena;
@@ -13,7 +19,8 @@ struct parser {
 	struct token token; /* the next one, if `has_token` */
 	bool has_token;
 	const struct source *source;
-	unsigned depth;
+	unsigned depth, prototype_depth;
+	struct attributes attributes;
 	size_t node_count, description_count, provider_entry_count;
 	size_t script_item_count; /* clauses and declarations outside profiles and notes */
 	struct clause_syntax *clauses, **clauses_end;
@@ -76,11 +83,10 @@ struct syntax *parse_conditional(struct parser *parser);
 
 /* parse_specifiers.c */
 bool parser_is_specifier(struct parser *parser, const char *word);
+/* A word that only D reserves, where C would take it for the name that is being declared. */
+bool parser_sees_c_name(struct parser *parser);
 bool parser_sees_type(struct parser *parser);
 struct specifiers parse_specifiers(struct parser *parser);
-/* Skips GCC's extensions, such as __attribute__((...)), which system headers bring in. */
-void parse_extensions(struct parser *parser);
-void parser_skip_group(struct parser *parser, const char *open, const char *close);
 
 /* parse_outside.c: these define the name if it is a type from outside. `rest` is the text after the word. */
 enum type_place {
@@ -90,6 +96,19 @@ enum type_place {
 };
 void parser_import_typedef(struct parser *parser, const char *word, const char *rest, enum type_place place);
 void parser_import_tag(struct parser *parser, enum type_kind kind, const char *tag);
+
+/* parse_header.c */
+bool parser_is_in_header(const struct parser *parser);
+/* Returns false, having read nothing, unless the text starts a C declaration in an included header. */
+bool parse_header_item(struct parser *parser, const char *text);
+
+/* parse_attributes.c */
+/* Reads qualifiers and GCC's extensions, and adds to `parser->attributes`. */
+void parse_extensions(struct parser *parser);
+bool parser_is_qualifier(const char *word);
+/* Those that have been read since the last call. */
+struct attributes parser_take_attributes(struct parser *parser);
+void parser_skip_group(struct parser *parser, const char *open, const char *close);
 
 /* parse_record.c: from the keyword on. */
 const struct type *parse_record(struct parser *parser);

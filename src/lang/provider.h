@@ -15,12 +15,21 @@ struct probe_pattern {
 	const char *glob;
 };
 
+/* A scalar in a struct that is passed by value. */
+struct parameter_part {
+	struct parameter_part *next;
+	uint32_t offset, size;
+	uint32_t argument, shift; /* it is so many bits up in that argN */
+};
+
 struct probe_parameter {
 	const char *name; /* or NULL */
 	const struct type *type;
-	bool is_text;      /* declared `string` or `char *` */
-	int length_index;  /* for text with no NUL, the parameter that holds its length; else -1 */
-	uint32_t argument; /* the N of its argN; a translated one has its source's */
+	bool is_text;                       /* declared `string` or `char *` */
+	int length_index;                   /* for text with no NUL, the parameter that holds its length; else -1 */
+	uint32_t argument;                  /* the N of its argN; a translated one has its source's */
+	const struct parameter_part *parts; /* of a struct by value; or NULL */
+	const char *problem;                /* why it cannot be read; or NULL */
 };
 
 struct probe_declaration {

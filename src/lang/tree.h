@@ -80,7 +80,7 @@ enum node_kind {
 	                   * `right` is a NODE_INTEGER 0 where 0 or NULL is stored to a string, struct or array;
 	                   * a string where `left` is an array of characters. */
 	NODE_CAST,        /* left, to `type`: among scalars; a scalar or array to string; a string or array to pointer;
-	                   * an argument to double, with its bits unchanged; anything to void */
+	                   * an argument to double, with its bits unchanged; a struct to itself; anything to void */
 	NODE_MEMBER,      /* left.member */
 	NODE_INDEX,       /* left[right], where left is an array or a string */
 	NODE_DEREFERENCE, /* *left */

@@ -147,6 +147,13 @@ static const struct type other_types[] = {
 	UNSIGNED("__be16", 2),
 	UNSIGNED("__be32", 4),
 	UNSIGNED("__be64", 8),
+	{.kind = TYPE_ARRAY,
+     .name = "__int128",
+     .size = 16,
+     .alignment = 16,
+     .depth = 1,
+     .target = &type_uint64,
+     .count = 2},
 	/* What the C library's headers expect of a compiler */
 	{.kind = TYPE_POINTER, .name = "__builtin_va_list", .size = 8, .alignment = 8, .target = &type_void},
 };

@@ -55,10 +55,15 @@ struct type {
 	const char *name;         /* as written: "pid_t", "struct point", "char *" */
 	uint32_t size, alignment; /* the alignment is 0 while the type is incomplete */
 	bool is_signed;
+	bool is_c_string;          /* a traced program's own `char *`, which is printed as the text that it points to */
 	uint8_t depth;             /* of the structs, unions and arrays in it */
 	const struct type *target; /* what a pointer points to, or an array's element */
 	uint32_t count;            /* of an array's elements */
 	struct member *members;
+	/* Of a complete struct that is a string of Go, Rust or C++: a pointer and a length, however deep in it. Else NULL.
+	 */
+	const struct member *text_start, *text_length;
+	const char *problem; /* why a header has left it incomplete; or NULL */
 	struct enumerator *enumerators;
 	const struct pending_members *pending; /* or NULL; the size and the alignment are known even so */
 };

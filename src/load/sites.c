@@ -185,6 +185,8 @@ int64_t engine_add_site(struct engine *engine, const struct engine_site *site, s
 		return error_set(error, ENOSPC, "too many different files have brought probes; name fewer probes");
 	if (inherits_entity(engine, site))
 		engine->maps.control->some_site_inherits_entity = true;
+	if (site->flags & ABI_SITE_IN_GO)
+		engine->maps.control->follows_goroutines = true;
 	return fits_in_memory(engine, site) ? add_to_memory(engine, &written, site) : spill(engine, &written, site, error);
 }
 

@@ -212,11 +212,17 @@ bool entity_needs_add(struct entity_needs *needs, const struct entity_needs *mor
 	return needs->ends.count + needs->leaves > before;
 }
 
-static void note_self(struct matching *matching, const struct matched_site *matched)
+static void note_self(struct matching *matching, const struct probe_request *request,
+                      const struct matched_site *matched)
 {
 	struct entity_needs *needs = &matching->result->needs;
 	const struct provider *provider = provider_of(matching, &matched->site);
 
+	if ((matched->site.flags & ABI_SITE_IN_GO) && matching->requests->settings->entities &&
+	    !matching->requests->program->may_meet_entities)
+		remark_on_function(
+			matching, request, &matched->site,
+			"warning:", "self-> follows threads, not goroutines, since Go code came after the start; give --children");
 	if (!matched->entity_flags)
 		needs->leaves = true;
 	else if (!needs_ends_of(needs, provider))
@@ -352,7 +358,7 @@ static struct matched_site put_requests(struct matching *matching, const struct 
 		vector_push(&matched.requests.items, request);
 		apply_remarks(matching, request, site);
 		if (request->clause->uses_self)
-			note_self(matching, &matched);
+			note_self(matching, request, &matched);
 		if (matching->requests->purpose == MATCH_TO_ENABLE)
 			check_arguments(matching, request, site);
 	}

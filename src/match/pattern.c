@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "match/function_names.h"
 #include "util/dashes.h"
 
 enum {
@@ -193,11 +194,12 @@ static bool match_call_site(const struct probe_query *query, const struct site *
 {
 	const char *glob = query->has_two_fields || is_open(query->function) ? "*" : query->function;
 
-	if (!match_names_provider(query, site->provider) || fnmatch(glob, site->function, 0))
+	if (!match_names_provider(query, site->provider) || !match_name(query->name, site->name) ||
+	    !function_is_named(glob, site->function))
 		return false;
 	while (site->better_alias) {
 		site -= site->better_alias;
-		if (!fnmatch(glob, site->function, 0))
+		if (function_is_named(glob, site->function))
 			return false;
 	}
 	return true;
@@ -206,6 +208,11 @@ static bool match_call_site(const struct probe_query *query, const struct site *
 bool match_site(const struct probe_query *query, const struct object *object, const struct site *site, pid_t pid)
 {
 	struct probe_name probe = match_site_name(object, site, pid);
+	struct probe_query rest = *query;
 
-	return (site->kind == SITE_STATIC || match_call_site(query, site)) && match_probe(query, &probe);
+	if (site->kind == SITE_STATIC)
+		return match_probe(query, &probe);
+	if (!query->has_two_fields)
+		rest.function = NULL;
+	return match_call_site(query, site) && match_probe(&rest, &probe);
 }

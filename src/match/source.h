@@ -54,6 +54,7 @@ struct probe_source {
 	const char *(*place_site)(struct code_reader *reader, const struct site *site, bool allows_uretprobe,
 	                          struct site_list *list);
 	const struct program_kind *program; /* that those run */
+	bool has_prototypes;                /* its sites are functions, whose args[] DWARF describes */
 };
 
 struct probe_sources {

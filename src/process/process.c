@@ -12,6 +12,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "abi/unwind.h"
 #include "elf/elf_file.h"
 #include "util/file.h"
 
@@ -66,6 +67,15 @@ static void list_numbers_of(pid_t pid, const char *name, struct pid_list *list)
 
 	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
 	list_numbers(path, list);
+}
+
+uint32_t process_layout(pid_t pid)
+{
+	const int start_code_field = 26; /* the end of the code and the start of the stack follow */
+	uint64_t values[3];
+
+	process_read_stat(pid, start_code_field, values, ARRAY_SIZE(values));
+	return abi_layout(values[0], values[1], values[2]);
 }
 
 bool pid_list_has(const struct pid_list *list, pid_t pid)

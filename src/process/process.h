@@ -48,6 +48,8 @@ static inline bool object_has_inode(const struct object *object, uint64_t inode)
 int process_read_file(pid_t pid, const char *name, struct buffer *contents);
 /* Reads numbers from /proc/PID/stat, whose fields count from 1. They are 0 if the process is gone. */
 void process_read_stat(pid_t pid, int first_field, uint64_t *values, size_t count);
+/* abi_layout() of the process: the same in its forks, and another after an exec. */
+uint32_t process_layout(pid_t pid);
 
 struct pid_list {
 	VECTOR(pid_t) pids;

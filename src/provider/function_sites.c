@@ -26,6 +26,8 @@ static struct site *add_site(const struct placing *placing, enum site_kind kind,
 	site.turn = kind == SITE_ENTRY ? 0 : TURN_OF_RETURN;
 	site.jump.function = (uint32_t)placing->function->address;
 	site.jump.offset = (int32_t)(address - placing->function->address);
+	if (kind == SITE_URETPROBE)
+		site.flags |= ABI_SITE_HAS_RETURNED | (placing->object->pointer_size == 4 ? ABI_SITE_NARROW_WORDS : 0);
 	if (flags)
 		site.jump.flags = flags | (object_is_go(placing->object) ? ABI_JUMP_STACK_MOVES : 0) |
 		                  (placing->object->pointer_size == 4 ? ABI_JUMP_NARROW_WORDS : 0);

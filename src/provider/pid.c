@@ -102,29 +102,55 @@ static void link_aliases(struct site *sites, size_t count)
 	}
 }
 
-static bool describe_arguments(uint16_t machine, struct arena *arena, struct site *entry, struct site *leaving)
+static void make_unreadable(struct site_argument *argument, const char *problem)
 {
-	entry->argument_count = ABI_MAX_ARGUMENTS;
-	entry->arguments = arena_new(arena, entry->argument_count * sizeof(*entry->arguments));
-	leaving->argument_count = 2;
-	leaving->arguments = arena_new(arena, leaving->argument_count * sizeof(*leaving->arguments));
-	leaving->arguments[0] = (struct site_argument){
+	argument->operand.kind = ABI_OPERAND_UNREADABLE;
+	argument->problem = problem;
+}
+
+/* What the functions of one calling convention share. */
+struct function_arguments {
+	struct site_argument entry[ABI_MAX_ARGUMENTS], leaving[ABI_MAX_ARGUMENTS];
+	uint32_t leaving_count;
+};
+
+static bool describe_arguments(uint16_t machine, enum convention_kind kind, struct arena *arena,
+                               struct function_arguments *arguments)
+{
+	static const char unknown[] = "the calling convention is not known: this is Go's assembly, or Go before 1.18";
+	size_t results = convention_results(machine, kind, arena, arguments->leaving + 1, ABI_MAX_ARGUMENTS - 1);
+
+	if (!convention_arguments(machine, kind, arena, arguments->entry))
+		return false;
+	arguments->leaving[0] = (struct site_argument){
 		.text = "offset",
 		.operand = {.size = 8, .flags = ABI_OPERAND_SIGNED, .base = ABI_REGISTER_ZERO, .index = ABI_REGISTER_ZERO},
 	};
-	return convention_arguments(machine, arena, entry->arguments) &&
-	       convention_result(machine, arena, &leaving->arguments[1]);
+	arguments->leaving_count = 1 + (results ? (uint32_t)results : 1);
+	if (!results) {
+		arguments->leaving[1].text = "stack";
+		make_unreadable(&arguments->leaving[1], "32-bit Go returns its results on the stack");
+	}
+	for (size_t i = 0; kind == CONVENTION_UNKNOWN && i < ABI_MAX_ARGUMENTS; i++)
+		make_unreadable(&arguments->entry[i], unknown);
+	if (kind == CONVENTION_UNKNOWN)
+		make_unreadable(&arguments->leaving[1], unknown);
+	return true;
 }
 
 void pid_list_sites(struct object *object, struct site_list *list)
 {
-	struct site entry = {.kind = SITE_ENTRY, .provider = "pid", .name = "entry", .flags = ABI_SITE_UNCOUNTED_ARGUMENTS};
-	struct site leaving = {.kind = SITE_RETURN, .provider = "pid", .name = "return", .flags = entry.flags};
+	struct site entry = {.kind = SITE_ENTRY, .provider = "pid", .name = "entry"};
+	struct site leaving = {.kind = SITE_RETURN, .provider = "pid", .name = "return"};
+	struct function_arguments *arguments = arena_new(&list->arena, CONVENTION_COUNT * sizeof(*arguments));
 	size_t first = list->sites.count;
 	bool is_go = object_is_go(object);
 
-	if (!describe_arguments(object->machine, &list->arena, &entry, &leaving))
-		return;
+	for (enum convention_kind kind = 0; kind < (is_go ? CONVENTION_COUNT : CONVENTION_C + 1); kind++)
+		if (!describe_arguments(object->machine, kind, &list->arena, &arguments[kind]))
+			return;
+	entry.argument_count = ABI_MAX_ARGUMENTS;
+	leaving.flags = entry.flags = ABI_SITE_UNCOUNTED_ARGUMENTS | (is_go ? ABI_SITE_IN_GO : 0);
 	if (features_return_probes_meet_seccomp())
 		leaving.uretprobe_hazard =
 			"on this kernel it makes a system call, for which a seccomp filter may kill the process";
@@ -135,6 +161,12 @@ void pid_list_sites(struct object *object, struct site_list *list)
 		entry.function = arena_copy(&list->arena, symbol->name, strcspn(symbol->name, "@"));
 		if (is_listed(list, first, &entry))
 			continue;
+
+		struct function_arguments *own = &arguments[is_go ? convention_of(object, symbol) : CONVENTION_C];
+
+		entry.arguments = own->entry;
+		leaving.arguments = own->leaving;
+		leaving.argument_count = own->leaving_count;
 		entry.address = symbol->address;
 		entry.problem = entry_problem(object, symbol, entry.offset);
 		leaving.function = entry.function;
@@ -147,12 +179,6 @@ void pid_list_sites(struct object *object, struct site_list *list)
 	}
 	if (list->sites.count > first)
 		link_aliases(list->sites.items + first, list->sites.count - first);
-}
-
-static void make_unreadable(struct site_argument *argument, const char *problem)
-{
-	argument->operand.kind = ABI_OPERAND_UNREADABLE;
-	argument->problem = problem;
 }
 
 /* arg0 is the offset of the instruction that ends the call. After a tail call, the note has that of the jump. */
@@ -168,8 +194,8 @@ static void describe_exit(struct site *site, struct arena *arena)
 	else
 		make_unreadable(&site->arguments[0],
 		                "reading arg0 is a fault, since the instructions that return are not all known");
-	if (site->jump.flags & ABI_JUMP_IS_EARLY)
-		make_unreadable(&site->arguments[1], "reading arg1 is a fault at a tail call");
+	for (size_t i = 1; (site->jump.flags & ABI_JUMP_IS_EARLY) && i < site->argument_count; i++)
+		make_unreadable(&site->arguments[i], "reading arg1 is a fault at a tail call");
 }
 
 static const char *place_site(struct code_reader *reader, const struct site *site, bool allows_uretprobe,
@@ -184,6 +210,10 @@ static const char *place_site(struct code_reader *reader, const struct site *sit
 }
 
 const struct provider_descriptor provider_pid = {
-	.probes = {.name = "pid", .list_sites = pid_list_sites, .place_site = place_site, .program = &program_uprobe},
+	.probes = {.name = "pid",
+               .list_sites = pid_list_sites,
+               .place_site = place_site,
+               .program = &program_uprobe,
+               .has_prototypes = true},
 	.filters = {{FUNCTION_SITES_FILTER}},
 };

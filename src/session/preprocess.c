@@ -12,11 +12,13 @@
 #include "util/bom.h"
 #include "util/file.h"
 
-/* Without __GNUC__ the system's headers keep to plain C, which D can read. `linux` and `unix` are fair names in D. */
+/* __GNUC__ stays, or the system's headers would leave out the attributes that pack their structs. `linux` and `unix`
+ * are fair names in D. */
 static const char *const fixed_arguments[] = {
 	"-xc",
 	"-std=gnu99",
-	"-U__GNUC__",
+	"-D__builtin_offsetof=offsetof",
+	"-D__builtin_expect(value,likely)=(value)",
 	"-Ulinux",
 	"-Uunix",
 	"-D__SUNW_D=1",

@@ -34,6 +34,8 @@ void session_free(struct session *session, enum command_fate fate)
 	match_set_free(&session->matches);
 	program_free(session->program);
 	kernel_free(&session->kernel);
+	program_names_free(&session->names);
+	target_files_free(&session->files);
 	if (session->tracker)
 		tracker_stop_holding(session->tracker);
 	targets_close(session->targets, fate);
@@ -101,10 +103,13 @@ static int compile(struct session *session, struct error *error)
 		.diagnostics = &session->journal.diagnostics,
 	};
 
+	session->files = (struct target_files){.targets = session->targets, .catalog = &session->catalog};
 	if (session->targets) {
 		request.target = targets_first_pid(session->targets);
 		request.notes = declarations_finder(&declarations);
 	}
+	session->names = (struct program_names){.files = &session->files, .sources = &provider_sources};
+	request.outside.items[0] = program_names_source(&session->names);
 	request.outside.items[OUTSIDE_MAX_SOURCES - 1] = kernel_source(&session->kernel);
 	session->program = program_compile(&request, session->request.settings, error);
 	session->journal.diagnostics.wants_debug |= session->request.settings->debug;
@@ -159,6 +164,18 @@ static bool may_meet_vm(struct session *session)
 	return false;
 }
 
+/* Entities take memory and time, so goroutines are followed only where Go code is, or may yet be run. */
+static bool may_meet_goroutines(struct session *session)
+{
+	if (!session->request.settings->entities || !requests_want_functions(&session->matches.requests))
+		return false;
+	vector_each (object, &target_files_get(&session->files)->objects)
+		if (object_is_go(*object))
+			return true;
+	return targets_scope(session->targets, false) == TARGET_CGROUP || session->request.targets.children ||
+	       has_launcher(session);
+}
+
 static int match(struct session *session, struct error *error)
 {
 	enum match_purpose purpose = session->request.purpose == SESSION_LIST ? MATCH_TO_LIST : MATCH_TO_ENABLE;
@@ -166,6 +183,7 @@ static int match(struct session *session, struct error *error)
 	match_set_init(&session->matches, session->program, session->request.settings, &provider_sources, purpose,
 	               &session->journal.diagnostics);
 	session->matches.requests.records_entities = records_context(session);
+	session->program->may_meet_entities |= may_meet_goroutines(session);
 	session->enabler = (struct enabler){
 		.matches = &session->matches,
 		.targets = session->targets,
@@ -227,7 +245,8 @@ int session_list(struct session *session, FILE *out, struct error *error)
 	if (explain_emptiness(&session->enabler, error) < 0)
 		return -error->code;
 	/* Whoever lists a process or a file wants its probes, not a thousand system calls. */
-	listing_write(&session->matches, !has_targets || session->program->clauses, session->request.is_verbose, out);
+	listing_write(&session->matches, &session->names.types, !has_targets || session->program->clauses,
+	              session->request.is_verbose, out);
 	return 0;
 }
 

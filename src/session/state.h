@@ -7,7 +7,9 @@
 #include "session/companion_watch.h"
 #include "session/declarations.h"
 #include "session/enabler.h"
+#include "session/program_names.h"
 #include "session/session.h"
+#include "session/target_files.h"
 #include "stacks/stacks.h"
 
 enum session_phase {
@@ -29,6 +31,8 @@ struct session {
 	struct machine_files machine;
 	struct targets *targets;
 	struct tracker *tracker;
+	struct target_files files;
+	struct program_names names;
 	struct kernel kernel;
 	struct program *program;
 	struct match_set matches;

@@ -15,16 +15,7 @@
 
 enum {
 	MAX_FORMER_REGIONS = 4096,
-	START_CODE_FIELD = 26, /* of /proc/PID/stat; the end of the code and the start of the stack follow */
 };
-
-static uint32_t read_layout(pid_t thread)
-{
-	uint64_t values[3];
-
-	process_read_stat(thread, START_CODE_FIELD, values, ARRAY_SIZE(values));
-	return abi_layout(values[0], values[1], values[2]);
-}
 
 /* The kernel gives every 64-bit process the same vDSO, so ours stands for theirs. */
 static struct object *copy_own_vdso(struct address_spaces *spaces)
@@ -168,13 +159,13 @@ static bool read_regions(struct address_spaces *spaces, pid_t pid, struct addres
 	struct error ignored;
 
 	process_read_mappings(pid, &mappings, &ignored);
-	fresh->layout = read_layout(mappings.thread);
+	fresh->layout = process_layout(mappings.thread);
 	vector_each (mapping, &mappings.items) {
 		if (mapping->is_executable)
 			add_regions(fresh, &mappings, mapping, find_object(spaces, &mappings, mapping));
 	}
 
-	bool is_whole = fresh->regions.count && fresh->layout && fresh->layout == read_layout(mappings.thread);
+	bool is_whole = fresh->regions.count && fresh->layout && fresh->layout == process_layout(mappings.thread);
 
 	mappings_free(&mappings);
 	if (!is_whole)

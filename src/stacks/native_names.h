@@ -3,7 +3,7 @@
 
 #include "elf/object.h"
 #include "output/names.h"
-#include "stacks/demangle.h"
+#include "util/demangle.h"
 #include "util/diagnostics.h"
 
 struct native_names {

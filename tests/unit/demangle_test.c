@@ -1,8 +1,8 @@
 /* The names of C++ and Rust symbols in stacks. */
 #include "unit.h"
 
-#include "stacks/demangle.h"
 #include "util/buffer.h"
+#include "util/demangle.h"
 
 static void assert_named(const char *symbol, const char *expected)
 {

@@ -1,7 +1,18 @@
 /* C++ and Rust symbols, as their source names them. A zeroed demangler is ready. */
 #pragma once
 
+#include <stdbool.h>
+
+#include "util/buffer.h"
 #include "util/table.h"
+
+enum demangled_form {
+	DEMANGLE_WHOLE,
+	DEMANGLE_NAME, /* with no parameters and no result */
+};
+
+/* Replaces the text. Returns false if the name is not mangled, or is malformed. */
+bool demangle(const char *name, enum demangled_form form, struct buffer *text);
 
 struct demangler {
 	struct table names; /* a cache: mangled name -> demangled name, or NULL */

@@ -1,14 +1,12 @@
 /* Demangling through libiberty, with bounds on what a hostile symbol table can make it do. */
-#include "stacks/demangle.h"
+#include "util/demangle.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
 #include <setjmp.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 #undef ARRAY_SIZE /* libiberty has one too */
-#include "util/buffer.h"
+#include <libiberty/demangle.h>
 
 enum {
 	MAX_MANGLED = 4096,    /* libiberty keeps arrays as long as the name on its stack */
@@ -17,7 +15,7 @@ enum {
 };
 
 struct result {
-	struct buffer text;
+	struct buffer *text;
 	jmp_buf too_long;
 };
 
@@ -26,9 +24,9 @@ static void append(const char *piece, size_t size, void *context)
 {
 	struct result *result = context;
 
-	if (result->text.size + size > MAX_DEMANGLED)
+	if (result->text->size + size > MAX_DEMANGLED)
 		longjmp(result->too_long, 1);
-	buffer_add(&result->text, piece, size);
+	buffer_add(result->text, piece, size);
 }
 
 /* In Rust's v0 scheme, "FG<count>_" and "DG<count>_" bind that many lifetimes, counted in base 62. libiberty loops over
@@ -46,33 +44,41 @@ static bool has_huge_binder(const char *name)
 	return false;
 }
 
-static bool demangle(const char *name, struct result *result)
+static bool is_mangled(const char *name)
 {
-	if (name[1] == 'R' && has_huge_binder(name))
+	return (!strncmp(name, "_Z", 2) || !strncmp(name, "_R", 2)) && strlen(name) <= MAX_MANGLED;
+}
+
+bool demangle(const char *name, enum demangled_form form, struct buffer *text)
+{
+	struct result result = {.text = text};
+
+	text->size = 0;
+	if (!is_mangled(name) || (name[1] == 'R' && has_huge_binder(name)))
 		return false;
-	if (setjmp(result->too_long))
+	if (setjmp(result.too_long))
 		return false;
 	/* Rust goes first, since its older scheme also makes valid C++ names. */
-	if (rust_demangle_callback(name, 0, append, result))
+	if (rust_demangle_callback(name, 0, append, &result))
 		return true;
-	result->text.size = 0;
-	return cplus_demangle_v3_callback(name, DMGL_PARAMS, append, result);
+	text->size = 0;
+	return cplus_demangle_v3_callback(name, form == DEMANGLE_WHOLE ? DMGL_PARAMS : 0, append, &result);
 }
 
 const char *demangler_name(struct demangler *demangler, const char *name)
 {
-	if ((strncmp(name, "_Z", 2) != 0 && strncmp(name, "_R", 2) != 0) || strlen(name) > MAX_MANGLED)
+	if (!is_mangled(name))
 		return name;
 
 	size_t count = demangler->names.count;
 	struct table_entry *entry = table_put(&demangler->names, name, strcspn(name, "@"));
 
 	if (demangler->names.count > count) {
-		struct result result = {0};
+		struct buffer text = {0};
 
-		if (demangle(entry->key, &result))
-			entry->value = memory_string(buffer_text(&result.text));
-		buffer_free(&result.text);
+		if (demangle(entry->key, DEMANGLE_WHOLE, &text))
+			entry->value = memory_string(buffer_text(&text));
+		buffer_free(&text);
 	}
 	return entry->value ? entry->value : name;
 }
