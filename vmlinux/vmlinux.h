@@ -132,6 +132,10 @@ struct task_struct {
 	struct thread_info thread_info;
 	struct sched_entity se;
 	unsigned int flags;
+	__u8 on_cpu; /* an int in older kernels, whose first byte will do */
+	int exit_state;
+	const struct cred *cred;
+	struct css_set *cgroups;
 	int pdeath_signal;
 	int pid, tgid;
 	struct signal_struct *signal;

@@ -101,7 +101,7 @@ FUNCTION put_arguments(u64 frame, u64 cursor)
 {
 	const struct abi_site *site = site_of(frame);
 	bool shows_any = (site->flags & ABI_SITE_PROVIDER_HAS_PID) && !(site->flags & ABI_SITE_UNCOUNTED_ARGUMENTS);
-	u64 total = shows_any ? site->operand_count : 0; /* DTrace's own probes show none */
+	u64 total = shows_any ? site->operand_count : site->shown_count;
 
 	word_at(cursor) = total;
 	cursor += 8;

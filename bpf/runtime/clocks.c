@@ -3,6 +3,10 @@
 
 u64 clause_timestamp(u64 frame);
 
+enum {
+	NOT_RUNNING = 1 /* in `running_since` */
+};
+
 FUNCTION clock_wall(u64 frame)
 {
 	return clause_timestamp(frame) + control()->wall_clock_offset;
@@ -37,7 +41,7 @@ INLINE u64 read_cpu_clock(const volatile struct abi_thread *thread)
 	for (int i = 0; i < 4; i++) {
 		u64 since = thread->running_since;
 
-		total = thread->cpu_time + bpf_ktime_get_ns() - since;
+		total = thread->cpu_time + (since == NOT_RUNNING ? 0 : bpf_ktime_get_ns() - since);
 		if (since == thread->running_since)
 			break;
 	}
@@ -70,8 +74,30 @@ FUNCTION clock_resume(u64 frame)
 	return 0;
 }
 
+/* A probe of the kernel can fire within a context switch, or for a thread that is off CPU. It pauses no clock. */
+INLINE u64 read_subjects_clock(u64 frame)
+{
+	struct abi_thread *thread = subject_find_or_create(frame);
+	u64 task = subject_of(frame), is_on_cpu = field_of(task, task_struct, on_cpu);
+	u64 start = field_of(task, task_struct, se.sum_exec_runtime) + 1;
+
+	if (!thread)
+		return start;
+	if (!thread->running_since) {
+		thread->cpu_time = start;
+		thread->running_since = is_on_cpu ? bpf_ktime_get_ns() : NOT_RUNNING;
+		return start;
+	}
+	if (thread->paused_at)
+		return thread->paused_at;
+	return (is_on_cpu ? read_cpu_clock(thread) : thread->cpu_time) - thread->time_in_clauses;
+}
+
 FUNCTION clock_virtual(u64 frame)
 {
+	if (linked(ABI_HAS_SUBJECT))
+		return read_subjects_clock(frame);
+
 	struct abi_thread *thread = thread_find_or_create();
 
 	if (!thread) {
@@ -94,8 +120,10 @@ __noinline int clock_switch(const u64 *arguments)
 	struct abi_thread *previous = thread_of((struct task_struct *)arguments[1]);
 	struct abi_thread *next = thread_of((struct task_struct *)arguments[2]);
 
-	if (previous && previous->running_since)
+	if (previous && previous->running_since > NOT_RUNNING) {
 		previous->cpu_time += bpf_ktime_get_ns() - previous->running_since;
+		previous->running_since = NOT_RUNNING;
+	}
 	if (next && next->running_since)
 		next->running_since = bpf_ktime_get_ns();
 	return 0;

@@ -92,10 +92,12 @@ FUNCTION entity_begin(u64 frame)
 	u64 *name = at(frame + linked(ABI_FRAME_ENTITY_NAME));
 	struct abi_thread *thread;
 
-	if (control()->follows_goroutines && !(flags & ABI_SITE_ENTITY) && entity_of_goroutine(frame))
+	/* The goroutine of a thread that is off CPU cannot be read, and on-cpu must have the same self-> as off-cpu. */
+	if (!linked(ABI_HAS_SUBJECT) && control()->follows_goroutines && !(flags & ABI_SITE_ENTITY) &&
+	    entity_of_goroutine(frame))
 		return 0;
 	if (!(flags & ABI_SITE_ENTITY)) {
-		thread = thread_find();
+		thread = subject_find(frame);
 		if (thread && thread->entity.space) {
 			state->entity = thread->entity;
 			__builtin_memcpy(name, thread->entity_name, sizeof(thread->entity_name));

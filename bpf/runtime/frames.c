@@ -3,6 +3,8 @@
 
 char LICENSE[] SEC("license") = "GPL";
 
+u64 subject_has_just_left(u64 task, u64 pid);
+
 struct claim {
 	u64 index, frame;
 };
@@ -55,8 +57,12 @@ FUNCTION frame_claim(u64 site_address, u64 ids)
 	state->backdated = state->last_loaded = 0;
 	state->must_stop = state->error_number = state->entity.space = 0;
 	state->has_recorded = state->is_end = state->entity_has_ended = state->entity_fault = 0;
-	if (!site->has_fired)
+	if (linked(ABI_HAS_SUBJECT)) {
+		state->subject = bpf_get_current_task();
+		state->is_accepted = false;
+	} else if (!site->has_fired) {
 		site->has_fired = true;
+	}
 	return frame;
 }
 
@@ -70,7 +76,7 @@ FUNCTION firing_end(u64 frame)
 INLINE u64 current_ids(void)
 {
 	if (linked(ABI_NAMESPACE_LEVEL))
-		return task_ids_in_namespace();
+		return task_ids_in_namespace(bpf_get_current_task());
 
 	const struct task_struct *task = bpf_get_current_task_btf();
 
@@ -84,7 +90,8 @@ INLINE bool is_in_scope(u32 pid)
 	if (linked(ABI_CGROUP_ID) &&
 	    bpf_get_current_ancestor_cgroup_id((int)linked(ABI_CGROUP_LEVEL)) == linked(ABI_CGROUP_ID))
 		return true;
-	return bpf_map_lookup_elem(linked_map(ABI_MAP_SCOPE), &pid);
+	return bpf_map_lookup_elem(linked_map(ABI_MAP_SCOPE), &pid) ||
+	       (linked(ABI_HAS_SUBJECT) && subject_has_just_left(bpf_get_current_task(), pid));
 }
 
 FUNCTION firing_is_in_scope(void)
@@ -133,6 +140,16 @@ FUNCTION frame_claim_spilled(u64 number, u64 ids)
 	return frame;
 }
 
+/* The tracer stops, then waits for busy frames. This one may have been claimed after it looked. */
+INLINE u64 unless_stopped(u64 frame)
+{
+	if (frame && !*(volatile u64 *)&control()->is_running) {
+		firing_end(frame);
+		return 0;
+	}
+	return frame;
+}
+
 /* Returns the frame, or 0 if the firing does not count. */
 FUNCTION firing_begin(u64 cookie)
 {
@@ -145,13 +162,13 @@ FUNCTION firing_begin(u64 cookie)
 		frame = frame_claim_spilled(cookie, ids);
 	else if (is_meant_for(at(cookie), ids >> 32))
 		frame = frame_claim(cookie, ids);
+	return unless_stopped(frame);
+}
 
-	/* The tracer stops, then waits for busy frames. This one may have been claimed after it looked. */
-	if (frame && !*(volatile u64 *)&control()->is_running) {
-		firing_end(frame);
-		return 0;
-	}
-	return frame;
+/* For an event whose subject is yet to be found: see subjects.c. */
+FUNCTION firing_begin_anywhere(u64 site_address)
+{
+	return control()->is_running && !is_past_deadline() ? unless_stopped(frame_claim(site_address, 0)) : 0;
 }
 
 FUNCTION firing_begin_direct(u64 site_address, u64 is_end)
@@ -194,4 +211,4 @@ FUNCTION generated_function(u64 frame, u64 second, u64 third)
 }
 
 EXPORTS(frames, HOT(firing_begin) EXPORT(firing_begin_direct) HOT(firing_end) EXPORT(firing_exit) EXPORT(firing_repeat)
-                    EXPORT(firing_skips) EXPORT(generated_function) HOT(frame_claim))
+                    EXPORT(firing_skips) EXPORT(firing_begin_anywhere) EXPORT(generated_function) HOT(frame_claim))

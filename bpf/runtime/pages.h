@@ -14,6 +14,8 @@ u64 user_string_page(struct paged_read *read);
 /* user_read(), for a caller that cannot spare a level of calls. */
 INLINE u64 user_read_inline(u64 frame, u64 to, u64 from, u64 size)
 {
+	if (is_about_another(frame))
+		return fault(frame, ABI_FAULT_NOT_RUNNING, 0);
 	return bpf_probe_read_user(at(to), span(size), (void *)untagged(from)) ? user_read_slowly(frame, to, from, size)
 	                                                                       : to;
 }

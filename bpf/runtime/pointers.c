@@ -58,6 +58,8 @@ FUNCTION user_string(u64 frame, u64 to, u64 from, u64 wanted)
 {
 	u64 limit = smaller(wanted, linked(ABI_STRSIZE));
 
+	if (is_about_another(frame))
+		return fault(frame, ABI_FAULT_NOT_RUNNING, 0);
 	if (limit >= SHORT_STRING_SIZE && user_short_string(to, from))
 		return to;
 

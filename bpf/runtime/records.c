@@ -38,17 +38,30 @@ FUNCTION clause_timestamp(u64 frame)
 	return state->timestamp;
 }
 
+INLINE void copy_names(const struct abi_frame *state, u64 *words)
+{
+	if (linked(ABI_HAS_SUBJECT)) {
+		task_copy_name(words, field_of(state->subject, task_struct, group_leader));
+		task_copy_name(words + 2, state->subject);
+		return;
+	}
+
+	const struct task_struct *task = bpf_get_current_task_btf();
+	const u64 *process = (const u64 *)task->group_leader->comm, *thread = (const u64 *)task->comm;
+
+	words[0] = process[0];
+	words[1] = process[1];
+	words[2] = thread[0];
+	words[3] = thread[1];
+}
+
 INLINE u64 append_names(struct abi_frame *state, struct abi_record *record, u64 cursor)
 {
 	const u64 odd = 0x9e3779b97f4a7c15;
-	const struct task_struct *task = bpf_get_current_task_btf();
-	const u64 *process = (const u64 *)task->group_leader->comm, *thread = (const u64 *)task->comm;
 	u64 *words = at(cursor), digest = record->timestamp >> 30 << 32 | record->tid;
 
-	digest = (digest * odd + (words[0] = process[0])) * odd;
-	digest = (digest + (words[1] = process[1])) * odd;
-	digest = (digest + (words[2] = thread[0])) * odd;
-	digest += words[3] = thread[1];
+	copy_names(state, words);
+	digest = (((digest * odd + words[0]) * odd + words[1]) * odd + words[2]) * odd + words[3];
 	state->record_names = digest;
 	if (digest == state->sent_names)
 		return cursor;

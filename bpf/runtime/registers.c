@@ -37,6 +37,8 @@ FUNCTION registers_load(u64 frame)
 
 FUNCTION register_read(u64 frame, u64 number)
 {
+	if (is_about_another(frame))
+		return fault(frame, ABI_FAULT_NOT_RUNNING, 0);
 	if (number >= ABI_USER_REGISTERS)
 		return fault(frame, ABI_FAULT_BAD_INDEX, number);
 	return frame_at(frame)->registers[at_most(number, ABI_USER_REGISTERS)];
@@ -108,6 +110,50 @@ FUNCTION firing_begin_sample(u64 cookie)
 	return is_working_for_tracer() ? 0 : firing_begin(cookie);
 }
 
+/* `calls` has a byte for each native call, and then for each compat one. */
+INLINE bool is_among(u64 calls, u64 number)
+{
+	return number < ABI_SYSCALL_COUNT && byte_at(calls + (u64)is_compat_call() * ABI_SYSCALL_COUNT + number);
+}
+
+/* For a probe that is made from some system calls. Its words are their arguments. */
+FUNCTION firing_begin_call_entry(u64 site_address, u64 calls, u64 number)
+{
+	u64 frame = is_among(calls, number) ? firing_begin(site_address) : 0;
+
+	if (frame)
+		load_syscall_arguments(frame_at(frame));
+	return frame;
+}
+
+/* Its words are the result, which is a negative errno on failure, and then the call's arguments. */
+FUNCTION firing_begin_call_return(u64 site_address, u64 calls, s64 result)
+{
+	u64 frame = is_among(calls, syscall_number(user_registers())) ? firing_begin(site_address) : 0;
+
+	if (!frame)
+		return 0;
+
+	struct abi_frame *state = frame_at(frame);
+
+	load_syscall_arguments(state);
+	if (ABI_MACHINE_ARM64) /* the result has taken its register */
+		EXTRA(state, 0) = user_registers()[ABI_CONTEXT_REGISTERS];
+#pragma unroll
+	for (int i = 6; i > 0; i--)
+		EXTRA(state, i) = EXTRA(state, i - 1);
+	EXTRA(state, 0) = is_compat_call() ? (int)result : result;
+	return frame;
+}
+
+/* The system call that the running thread is in, or -1. */
+FUNCTION syscall_current(u64 frame)
+{
+	if (is_about_another(frame))
+		return fault(frame, ABI_FAULT_NOT_RUNNING, 0);
+	return is_compat_call() ? -1 : (int)syscall_number(user_registers());
+}
+
 /* A timer's arguments: the interrupted program counter, first if it is the kernel's and second if not. */
 FUNCTION timer_set_arguments(u64 frame, s64 pc)
 {
@@ -121,4 +167,5 @@ FUNCTION timer_set_arguments(u64 frame, s64 pc)
 }
 
 EXPORTS(registers, EXPORT(registers_load) EXPORT(register_read) HOT(firing_begin_syscall_entry)
-                       HOT(firing_begin_syscall_return) EXPORT(firing_begin_sample) EXPORT(timer_set_arguments))
+                       HOT(firing_begin_syscall_return) EXPORT(firing_begin_sample) EXPORT(timer_set_arguments)
+                           EXPORT(firing_begin_call_entry) EXPORT(firing_begin_call_return) EXPORT(syscall_current))

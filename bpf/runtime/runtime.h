@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
 #include "abi/memory.h"
@@ -239,9 +240,10 @@ u64 ring_wake(void);
 u64 ring_write(u64 record, u64 size);
 /* threads.c */
 u64 task_own_id(void);
-u64 task_ids_in_namespace(void);
+u64 task_ids_in_namespace(u64 task);
+u64 process_id(u64 task);
 /* thread_storage.c */
-u64 thread_create(void);
+u64 thread_create(u64 task);
 
 /* Copies a string that may be longer than strsize, and counts it if so. Returns the copy's length. */
 INLINE u64 copy_to_strsize(u64 to, u64 from)
@@ -251,6 +253,38 @@ INLINE u64 copy_to_strsize(u64 to, u64 from)
 	if (byte_at(from + length))
 		count(ABI_COUNT_CUT_STRING);
 	return length;
+}
+
+/* Other tasks, and an array at an index that varies, can be reached only by a helper, from plain addresses. */
+INLINE u64 kernel_read(u64 address, u32 size)
+{
+	u64 value = 0;
+
+	bpf_probe_read_kernel(&value, size, (const void *)address);
+	return value;
+}
+
+#define field_of(address, type, field) \
+	kernel_read((address) + bpf_core_field_offset(struct type, field), sizeof(((struct type *)0)->field))
+/* The same for a member of abi/kernel.h. */
+#define member_of(address, type, member, size) kernel_read((address) + control()->kernel.type##_##member, size)
+
+/* The task_struct of the thread that the firing is about; or 0, for an event of the kernel that is nobody's. */
+INLINE u64 subject_of(u64 frame)
+{
+	return linked(ABI_HAS_SUBJECT) ? frame_at(frame)->subject : bpf_get_current_task();
+}
+
+/* If so, the process whose memory can be read here, and which would get a signal, is not the firing's. */
+INLINE bool is_about_another(u64 frame)
+{
+	return linked(ABI_HAS_SUBJECT) && frame_at(frame)->subject != bpf_get_current_task();
+}
+
+/* Copies a task's name to two words. */
+INLINE void task_copy_name(u64 *words, u64 task)
+{
+	bpf_probe_read_kernel(words, 2 * sizeof(u64), (void *)(task + bpf_core_field_offset(struct task_struct, comm)));
 }
 
 /* What is kept for a task, or NULL. */
@@ -271,7 +305,25 @@ INLINE struct abi_thread *thread_find_or_create(void)
 {
 	struct abi_thread *thread = thread_find();
 
-	return !thread && thread_create() ? thread_find() : thread;
+	return !thread && thread_create(bpf_get_current_task()) ? thread_find() : thread;
+}
+
+/* Those two for the firing's subject. A run that has subjects keeps its threads in a hash. */
+INLINE struct abi_thread *subject_find(u64 frame)
+{
+	if (!linked(ABI_HAS_SUBJECT))
+		return thread_find();
+
+	u64 task = frame_at(frame)->subject;
+
+	return bpf_map_lookup_elem(linked_map(ABI_MAP_THREADS), &task);
+}
+
+INLINE struct abi_thread *subject_find_or_create(u64 frame)
+{
+	struct abi_thread *thread = subject_find(frame);
+
+	return !thread && thread_create(subject_of(frame)) ? subject_find(frame) : thread;
 }
 
 /* The registers with which the thread entered the kernel, as words. */

@@ -328,9 +328,10 @@ FUNCTION put_stack(u64 cursor, u64 stack)
 /* The address is named later, so the tracer must learn the process while it lives. */
 FUNCTION put_address(u64 cursor, u64 address, u64 frame)
 {
-	u64 pid = frame_at(frame)->pid;
+	u64 pid = (s64)address < 0 ? 0 : frame_at(frame)->pid; /* the kernel's is the same in every process */
 
-	space_find(pid);
+	if (pid && !is_about_another(frame))
+		space_find(pid);
 	word_at(cursor) = pid;
 	word_at(cursor + sizeof(u64)) = address;
 	return cursor + 2 * sizeof(u64);

@@ -4,8 +4,8 @@
  * fails while a thread that holds it is preempted or interrupted. There, a hash by the task's address stands in. */
 #include "runtime.h"
 
-/* Returns whether the current thread now has storage. */
-FUNCTION thread_create(void)
+/* Returns whether the thread now has storage. Without the hash, it must be the current one. */
+FUNCTION thread_create(u64 task)
 {
 	const int already_there = -17; /* made by a sample that interrupted us */
 	void *map = linked_map(ABI_MAP_THREADS);
@@ -14,8 +14,6 @@ FUNCTION thread_create(void)
 	bool exists;
 
 	if (linked(ABI_THREADS_IN_HASH)) {
-		u64 task = bpf_get_current_task();
-
 		result = (int)bpf_map_update_elem(map, &task, at(linked(ABI_ZEROS)), BPF_NOEXIST);
 
 		exists = result == 0 || result == already_there;

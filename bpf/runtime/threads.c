@@ -7,31 +7,24 @@ enum {
 	MAX_ANCESTORS = 256
 };
 
-/* Other tasks, and an array at an index that varies, can be reached only by a helper, from plain addresses. */
-INLINE u64 kernel_read(u64 address, u32 size)
-{
-	u64 value = 0;
-
-	bpf_probe_read_kernel(&value, size, (const void *)address);
-	return value;
-}
-
-#define field_of(address, type, field) \
-	kernel_read((address) + bpf_core_field_offset(struct type, field), sizeof(((struct type *)0)->field))
-
 INLINE u64 number_at(u64 pid, u64 level)
 {
 	return pid + bpf_core_field_offset(struct pid, numbers) + level * bpf_core_type_size(struct upid);
 }
 
-/* Gives 0 for a task outside our namespace. */
-FUNCTION task_id_in_namespace(u64 task)
+/* The number of a struct pid, or 0 if it is outside our namespace. */
+FUNCTION pid_in_namespace(u64 pid)
 {
-	u64 pid = field_of(task, task_struct, thread_pid), number = number_at(pid, linked(ABI_NAMESPACE_LEVEL));
+	u64 number = number_at(pid, linked(ABI_NAMESPACE_LEVEL));
 
 	if (field_of(pid, pid, level) < linked(ABI_NAMESPACE_LEVEL) || field_of(number, upid, ns) != control()->namespace)
 		return 0;
 	return field_of(number, upid, nr);
+}
+
+INLINE u64 task_id_in_namespace(u64 task)
+{
+	return pid_in_namespace(field_of(task, task_struct, thread_pid));
 }
 
 FUNCTION process_id(u64 task)
@@ -41,10 +34,10 @@ FUNCTION process_id(u64 task)
 	return task_id_in_namespace(field_of(task, task_struct, group_leader));
 }
 
-FUNCTION task_ids_in_namespace(void)
+FUNCTION task_ids_in_namespace(u64 task)
 {
-	u64 task = bpf_get_current_task();
-
+	if (!linked(ABI_NAMESPACE_LEVEL))
+		return process_id(task) << 32 | field_of(task, task_struct, pid);
 	return process_id(task) << 32 | task_id_in_namespace(task);
 }
 
@@ -68,9 +61,9 @@ FUNCTION task_own_id(void)
 	return field_of(number_at(pid, field_of(pid, pid, level)), upid, nr);
 }
 
-FUNCTION task_ppid(void)
+FUNCTION task_ppid(u64 frame)
 {
-	return process_id(field_of(bpf_get_current_task(), task_struct, real_parent));
+	return process_id(field_of(subject_of(frame), task_struct, real_parent));
 }
 
 struct ancestry {
@@ -87,34 +80,37 @@ INLINE bool climb(struct ancestry *ancestry)
 }
 DEFINE_LOOP(climb, struct ancestry, 8)
 
-FUNCTION task_descends_from(u64 pid)
+FUNCTION task_descends_from(u64 frame, u64 pid)
 {
-	struct ancestry ancestry = {.task = bpf_get_current_task(), .wanted = (u32)pid};
+	struct ancestry ancestry = {.task = subject_of(frame), .wanted = (u32)pid};
 
 	climb_loop(&ancestry, MAX_ANCESTORS);
 	return ancestry.found;
 }
 
 /* The process's name, which threads that name themselves do not change. */
-FUNCTION task_execname(u64 to)
+FUNCTION task_execname(u64 frame, u64 to)
 {
-	const u64 *name = (const u64 *)bpf_get_current_task_btf()->group_leader->comm;
 	u64 *words = at(to);
 
-	words[0] = name[0];
-	words[1] = name[1];
+	if (linked(ABI_HAS_SUBJECT)) {
+		task_copy_name(words, field_of(subject_of(frame), task_struct, group_leader));
+	} else {
+		const u64 *name = (const u64 *)bpf_get_current_task_btf()->group_leader->comm;
+
+		words[0] = name[0];
+		words[1] = name[1];
+	}
 	words[2] = 0;
 	byte_at(to + linked(ABI_STRSIZE)) = 0;
 	return to;
 }
 
-FUNCTION task_threadname(u64 to)
+FUNCTION task_threadname(u64 frame, u64 to)
 {
-	const u64 *name = (const u64 *)bpf_get_current_task_btf()->comm;
 	u64 *words = at(to);
 
-	words[0] = name[0];
-	words[1] = name[1];
+	task_copy_name(words, subject_of(frame));
 	words[2] = 0;
 	byte_at(to + linked(ABI_STRSIZE)) = 0;
 	return to;
@@ -138,7 +134,7 @@ DEFINE_LOOP(join_words, struct joining, 16)
 /* The command line, with spaces between its words. */
 FUNCTION task_execargs(u64 frame, u64 to)
 {
-	u64 space = field_of(bpf_get_current_task(), task_struct, mm), start = field_of(space, mm_struct, arg_start);
+	u64 space = field_of(subject_of(frame), task_struct, mm), start = field_of(space, mm_struct, arg_start);
 	u64 size = field_of(space, mm_struct, arg_end) - start;
 	struct joining words = {to, to + smaller(size ? size - 1 : 0, linked(ABI_STRSIZE))};
 
@@ -150,13 +146,17 @@ FUNCTION task_execargs(u64 frame, u64 to)
 	return to;
 }
 
-FUNCTION task_uid(void)
+FUNCTION task_uid(u64 frame)
 {
+	if (is_about_another(frame))
+		return member_of(field_of(subject_of(frame), task_struct, cred), cred, uid, sizeof(u32));
 	return (u32)bpf_get_current_uid_gid();
 }
 
-FUNCTION task_gid(void)
+FUNCTION task_gid(u64 frame)
 {
+	if (is_about_another(frame))
+		return member_of(field_of(subject_of(frame), task_struct, cred), cred, gid, sizeof(u32));
 	return bpf_get_current_uid_gid() >> 32;
 }
 
@@ -167,6 +167,8 @@ FUNCTION task_cpu(void)
 
 FUNCTION task_signal(u64 frame, u64 number)
 {
+	if (is_about_another(frame))
+		return fault(frame, ABI_FAULT_NOT_RUNNING, 0);
 	return bpf_send_signal(number) ? fault(frame, ABI_FAULT_ILLEGAL_OPERATION, number) : 0;
 }
 

@@ -41,7 +41,7 @@ INLINE struct abi_owner *find_owner(u64 frame, u64 place)
 	if (is_entitys(state, place))
 		return bpf_map_lookup_elem(linked_map(ABI_MAP_ENTITIES), &state->entity);
 
-	struct abi_thread *thread = thread_find();
+	struct abi_thread *thread = subject_find(frame);
 
 	if (!thread)
 		return NULL;
@@ -84,7 +84,7 @@ INLINE bool hold_owner(u64 frame, u64 place, bool expects_none)
 
 	if (has_unreadable_entity(state, place))
 		return false;
-	return is_entitys(state, place) ? entity_hold(frame, expects_none) : thread_create();
+	return is_entitys(state, place) ? entity_hold(frame, expects_none) : thread_create(subject_of(frame));
 }
 
 /* Counts an element of a thread or an entity, which is made next or has just gone. That keeps an entity's storage, and

@@ -10,6 +10,7 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "abi/kernel.h"
 #include "abi/machine.h"
 #include "abi/watch.h"
 #include "traits.h"
@@ -135,6 +136,8 @@ int sdt_fork(struct bpf_raw_tracepoint_args *context)
 
 	if (child == parent)
 		return 0;
+	if (role_of(ABI_EXITED_KEY(child)) == child)
+		bpf_map_delete_elem(&roles, &(__u32){ABI_EXITED_KEY(child)});
 	if (role) {
 		__sync_fetch_and_add(&fork_count, 1);
 		__sync_fetch_and_add(&namesake_count, 1);
@@ -158,8 +161,10 @@ int sdt_exit(struct bpf_raw_tracepoint_args *context)
 	struct task_struct *task = (void *)context->args[0];
 
 	if (BPF_CORE_READ(task, signal, live.counter) == 0) {
-		__u32 pid = process_id(task);
+		__u32 pid = process_id(task), exited = ABI_EXITED_KEY(pid);
 
+		if (role_of(pid))
+			bpf_map_update_elem(&roles, &exited, &pid, BPF_ANY);
 		if (bpf_map_delete_elem(&roles, &pid) == 0 &&
 		    (BPF_CORE_READ(task, signal, group_exit_code) & EXIT_SIGNAL_MASK) == SIGNAL_TRAP)
 			trapped_pid = pid;

@@ -12,6 +12,7 @@
  *   record | scratch */
 #pragma once
 
+#include "abi/kernel.h"
 #include "abi/lock.h"
 #include "abi/record.h"
 #include "abi/site.h"
@@ -25,6 +26,8 @@
 
 #define ABI_SYSCALL_COUNT 1024
 #define ABI_ENTITY_NAME_SIZE 1024
+#define ABI_SEEN_KEYS 64
+#define ABI_WATCHED_CPUS 1024
 /* Wide variables are written in pieces of this size, and have as many spare bytes after them. */
 #define ABI_WRITE_PIECE 64
 
@@ -47,6 +50,7 @@ enum abi_link {
 	ABI_MAP_SITE_CHUNKS, /* see ABI_SITE_SPILLED */
 	ABI_MAP_NOTES,       /* see abi/jump.h */
 	ABI_MAP_OVERFLOW,    /* see struct abi_overflow */
+	ABI_MAP_INITIATORS,  /* see abi/kernel.h */
 	ABI_MAP_WORDS,       /* elements of associative arrays of scalars */
 	ABI_MAP_BLOCKS,      /* and of strings, structs and arrays */
 	ABI_MAP_COUNT,
@@ -74,6 +78,7 @@ enum abi_link {
 	ABI_FRAME_KEY,
 	ABI_FRAME_RECORD,
 	ABI_FRAME_SCRATCH,
+	ABI_FRAME_KERNEL_STACK,
 	ABI_FRAME_SITE,        /* for the copy of a spilled site */
 	ABI_SPILLED_SITE_SIZE, /* with its names */
 	ABI_BLANK_SITE,
@@ -96,6 +101,7 @@ enum abi_link {
 	ABI_NAMESPACE_LEVEL,
 	ABI_THREADS_IN_HASH, /* ABI_MAP_THREADS is no task storage */
 	ABI_MAY_SLEEP,       /* differs between programs */
+	ABI_HAS_SUBJECT,     /* likewise: the frame says which thread the firing is about */
 	ABI_LINK_COUNT,
 };
 
@@ -110,7 +116,9 @@ struct abi_control {
 	__u64 error_site;
 	__u64 some_site_inherits_entity; /* some site with no entity rule needs to know as which entity its thread runs */
 	__u64 follows_goroutines;        /* some site is in Go code */
+	struct abi_kernel kernel;
 	/* Written by firings */
+	__u64 seen_keys[ABI_SEEN_KEYS];
 	__u64 has_exited, exit_status;
 	__u64 wants_repeat, repeated_clause; /* by repeat(): END is to fire again, from that clause on */
 	__u64 namespace_level, may_preempt_tracepoints, has_reliable_task_storage; /* once, by kernel_discover() */
@@ -118,6 +126,8 @@ struct abi_control {
 	__u64 owner_count;
 	__s64 entity_count, word_count, block_count, owned_count;
 	__u64 counters[ABI_COUNTER_COUNT];
+	__u64 unseen_switches;               /* to a traced thread */
+	__u64 switched_to[ABI_WATCHED_CPUS]; /* the last task, by CPU */
 };
 
 enum abi_site_name {
@@ -138,7 +148,8 @@ struct abi_site {
 	__u32 clauses;      /* the address of a byte for each clause: whether it runs */
 	__u32 statements;   /* the address of a __u32 for each clause: the statement by which it matches */
 	__u32 names[ABI_NAME_COUNT];
-	__u64 operand_count;
+	__u32 operand_count;
+	__u32 shown_count; /* of the arguments that a clause with no body prints, if the provider has no pid */
 	struct abi_jump jump;
 	struct abi_operand operands[ABI_MAX_ARGUMENTS];
 };
@@ -253,6 +264,7 @@ struct abi_frame {
 	/* How many cells this frame has set out to delete, and the key of the last, which other firings may spoil. */
 	__u64 deletions, deleted_key[sizeof(struct abi_element_key) / sizeof(__u64)];
 	__u64 has_paused_clock;
+	__u64 subject, is_accepted; /* with ABI_HAS_SUBJECT: its task_struct or 0, and whether the event is a firing */
 	__u64 registers[ABI_REGISTER_COUNT];
 	__u64 interrupted_extras[ABI_REGISTER_ZERO - ABI_REGISTER_EXTRA];
 };

@@ -62,6 +62,7 @@ enum abi_fault_kind {
 	ABI_FAULT_BAD_INDEX = 11,
 	ABI_FAULT_UNREADABLE_ARGUMENT = 12, /* the value is the argument's number */
 	ABI_FAULT_OTHER_PROCESS = 20,
+	ABI_FAULT_NOT_RUNNING = 13, /* the firing is about another thread than the one on this CPU */
 };
 
 struct abi_fault {

@@ -7,8 +7,8 @@
 
 /* A register's number is its place, in words, in the kernel's struct pt_regs. These follow the machine's own. */
 enum abi_register {
-	ABI_REGISTER_EXTRA = 34, /* six values that the kind of firing supplies; see load/program_kind.h */
-	ABI_REGISTER_ZERO = 40,  /* an absent base or index */
+	ABI_REGISTER_EXTRA = 34, /* twelve values that the kind of firing supplies; see load/program_kind.h */
+	ABI_REGISTER_ZERO = 46,  /* an absent base or index */
 	ABI_REGISTER_COUNT,
 };
 

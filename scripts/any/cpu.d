@@ -3,8 +3,9 @@
 #pragma D option quiet
 #pragma D option aggsortrev
 
-/* The rate is prime, so that it does not keep step with the program's own timers. */
+/* The rate is prime, so that it does not keep step with the program's own timers. The kernel's stack is empty
+ * unless the sample falls in the kernel. */
 profile-997
 {
-	@samples[execname, jstack()] = count();
+	@samples[execname, jstack(), stack()] = count();
 }

@@ -2,7 +2,8 @@
 #include "codegen/builtin.h"
 
 static const struct descriptor *const topics[] = {
-	builtin_actions, builtin_aggregators, builtin_context, builtin_memory, builtin_stacks, builtin_strings,
+	builtin_actions, builtin_aggregators, builtin_context, builtin_kernel,
+	builtin_memory,  builtin_stacks,      builtin_strings,
 };
 
 const struct builtin *codegen_find_builtin(const char *name)

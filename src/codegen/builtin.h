@@ -30,5 +30,5 @@ static inline const struct descriptor *descriptor_of(const struct builtin *built
 
 void emit_runtime_call(struct generator *generator, const struct node *call);
 
-extern const struct descriptor builtin_actions[], builtin_aggregators[], builtin_context[], builtin_memory[],
-	builtin_stacks[], builtin_strings[];
+extern const struct descriptor builtin_actions[], builtin_aggregators[], builtin_context[], builtin_kernel[],
+	builtin_memory[], builtin_stacks[], builtin_strings[];

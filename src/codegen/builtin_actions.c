@@ -13,7 +13,7 @@ static void emit_recording(struct generator *generator, const struct node *call)
 {
 	emit_action(generator, kind_of(call), call);
 	list_each (piece, call->format ? call->format->pieces : NULL)
-		generator->compiled->schema.uses_symbols |= piece->conversion == 'A';
+		generator->compiled->schema.uses_symbols |= piece->conversion == 'A' || piece->conversion == 'a';
 	list_each (argument, call->arguments) {
 		struct usage before = generator->usage;
 

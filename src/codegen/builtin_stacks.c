@@ -52,7 +52,9 @@ static void emit_address_itself(struct generator *generator, const struct node *
 	.builtin = {name, BUILTIN_ACTION, "stack (int?, int?)", BUILTIN_RECORDS, check_ustack}, .emit = (emitter)
 #define NAMING(name, signature) \
 	.builtin = {name, BUILTIN_ACTION, signature, BUILTIN_RECORDS, NULL}, .emit = emit_address_itself
-#define VARIABLE(name, type) .builtin = {name, BUILTIN_VARIABLE, type, 0, NULL}
+#define KERNEL_NAMING(name, signature) \
+	.builtin = {name, BUILTIN_ACTION, signature, BUILTIN_RECORDS | BUILTIN_YIELDS, NULL}, .emit = emit_address_itself
+#define VARIABLE(name, type) .builtin = {name, BUILTIN_VARIABLE, type, BUILTIN_READS_STACK, NULL}
 
 const struct descriptor builtin_stacks[] = {
 	{STACK("ustack", emit_stack), .needs = NEED_UNWINDING},
@@ -63,5 +65,8 @@ const struct descriptor builtin_stacks[] = {
 	{NAMING("ufunc", "symbol (address)")},
 	{NAMING("umod", "module (address)")},
 	{NAMING("uaddr", "location (address)")},
+	{KERNEL_NAMING("sym", "symbol (address)")},
+	{KERNEL_NAMING("func", "symbol (address)")},
+	{KERNEL_NAMING("mod", "module (address)")},
 	{.emit = NULL},
 };

@@ -22,6 +22,8 @@ enum need {
 	NEED_LANGUAGE_FRAMES = 1 << 20,
 	NEED_VM_ENTITIES = 1 << 21, /* the processes of an Erlang VM are read */
 	NEED_ENTITY_KEY = 1 << 22,
+	NEED_KERNEL_STACK = 1 << 24,
+	NEED_KERNEL_MEMBERS = 1 << 25, /* those of abi/kernel.h */
 };
 
 /* A clause's code takes the frame. It returns 0, or the line at which it faulted. */

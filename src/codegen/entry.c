@@ -41,11 +41,12 @@ static void add_clauses(struct assembly *assembly, const bool *clauses, const bo
 	const char *name = NULL;
 	size_t last_size = 0;
 	struct jump other = {0};
+	const struct clause *origin = assembly->entry->kernel.origin;
 
 	for (uint32_t i = 0; i < count; i++) {
 		const struct compiled_clause *clause = &assembly->compiled->clauses[i];
 
-		if (!(clauses && clauses[i]) && !(error_clauses && error_clauses[i]))
+		if (!(clauses && clauses[i]) && !(error_clauses && error_clauses[i]) && !(origin && origin->index == i))
 			continue;
 		if (!code || held == share || last_size > longest_shared) {
 			char text[32];
@@ -158,12 +159,17 @@ static void add_error_function(struct assembly *assembly, const bool *error_clau
 
 static void begin_firing(const struct entry_code *entry, struct code *code)
 {
-	if (!entry->begin_count) {
+	int first = entry->kernel.site ? R3 : R1;
+
+	if (entry->kernel.site) {
+		code_set(code, R1, entry->kernel.site);
+		code_set(code, R2, entry->kernel.detail);
+	} else if (!entry->begin_count) {
 		code_call_helper(code, BPF_FUNC_get_attach_cookie);
 		code_move(code, R1, R0);
 	}
 	for (int i = 0; i < entry->begin_count; i++)
-		code_load(code, R1 + i, CONTEXT, entry->begin_offsets[i], 8);
+		code_load(code, first + i, CONTEXT, entry->begin_offsets[i], 8);
 	code_call(code, entry->begin);
 }
 
@@ -219,10 +225,70 @@ static void leave_unless_filter_passes(const struct entry_code *entry, const cha
 	code_land(code, fires);
 }
 
+static void load_words(const struct kernel_entry *kernel, struct code *code)
+{
+	for (uint32_t i = 0; i < ABI_MAX_ARGUMENTS; i++) {
+		struct context_word word = kernel->words[i];
+		uint32_t place = offsetof(struct abi_frame, registers) + (ABI_REGISTER_EXTRA + i) * sizeof(uint64_t);
+
+		if (word.is_zero) {
+			code_store_number(code, FRAME, place, 0, sizeof(uint64_t));
+		} else if (word.size && kernel->copies_words) {
+			code_move(code, R1, FRAME);
+			code_operate_number(code, BPF_ADD, R1, (int32_t)place);
+			code_set(code, R2, word.size);
+			code_move(code, R3, CONTEXT);
+			code_operate_number(code, BPF_ADD, R3, word.offset);
+			code_call_helper(code, BPF_FUNC_probe_read_kernel);
+		} else if (word.size) {
+			code_load(code, R1, CONTEXT, word.offset, word.size);
+			code_store(code, FRAME, place, R1, sizeof(uint64_t));
+		}
+	}
+}
+
+/* Only the entry has the context, which the helper wants. */
+static void take_kernel_stack(const struct entry_code *entry, struct code *code)
+{
+	code_set_linked(code, R2, ABI_FRAME_KERNEL_STACK, offsetof(struct abi_kernel_stack, addresses));
+	code_operate(code, BPF_ADD, R2, FRAME);
+	code_move(code, R1, CONTEXT);
+	code_set(code, R3, ABI_KERNEL_STACK_DEPTH * sizeof(uint64_t));
+	code_set(code, R4, 0);
+	code_call_helper(code, BPF_FUNC_get_stack);
+	code_set_linked(code, R1, ABI_FRAME_KERNEL_STACK, 0);
+	code_operate(code, BPF_ADD, R1, FRAME);
+	code_store(code, R1, offsetof(struct abi_kernel_stack, size), R0, sizeof(uint64_t));
+	code_store_number(code, R1, offsetof(struct abi_kernel_stack, is_sample),
+	                  entry->context == CONTEXT_INTERRUPTED_REGISTERS, sizeof(uint64_t));
+}
+
+static void leave_unless_accepted(const struct assembly *assembly, struct code *code)
+{
+	const struct clause *origin = assembly->entry->kernel.origin;
+
+	load_words(&assembly->entry->kernel, code);
+	if (!origin) {
+		call_with_frame(code, "firing_accept");
+		return;
+	}
+	if (assembly->compiled->clauses[origin->index].needs & NEED_KERNEL_STACK)
+		take_kernel_stack(assembly->entry, code);
+	call_clause(assembly, code, origin->index, "fault_report");
+	code_load(code, R1, FRAME_FIELD(is_accepted), FRAME_FIELD_SIZE(is_accepted));
+
+	struct jump fires = code_jump_if(code, BPF_JNE, R1, 0);
+
+	call_with_frame(code, "firing_end");
+	code_return(code, assembly->entry->result);
+	code_land(code, fires);
+}
+
 static void add_entry(struct assembly *assembly, const bool *clauses)
 {
 	struct code *code = add_function(assembly, ENTRY_FUNCTION, NULL);
 	bool has_entities = assembly->compiled->needs & NEED_ENTITIES;
+	bool pauses_clock = (assembly->needs & NEED_CPU_TIME) && !assembly->entry->kernel.site;
 
 	code_move(code, CONTEXT, R1);
 	begin_firing(assembly->entry, code);
@@ -235,21 +301,30 @@ static void add_entry(struct assembly *assembly, const bool *clauses)
 	code_point_at(code, FRAME, R0);
 	for (const char *const *filter = assembly->entry->filters.names; *filter; filter++)
 		leave_unless_filter_passes(assembly->entry, *filter, code);
+	if (assembly->entry->kernel.site)
+		leave_unless_accepted(assembly, code);
+	if (assembly->needs & NEED_KERNEL_STACK)
+		take_kernel_stack(assembly->entry, code);
 	set_registers(assembly, code);
 	if (has_entities)
 		call_with_frame(code, "entity_begin");
 	if (assembly->entry->asks_vm && (assembly->compiled->needs & NEED_VM_ENTITIES))
 		call_with_frame(code, "erlang_entity_begin");
 	clear_locals(assembly->compiled, code);
-	if (assembly->needs & NEED_CPU_TIME)
+	if (pauses_clock)
 		call_with_frame(code, "clock_pause");
 	run_clauses(assembly, code, clauses, false);
-	if (assembly->needs & NEED_CPU_TIME)
+	if (pauses_clock)
 		call_with_frame(code, "clock_resume");
 	if (has_entities)
 		call_with_frame(code, "entity_end");
 	call_with_frame(code, "firing_end");
 	code_return(code, assembly->entry->result);
+	/* The verifier is strict about what a program of the tracing type returns, even from a check that never fails. */
+	vector_each (instruction, &code->instructions)
+		if (assembly->entry->kernel.copies_words && instruction->code == (BPF_ALU64 | BPF_MOV | BPF_K) &&
+		    instruction->dst_reg == R0 && instruction->imm == ABI_OUT_OF_BOUNDS)
+			instruction->imm = 0;
 }
 
 void entry_generate(struct table *functions, const struct compiled_script *compiled, const struct entry_code *entry,

@@ -8,6 +8,22 @@ struct entry_filters {
 	const char *names[4];
 };
 
+/* A number in the context. One of size 0 is not read. */
+struct context_word {
+	uint16_t offset;
+	uint8_t size;
+	bool is_zero; /* it is not in the context */
+};
+
+/* What the program of one of the kernel's events has besides. It serves one site only. */
+struct kernel_entry {
+	uint32_t site, detail; /* the first arguments of `begin`, before any word; the site is 0 in other programs */
+	struct context_word words[ABI_MAX_ARGUMENTS]; /* for the extra registers */
+	bool copies_words;                            /* by a helper, since the verifier lets only some be loaded */
+	/* Decides from the words whether the event is a firing, and with which arguments. With none, each one is. */
+	const struct clause *origin;
+};
+
 /* How a program gets from the kernel's context to a firing. Functions are named as in bpf/runtime. */
 struct entry_code {
 	/* Returns the firing's frame, or 0 if it does not count. It takes the words of the context at these offsets; or,
@@ -24,6 +40,7 @@ struct entry_code {
 	} context;
 	bool asks_vm; /* in an Erlang VM, the firing's entity is the process that the thread is running */
 	int result;   /* what the program returns */
+	struct kernel_entry kernel;
 };
 
 #define ENTRY_FUNCTION "entry"

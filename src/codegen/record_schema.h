@@ -49,5 +49,5 @@ struct record_schema {
 	const struct program *program;
 	VECTOR(struct action) actions;
 	enum aggregator *aggregators; /* by the aggregation's index */
-	bool uses_symbols;            /* some value is a stack, symbol, module or address, or a format has %A */
+	bool uses_symbols;            /* some value is a stack, symbol, module or address, or a format has %a or %A */
 };

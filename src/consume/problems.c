@@ -51,6 +51,9 @@ static const struct fault_wording {
 	[ABI_FAULT_OTHER_PROCESS] = {"other_process",
                                  "a program's variable can be read only when a probe fires in a target or its fork",
                                  DETAIL_NONE},
+	[ABI_FAULT_NOT_RUNNING] =
+		{"not_running",
+         "the thread that this firing is about is not the one on the CPU, so its process is out of reach", DETAIL_NONE},
 };
 
 static const char *plural(uint64_t count)

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "abi/kernel.h"
 #include "load/kernel.h"
 #include "load/map_access.h"
 #include "load/prog.h"
@@ -172,7 +173,8 @@ void process_events_list(const struct process_events *events, struct pid_list *l
 	pid_t pid;
 
 	for (size_t i = 0; i < limit && bpf_map_get_next_key(map, i ? &pid : NULL, &pid) == 0; i++)
-		vector_push(&list->pids, pid);
+		if (!((uint32_t)pid & ABI_EXITED_FLAG))
+			vector_push(&list->pids, pid);
 }
 
 uint32_t process_events_fork_count(const struct process_events *events)

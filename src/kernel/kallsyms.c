@@ -18,7 +18,8 @@ static void add_line(struct kallsyms *kallsyms, char *line)
 {
 	struct kernel_symbol symbol = {.address = strtoull(line, &line, 16), .module = "vmlinux"};
 
-	if (!symbol.address || strlen(line) < 4)
+	/* The padding before a function is left to the one before it, whose last call would return there. */
+	if (!symbol.address || strlen(line) < 4 || strncmp(line + 3, "__pfx_", strlen("__pfx_")) == 0)
 		return;
 	symbol.is_code = strchr("tTwW", line[1]) != NULL;
 	kallsyms->has_data |= line[1] == 'b';

@@ -21,7 +21,8 @@ enum builtin_flag {
 	BUILTIN_SPECULATES = 8,
 	BUILTIN_COMMITS = 16,
 	BUILTIN_EXITS = 32,
-	BUILTIN_YIELDS = 1024, /* it is newer than scripts that may have a global of this name, so theirs hides it */
+	BUILTIN_YIELDS = 1024,    /* it is newer than scripts that may have a global of this name, so theirs hides it */
+	BUILTIN_READS_STACK = 64, /* as all do that give a stack */
 };
 
 struct builtin {
@@ -43,6 +44,11 @@ struct builtin {
 /* For the address of a traced program's variable. No script can spell these names. */
 #define PROCESS_LAYOUT "layout of the process"
 #define OTHER_PROCESS "fault of another process"
+/* Likewise, for a probe's origin. */
+#define ORIGIN_WORD "word of the event"
+#define ORIGIN_SUBJECT "set the subject"
+#define ORIGIN_ACCEPT "fire with"
+#define ORIGIN_BY_SUBJECT "the subject's "
 
 typedef const struct builtin *builtin_lookup(const char *name);
 

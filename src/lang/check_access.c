@@ -63,12 +63,15 @@ static struct node *select_translated(struct checker *checker, const struct synt
 
 struct node *check_member(struct checker *checker, const struct syntax *syntax)
 {
-	struct node *node = check_process_member(checker, syntax);
+	const char *outer_selection = checker->selected_member;
+	enum syntax_kind kind = syntax->left->kind;
 
-	if (node)
-		return node;
-	struct node *record = check_pointer(checker, syntax->left);
+	checker->selected_member =
+		kind == SYNTAX_NAME || kind == SYNTAX_INDEX || kind == SYNTAX_XLATE ? syntax->text : NULL;
 
+	struct node *record = check_pointer(checker, syntax->left), *node;
+
+	checker->selected_member = outer_selection;
 	if (syntax->kind == SYNTAX_ARROW && !type_is_indexable(record->type))
 		FAIL(checker, syntax->position, "D_OP_PTR", "operator -> needs a pointer, not %s%s", record->type->name,
 		     record->kind == NODE_ARGUMENT ? checker_outside_problem(checker) : "");

@@ -135,7 +135,7 @@ static void collect_from_provider(struct checker *checker, struct argument_types
                                   const struct description *description, const struct provider *provider)
 {
 	list_each (probe, provider->probes) {
-		if (!may_be_probe(checker, description, provider, probe->name))
+		if (probe->origins || !may_be_probe(checker, description, provider, probe->name))
 			continue;
 		/* An earlier declaration in the list hides this one. */
 		if (is_literal(probe->name) && provider_find_probe(provider, probe->name) != probe)
@@ -151,12 +151,25 @@ static void collect_types(struct checker *checker, struct argument_types *types,
 {
 	enum provider_overlap best = OVERLAP_BY_FUNCTION;
 
+	list_each (provider, description->kind == DESCRIPTION_DERIVED ? checker->program->providers : NULL)
+		list_each (probe, provider->probes)
+			if (probe->origins && checker->matcher->derived(description, provider->name, probe->name))
+				consider(types, provider->name, probe);
 	list_each (provider, checker->program->providers)
 		if (overlap_with(checker, description, provider) == OVERLAP_BY_NAME)
 			best = OVERLAP_BY_NAME;
 	list_each (provider, description->id ? NULL : checker->program->providers)
 		if (overlap_with(checker, description, provider) == best)
 			collect_from_provider(checker, types, description, provider);
+}
+
+bool checker_is_declared(struct checker *checker, const struct description *description)
+{
+	list_each (provider, checker->program->providers)
+		if (provider->probes && !provider->probes->origins &&
+		    checker->matcher->provider(description, provider->name) == OVERLAP_BY_NAME)
+			return true;
+	return false;
 }
 
 static struct node *read_argument(struct checker *checker, struct position position, uint32_t index,

@@ -193,12 +193,56 @@ struct node *check_builtin(struct checker *checker, const struct builtin *builti
 	return call;
 }
 
+/* NULL if the expression names a member, a type or a symbol that does not exist. */
+static struct node *try_expression(struct checker *checker, const struct syntax *syntax)
+{
+	const struct checker before = *checker;
+	struct failure *failure = checker->failure;
+	jmp_buf *outer = failure->escape;
+	jmp_buf escape;
+
+	failure->escape = &escape;
+	if (setjmp(escape) == 0) {
+		struct node *node = check_expression(checker, syntax);
+
+		failure->escape = outer;
+		return node;
+	}
+	failure->escape = outer;
+
+	const char *tag = failure->error->tag;
+
+	if (strcmp(tag, "D_TYPE_MEMBER") != 0 && strcmp(tag, "D_IDENT_UNDEF") != 0 && strcmp(tag, "D_OP_INCOMPLETE") != 0 &&
+	    strcmp(tag, "D_OP_SOU") != 0)
+		longjmp(*outer, 1);
+	checker->depth = before.depth;
+	checker->bindings = before.bindings;
+	checker->selected_member = before.selected_member;
+	return NULL;
+}
+
+/* firstof(a, b, ...) is the first of its arguments that this kernel, or this program, has the names for. */
+static struct node *check_first_of(struct checker *checker, const struct syntax *syntax)
+{
+	const struct syntax *choice = syntax->arguments;
+
+	if (!choice)
+		FAIL(checker, syntax->position, "D_PROTO_LEN", "firstof() takes at least 1 argument, not 0");
+	for (struct node *node; choice->next; choice = choice->next)
+		if ((node = try_expression(checker, choice)))
+			return node;
+	return check_expression(checker, choice);
+}
+
 struct node *check_call(struct checker *checker, const struct syntax *syntax)
 {
 	const struct syntax *name = syntax->left;
 
 	if (name->kind != SYNTAX_NAME || name->storage != STORAGE_GLOBAL)
 		FAIL(checker, syntax->position, "D_FUNC_IDENT", "only a built-in function can be called");
+	if (strcmp(name->text, "firstof") == 0)
+		return check_first_of(checker, syntax);
+
 	const struct builtin *builtin = checker->find_builtin(name->text);
 
 	if (builtin ? builtin->kind == BUILTIN_VARIABLE

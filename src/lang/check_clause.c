@@ -103,6 +103,7 @@ static bool try_body(struct checker *checker, const struct clause_syntax *syntax
 		longjmp(*outer, 1);
 	checker->depth = 0;
 	checker->bindings = NULL;
+	checker->selected_member = NULL;
 	return false;
 }
 
@@ -205,6 +206,7 @@ void check_clauses(struct checker *checker, const struct clause_syntax *clauses)
 		end = &syntax->clause->next;
 	}
 	checker->definitions.prefix = NULL;
+	check_origins(checker);
 	list_each (clause, checker->program->clauses) {
 		finish_nodes(checker, clause, clause->predicate);
 		finish_nodes(checker, clause, clause->statements);

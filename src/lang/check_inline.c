@@ -1,5 +1,6 @@
 /* Inlines and translators. Both are expanded like macros: the body is checked again at each use, and an argument at
- * each mention of its parameter. */
+ * each mention of its parameter. Built-in ones are checked only there, and only for the member that is used, so that a
+ * script does not depend on the parts of the kernel that it leaves alone. */
 #include "lang/checker.h"
 
 const struct binding *checker_find_binding(const struct checker *checker, const struct syntax *name)
@@ -67,8 +68,9 @@ void checker_define_inline(struct checker *checker, const char *name, struct def
 
 	if (builtin && !(builtin->flags & BUILTIN_YIELDS))
 		FAIL(checker, definition.position, "D_DECL_IDRED", "%s is built in; choose another name", name);
-	expand(checker, bind(checker, definition.parameters, NULL), definition.body, definition.type, name,
-	       "D_OP_INCOMPAT");
+	if (checker->definitions.scope != SCOPE_PROFILE)
+		expand(checker, bind(checker, definition.parameters, NULL), definition.body, definition.type, name,
+		       "D_OP_INCOMPAT");
 	checker_define(checker, name, definition);
 }
 
@@ -95,10 +97,13 @@ static struct node *translate(struct checker *checker, const struct translator *
 	const struct binding *bindings = bind(checker, &translator->input, input);
 	struct node *record = node_new(checker, NODE_STRUCT, position, translator->output);
 	struct node **end = &record->arguments;
+	const char *wanted = translator->is_built_in ? checker->selected_member : NULL;
 
 	list_each (translation, translator->translations) {
 		const struct member *member = translation->member;
 
+		if (wanted && strcmp(member->name, wanted) != 0)
+			continue;
 		*end = node_wrap(checker, NODE_MEMBER, member->type,
 		                 expand(checker, bindings, translation->value, member->type, member->name, "D_XLATE_INCOMPAT"));
 		(*end)->member = member;
@@ -116,7 +121,9 @@ void checker_define_translator(struct checker *checker, struct translator *trans
 			FAIL(checker, translator->input.position, "D_XLATE_REDECL",
 			     "a translator from %s to %s has already been declared", translator->input.type->name,
 			     translator->output->name);
-	translate(checker, translator, NULL, translator->input.position);
+	translator->is_built_in = checker->definitions.scope == SCOPE_PROFILE;
+	if (!translator->is_built_in)
+		translate(checker, translator, NULL, translator->input.position);
 	*link = translator;
 }
 

@@ -32,7 +32,8 @@ struct checker {
 
 	const struct clause *clause; /* being checked; NULL in a declaration */
 	const struct binding *bindings;
-	bool is_in_note; /* a binary's own declarations are being read */
+	const char *selected_member; /* the only one that is wanted of the translation at hand; or NULL */
+	bool is_in_note;             /* a binary's own declarations are being read */
 	unsigned depth;
 	size_t work;            /* nodes made or visited, for LIMIT_NODES */
 	size_t comparisons;     /* for LIMIT_COMPARISONS */
@@ -140,8 +141,6 @@ struct node *node_inherit_space(struct checker *checker, struct node *place);
 /* unsupported.c */
 /* Refuses a name of DTrace's that sdttrace does not have; returns for any other. */
 void checker_refuse_unsupported(struct checker *checker, const struct syntax *name);
-/* curpsinfo->pr_pid and its kin, or NULL. */
-syntax_check check_process_member;
 
 /* check_aggregation.c */
 syntax_check check_aggregation, check_aggregate;
@@ -155,7 +154,14 @@ syntax_check check_typed_argument;
 bool checker_is_argument_name(const char *name, uint32_t *index);
 /* The name with `-` for `__`. */
 const char *checker_dash_name(struct checker *checker, const char *name);
+/* Whether its provider has declarations of probes in files. */
+bool checker_is_declared(struct checker *checker, const struct description *description);
 bool checker_may_meet_entities(struct checker *checker);
+
+/* check_origin.c */
+bool checker_is_derived(struct checker *checker, const struct description *description);
+/* Once the script's clauses are checked. Appends a clause for each origin that they use. */
+void check_origins(struct checker *checker);
 
 /* check_clause.c */
 void check_clauses(struct checker *checker, const struct clause_syntax *clauses);

@@ -119,6 +119,16 @@ static bool run(struct compilation *compilation)
 	return true;
 }
 
+/* The mistakes in a clause mean little if its probe does not exist. */
+static void prefer_refusal(const struct compilation *compilation, struct error *error)
+{
+	const struct matcher *matcher = &compilation->request->matcher;
+
+	list_each (description, matcher->refuses ? compilation->parser.unknown_descriptions : NULL)
+		if (matcher->refuses(description, error))
+			return;
+}
+
 struct program *program_compile(const struct compile_request *request, struct settings *settings, struct error *error)
 {
 	struct compilation compilation = {.request = request, .settings = settings, .failure.error = error};
@@ -129,6 +139,7 @@ struct program *program_compile(const struct compile_request *request, struct se
 	definitions_clear(&compilation.checker.definitions);
 	if (is_valid)
 		return compilation.checker.program;
+	prefer_refusal(&compilation, error);
 	program_free(compilation.checker.program);
 	return NULL;
 }

@@ -42,6 +42,10 @@ struct matcher {
 	enum provider_overlap (*provider)(const struct description *description, const char *provider);
 	/* Whether it could match a probe of that provider whose name matches the glob. */
 	bool (*probe)(const struct description *description, const struct provider *provider, const char *glob);
+	/* Whether it matches that probe with an origin in the kernel. It has to spell the provider out. */
+	bool (*derived)(const struct description *description, const char *provider, const char *name);
+	/* If it is about probes of DTrace's that sdttrace lacks, says so in the error and returns true. May be NULL. */
+	bool (*refuses)(const struct description *description, struct error *error);
 };
 
 struct source_list {

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "abi/machine.h"
@@ -98,6 +99,13 @@ static const struct constant constants[] = {
 	SYSTEM(O_PATH),
 	SYSTEM(O_TMPFILE),
 	SYSTEM(AT_FDCWD),
+	SYSTEM(SYS_futex),
+	SYSTEM(SYS_fsync),
+	SYSTEM(SYS_fdatasync),
+	SYSTEM(SYS_flock),
+	SYSTEM(SYS_fcntl),
+	SYSTEM(SYS_semop),
+	SYSTEM(SYS_semtimedop),
 	SYSTEM(SEEK_SET),
 	SYSTEM(SEEK_CUR),
 	SYSTEM(SEEK_END),
@@ -142,6 +150,10 @@ bool constant_find(const char *name, int64_t *value)
 {
 	if (find_in(constants, ARRAY_SIZE(constants), name, value))
 		return true;
+	if (strcmp(name, "__PAGE_SIZE") == 0) {
+		*value = getpagesize();
+		return true;
+	}
 	if (strncmp(name, "R_", 2) == 0 || strncmp(name, "REG_", 4) == 0)
 		return find_in(registers, ARRAY_SIZE(registers), strchr(name, '_') + 1, value);
 	if (strncmp(name, "SIG", 3) == 0)

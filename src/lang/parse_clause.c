@@ -87,7 +87,15 @@ static struct description *parse_description(struct parser *parser)
 	const struct matcher *matcher = parser->checker->matcher;
 
 	description->kind = matcher->classify(matcher->context, description);
+	if (description->kind == DESCRIPTION_OPEN && checker_is_derived(parser->checker, description))
+		description->kind = DESCRIPTION_DERIVED;
 	notes_read(parser->checker->notes, description, false); /* the clause may name their types */
+	if (description->kind == DESCRIPTION_OPEN && !checker_is_declared(parser->checker, description)) {
+		struct description copy = *description;
+
+		copy.next = parser->unknown_descriptions;
+		parser->unknown_descriptions = arena_copy(parser->arena, &copy, sizeof(copy));
+	}
 	return description;
 }
 

@@ -13,9 +13,9 @@ static const char *skip(const char *text, const char *characters)
 	return text + strspn(text, characters);
 }
 
-static bool may_import(const struct parser *parser)
+static bool may_import(const struct parser *parser, const char *name)
 {
-	return parser->lexer.is_trusted && parser->checker->definitions.scope == SCOPE_SCRIPT &&
+	return parser->lexer.is_trusted && (parser->checker->definitions.scope == SCOPE_SCRIPT || strchr(name, '`')) &&
 	       !parser_is_in_header(parser);
 }
 
@@ -40,7 +40,7 @@ void parser_import_typedef(struct parser *parser, const char *word, const char *
 {
 	struct definitions *definitions = &parser->checker->definitions;
 
-	if (!may_import(parser) || !*word || isdigit((unsigned char)*word) || lexer_is_keyword(word) ||
+	if (!may_import(parser, word) || !*word || isdigit((unsigned char)*word) || lexer_is_keyword(word) ||
 	    (place != TYPE_REQUIRED && !follows_type(rest, place == TYPE_IN_DECLARATION)) ||
 	    definitions_look_up(definitions, NAMES_TYPEDEF, word) || definitions_look_up(definitions, NAMES_GLOBAL, word))
 		return;
@@ -69,7 +69,7 @@ void parser_import_tag(struct parser *parser, enum type_kind kind, const char *t
 	enum outside_name name = kind == TYPE_STRUCT ? OUTSIDE_STRUCT : kind == TYPE_UNION ? OUTSIDE_UNION : OUTSIDE_ENUM;
 	const struct definition *known = definitions_look_up(definitions, NAMES_TAG, tag);
 
-	if (!may_import(parser) || (known && (known->type->alignment || known->scope == SCOPE_SCRIPT)) ||
+	if (!may_import(parser, tag) || (known && (known->type->alignment || known->scope == SCOPE_SCRIPT)) ||
 	    parser_sees(parser, "{") || parser_sees(parser, ";"))
 		return;
 

@@ -176,7 +176,7 @@ static void parse_translated(struct parser *parser, struct probe_declaration *pr
 	}
 }
 
-/* probe: "probe" probe-name probe-parameters (":" probe-parameters)? */
+/* probe: "probe" probe-name probe-parameters (":" probe-parameters)? ("on" origin)* */
 static void parse_probe(struct parser *parser, struct block *block)
 {
 	struct probe_declaration probe = {.position = parser_peek(parser)->position, .spelling = parser->token.text};
@@ -188,6 +188,9 @@ static void parse_probe(struct parser *parser, struct block *block)
 	parse_probe_parameters(parser, &probe);
 	if (parser_accept(parser, ":"))
 		parse_translated(parser, &probe);
+	for (struct probe_origin **end = &probe.origins; parser->lexer.is_trusted && parser_accept(parser, "on");
+	     end = &(*end)->next)
+		*end = parse_origin(parser, &probe);
 	PUSH(parser, block->provider.probes, probe);
 }
 
@@ -311,6 +314,13 @@ static void parse_key(struct parser *parser, struct block *block)
 	PUSH(parser, block->provider.keys, key);
 }
 
+static void parse_tracker(struct parser *parser, struct block *block)
+{
+	struct probe_origin tracker = *parse_origin(parser, NULL);
+
+	PUSH(parser, block->provider.trackers, tracker);
+}
+
 static void parse_entry(struct parser *parser, struct block *block)
 {
 	int remark;
@@ -325,6 +335,8 @@ static void parse_entry(struct parser *parser, struct block *block)
 		parser_refuse(parser, "probe, entity, key or '}'");
 	else if (parser_accept(parser, "alias"))
 		parse_alias(parser, block);
+	else if (parser_accept(parser, "track"))
+		parse_tracker(parser, block);
 	else if (parser_accept(parser, "gate"))
 		parse_gate(parser, block);
 	else if (parser_accept(parser, "launcher"))
@@ -443,6 +455,7 @@ void parse_provider(struct parser *parser)
 	struct provider *provider = find_or_add(parser, name);
 
 	MOVE_ALL(block.provider.probes, provider->probes);
+	MOVE_ALL(block.provider.trackers, provider->trackers);
 	MOVE_ALL(block.provider.aliases, provider->aliases);
 	MOVE_ALL(block.provider.gates, provider->gates);
 	MOVE_ALL(block.provider.companions, provider->companions);

@@ -24,6 +24,7 @@ struct parser {
 	size_t node_count, description_count, provider_entry_count;
 	size_t script_item_count; /* clauses and declarations outside profiles and notes */
 	struct clause_syntax *clauses, **clauses_end;
+	struct description *unknown_descriptions; /* copies of those whose provider is not declared, the last first */
 };
 
 enum storage_class {
@@ -125,6 +126,9 @@ void parser_require_object(struct parser *parser, struct position position, cons
 void parse_declaration(struct parser *parser);
 void parse_inline(struct parser *parser);
 void parse_translator(struct parser *parser);
+
+/* parse_origin.c: that of a probe, or with NULL of a tracker. */
+struct probe_origin *parse_origin(struct parser *parser, const struct probe_declaration *probe);
 
 /* parse_provider.c */
 void parse_provider(struct parser *parser);

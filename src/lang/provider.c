@@ -41,6 +41,14 @@ const struct entity_rule *provider_find_entity_rule(const struct provider *provi
 	return NULL;
 }
 
+bool probe_has_subject(const struct probe_declaration *probe)
+{
+	list_each (origin, probe->origins)
+		if (origin->subject)
+			return true;
+	return false;
+}
+
 bool probe_patterns_match(const struct probe_pattern *patterns, const char *probe)
 {
 	list_each (pattern, patterns)

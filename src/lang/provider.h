@@ -32,6 +32,26 @@ struct probe_parameter {
 	const char *problem;                /* why it cannot be read; or NULL */
 };
 
+enum origin_kind {
+	ORIGIN_TRACEPOINT,  /* "group/name" */
+	ORIGIN_CALL_ENTRY,  /* the names of system calls, with spaces between them */
+	ORIGIN_CALL_RETURN, /* likewise */
+	ORIGIN_FAULT,       /* "any", "minor" or "major" */
+	ORIGIN_THREADS,     /* every thread, at the "start" or the "end" of tracing */
+};
+
+/* An event of the kernel from which a probe is made. */
+struct probe_origin {
+	struct probe_origin *next;
+	struct position position;
+	enum origin_kind kind;
+	const char *event;
+	const struct parameter *parameters;                /* the event's words */
+	const struct syntax *subject, *condition, *values; /* each may be NULL */
+	bool is_tracker; /* it fires no probe, and its `condition` is evaluated for its effect, in any process */
+	const struct clause *clause; /* all of that, checked; NULL unless the program uses the probe */
+};
+
 struct probe_declaration {
 	struct probe_declaration *next;
 	struct position position;
@@ -41,6 +61,7 @@ struct probe_declaration {
 	uint32_t parameter_count;
 	const struct probe_parameter *key;    /* the parameter that a `key` member names; or NULL */
 	struct probe_declaration *translated; /* the parameters after a colon, which args[] has instead; or NULL */
+	struct probe_origin *origins;         /* NULL for a probe in a file */
 };
 
 /* A second name: what the one `*` of `name` matches takes the place of the `*` in `target`. */
@@ -134,6 +155,7 @@ struct provider {
 	struct provider *next;
 	const char *name;
 	struct probe_declaration *probes;
+	struct probe_origin *trackers; /* needed by each of its probes that has an origin with a subject */
 	struct probe_alias *aliases;
 	struct probe_gate *gates;
 	struct probe_companion *companions;
@@ -151,6 +173,7 @@ const struct probe_declaration *provider_find_probe(const struct provider *provi
 const struct probe_declaration *provider_find_version(const struct provider *provider, const char *probe,
                                                       uint32_t parameter_count);
 const struct entity_rule *provider_find_entity_rule(const struct provider *provider, const char *probe);
+bool probe_has_subject(const struct probe_declaration *probe);
 bool probe_patterns_match(const struct probe_pattern *patterns, const char *probe);
 
 /* What `name`, a probe's name or a glob with `-` for `__`, stands for under this alias; or NULL if the alias does not

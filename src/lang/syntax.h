@@ -70,6 +70,7 @@ struct translator {
 	const struct type *output;
 	struct parameter input;
 	struct translation *translations;
+	bool is_built_in;
 };
 
 static inline uint32_t syntax_count(const struct syntax *list)

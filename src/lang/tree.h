@@ -131,6 +131,7 @@ enum description_kind {
 	DESCRIPTION_OPEN,    /* it may match probes in files */
 	DESCRIPTION_BUILTIN, /* it is about probes that sdttrace itself supplies, such as syscall's, and about no others */
 	DESCRIPTION_BUILTIN_WITHOUT_ARGS, /* and none of them has args[] */
+	DESCRIPTION_DERIVED,              /* it is about probes that a provider declares with origins in the kernel */
 };
 
 struct description {
@@ -150,8 +151,8 @@ struct clause {
 	uint32_t index;  /* from 0, in source order */
 	uint32_t source; /* its place in the request; a line marker can give `position` another file */
 	struct position position;
-	struct description *descriptions;
-	struct node *predicate; /* or NULL */
+	struct description *descriptions; /* NULL in that of a probe's origin */
+	struct node *predicate;           /* or NULL */
 	struct node *statements;
 	bool has_body;
 	bool uses_self;          /* self-> or `entity`, but not thread-> */
@@ -164,6 +165,8 @@ struct program {
 	struct variable *variables;
 	struct aggregation *aggregations;
 	struct provider *providers;
+	/* Keeps the stacks of a thread that leaves its CPU, for the probes that fire about it meanwhile; or NULL. */
+	const struct probe_origin *stack_keeper;
 	uint32_t clause_count, variable_count, aggregation_count;
 	bool repeats_end;       /* some clause calls repeat() */
 	bool may_meet_entities; /* entities are on, and some description could match a probe that has an entity rule */

@@ -40,6 +40,9 @@ void engine_free(struct engine *engine)
 static void report_gaps(struct engine *engine, const struct diagnostics *diagnostics)
 {
 	programs_report_skips(&engine->programs, diagnostics);
+	if (engine->maps.control->unseen_switches)
+		diagnostics_gap(diagnostics, (struct gap){.kind = "skipped"},
+		                "the kernel did not report every switch to a traced thread, so sched:::on-cpu has missed some");
 	if (engine->maps.control->has_unnamed_syscalls)
 		diagnostics_gap(diagnostics, (struct gap){.kind = "unsupported"},
 		                "the system calls of 32-bit ARM processes are not traced");

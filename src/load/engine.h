@@ -24,6 +24,7 @@ struct engine_options {
 	const struct engine_program *programs; /* copied */
 	size_t program_count;
 	size_t expected_sites; /* room for some thousands more is added */
+	size_t shared_size;    /* of large things for engine_share() */
 	/* Firings count in every process; or else in those at or under a cgroup, and in those of `scope_map`. That is a
 	 * BPF hash of 32-bit process ids, as the tracer's namespace has them, with 32-bit values; or 0 for none. */
 	int scope_map;
@@ -43,6 +44,7 @@ struct engine_site {
 	struct abi_jump jump;
 	const struct abi_operand *operands;
 	uint32_t operand_count;
+	uint32_t shown_count; /* as in struct abi_site */
 	/* For each clause, the description by which it matches, or NULL. With none, the site only tracks entities or locks.
 	 */
 	const struct description *const *clauses;
@@ -61,6 +63,15 @@ int engine_program(struct engine *engine, const struct program_kind *kind, struc
 
 /* Loads a kind's program for its tracepoint, as load/tracepoint.h says, and returns the descriptor of its link. */
 int engine_attach_tracepoint(struct engine *engine, const struct program_kind *kind, struct error *error);
+
+/* The same for a kind that has an `attach_btf_id`. */
+int engine_attach_by_btf(struct engine *engine, const struct program_kind *kind, struct error *error);
+/* Whether a raw tracepoint's program can be skipped for being preempted, so that a classic one is better. */
+bool engine_wants_classic_tracepoints(const struct engine *engine);
+
+/* Copies the bytes to the script's memory. Returns their address, or 0 if there is no room. */
+uint32_t engine_share(struct engine *engine, const void *bytes, size_t size);
+void engine_describe_kernel(struct engine *engine, const struct abi_kernel *kernel);
 
 /* Returns the site's cookie, which is positive. Sites beyond the expected ones and some thousands more take maps of
  * their own, and can only be fired through firing_begin(). */

@@ -76,8 +76,9 @@ static int resolve_symbol(struct linking *linking, struct bpf_insn load[2], stru
 	enum abi_link symbol = (enum abi_link)load[0].imm;
 
 	if (symbol >= ABI_MAP_COUNT) {
-		uint64_t value = symbol == ABI_MAY_SLEEP ? linking->request->is_sleepable
-		                                         : linking->maps->constants[symbol] + (uint32_t)load[1].imm;
+		uint64_t value = symbol == ABI_MAY_SLEEP     ? linking->request->is_sleepable
+		                 : symbol == ABI_HAS_SUBJECT ? linking->request->has_subject
+		                                             : linking->maps->constants[symbol] + (uint32_t)load[1].imm;
 
 		load[0].src_reg = 0;
 		load[0].imm = (int32_t)(uint32_t)value;

@@ -45,6 +45,7 @@ static const struct {
 	[ABI_MAP_SITE_CHUNKS] = {"sdt_site_chunks", NULL},
 	[ABI_MAP_NOTES] = {"sdt_notes", NULL},
 	[ABI_MAP_OVERFLOW] = {"sdt_overflow", NULL},
+	[ABI_MAP_INITIATORS] = {"sdt_initiators", NULL},
 	[ABI_MAP_WORDS] = {"sdt_words", "dynvarsize"},
 	[ABI_MAP_BLOCKS] = {"sdt_blocks", "dynvarsize"},
 };
@@ -119,6 +120,8 @@ static void size_frames(uint64_t *constants, const struct compiled_script *compi
 	constants[ABI_FRAME_KEY] = reserve(&size, layout->key_size);
 	constants[ABI_FRAME_RECORD] = reserve(&size, context + layout->record_size);
 	constants[ABI_FRAME_SCRATCH] = reserve(&size, constants[ABI_SCRATCH_SIZE]);
+	constants[ABI_FRAME_KERNEL_STACK] =
+		reserve(&size, compiled->needs & NEED_KERNEL_STACK ? sizeof(struct abi_kernel_stack) : 0);
 	constants[ABI_SPILLED_SITE_SIZE] =
 		sizeof(struct abi_site) + smaller(ROUND_UP(2 * (layout->strsize + 1ULL), 8), MAX_SPILLED_NAMES);
 	constants[ABI_FRAME_SITE] = reserve(&size, constants[ABI_SPILLED_SITE_SIZE]);
@@ -182,7 +185,7 @@ static uint64_t size_memory(struct maps *maps, const struct compiled_script *com
 	/* A table of clauses takes five bytes for each, and there is about one table for each clause. */
 	maps->sites =
 		(uint32_t)reserve(&end, (options->expected_sites + SPARE_SITES) * (sizeof(struct abi_site) + SITE_NAMES) +
-	                                (clauses + 2) * (clauses + 64) * 5 + MAPS_SHARED_NAMES_ROOM);
+	                                (clauses + 2) * (clauses + 64) * 5 + MAPS_SHARED_NAMES_ROOM + options->shared_size);
 	maps->sites_end = (uint32_t)end;
 	constants[ABI_UNWIND] = reserve(&end, maps->unwind_size);
 	if (layout->keeps_stacks)
@@ -227,6 +230,8 @@ static void shape_maps(struct maps *maps, const struct compiled_script *compiled
 	shapes[ABI_MAP_OVERFLOW] =
 		hash_shape(sizeof(struct abi_element_key), sizeof(struct abi_overflow) + maps->constants[ABI_OVERFLOW_KEY_SIZE],
 	               maps->constants[ABI_OVERFLOW_KEY_SIZE] ? OVERFLOW_ENTRIES : 0);
+	shapes[ABI_MAP_INITIATORS] = (struct map_shape){BPF_MAP_TYPE_LRU_HASH, sizeof(uint64_t),
+	                                                sizeof(struct abi_initiator), ABI_INITIATOR_COUNT, 0};
 	shapes[ABI_MAP_WORDS] = hash_shape(sizeof(struct abi_element_key), SMALLEST_CELL,
 	                                   layout->has_words ? settings->dynvarsize / (8 + HASH_OVERHEAD) : 0);
 	shapes[ABI_MAP_BLOCKS] = hash_shape(

@@ -1,5 +1,5 @@
-/* A kind of firing, and the one BPF program that serves it. A provider defines those that it needs as constants, and
- * the engine tells them apart by their addresses. */
+/* A kind of firing, and the one BPF program that serves it. A provider defines those that it needs, and the engine
+ * tells them apart by their addresses. */
 #pragma once
 
 #include "codegen/entry.h"
@@ -11,9 +11,13 @@ struct program_kind {
 	struct entry_code entry;
 	/* For a tracepoint: its name in tracefs, and where a classic one has the first word that `entry.begin` takes. */
 	const char *tracepoint;
-	uint8_t classic_offset;
-	bool runs_in_targets; /* at a rate that the script does not set, so buffers are made large */
-	bool is_hot;          /* the target waits for it, so it is worth inlining */
+	uint8_t classic_offset;                               /* 0 if only a raw one will do */
+	struct context_word classic_words[ABI_MAX_ARGUMENTS]; /* in place of `entry.kernel.words` */
+	uint32_t attach_type, attach_btf_id; /* of BPF_PROG_TYPE_TRACING; `tracepoint` then names the function */
+	bool has_subject;                    /* it is for an event of the kernel: see ABI_HAS_SUBJECT */
+	bool runs_in_targets;                /* at a rate that the script does not set, so buffers are made large */
+	bool runs_no_clauses;                /* of the script's: it keeps track of something for the other programs */
+	bool is_hot;                         /* the target waits for it, so it is worth inlining */
 };
 
 /* What engine_fire() runs, in the tracer itself. Its extra registers are 0 and the tracer's program counter. */

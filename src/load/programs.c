@@ -34,6 +34,7 @@ static int discover_kernel(struct engine *engine, const struct settings *setting
 	const struct linker_request request = {
 		.name = "sdt_discover", .entry = "kernel_discover", .type = BPF_PROG_TYPE_RAW_TRACEPOINT};
 	const struct abi_control *control = engine->maps.control;
+	bool has_subjects = false;
 	int program = load(engine, request, error);
 
 	if (program < 0)
@@ -44,7 +45,10 @@ static int discover_kernel(struct engine *engine, const struct settings *setting
 	close(program);
 	engine->maps.constants[ABI_NAMESPACE_LEVEL] = control->namespace_level;
 	engine->programs.wants_classic_tracepoints = control->may_preempt_tracepoints && settings->tracefs;
-	if (!control->has_reliable_task_storage || !settings->task_storage) {
+	vector_each (slot, &engine->programs.slots)
+		has_subjects |= slot->wanted.kind->has_subject;
+	/* Task storage takes only the pointers that the verifier has followed itself. */
+	if (!control->has_reliable_task_storage || !settings->task_storage || has_subjects) {
 		diagnostics_debug(engine->diagnostics, "fallback: a hash in place of task storage");
 		maps_keep_threads_in_hash(&engine->maps, settings);
 	}
@@ -153,6 +157,9 @@ static int load_slot(struct engine *engine, struct program_slot *slot, struct er
 		.entry = ENTRY_FUNCTION,
 		.generated = &functions,
 		.type = kind->type,
+		.attach_type = kind->attach_type,
+		.attach_btf_id = kind->attach_btf_id,
+		.has_subject = kind->has_subject,
 		.inlining = kind->is_hot ? engine->programs.inlining : INLINING_OFF,
 	};
 
@@ -160,6 +167,7 @@ static int load_slot(struct engine *engine, struct program_slot *slot, struct er
 	if (slot->tracepoint.is_classic) {
 		request.type = BPF_PROG_TYPE_TRACEPOINT;
 		entry.begin_offsets[0] = kind->classic_offset;
+		memcpy(entry.kernel.words, kind->classic_words, sizeof(entry.kernel.words));
 		entry.result = 1;
 	}
 	if (kind->type == BPF_PROG_TYPE_KPROBE) {
@@ -187,10 +195,31 @@ int engine_program(struct engine *engine, const struct program_kind *kind, struc
 int engine_attach_tracepoint(struct engine *engine, const struct program_kind *kind, struct error *error)
 {
 	struct program_slot *slot = find_slot(engine, kind);
+	bool wants_classic = kind->classic_offset && engine->programs.wants_classic_tracepoints;
 
-	slot->tracepoint =
-		tracepoint_open(kind->tracepoint, engine->programs.wants_classic_tracepoints, engine->diagnostics);
+	slot->tracepoint = tracepoint_open(kind->tracepoint, wants_classic, engine->diagnostics);
+	slot->tracepoint.has_no_classic = !kind->classic_offset;
 	return tracepoint_attach(&slot->tracepoint, load_slot(engine, slot, error), error);
+}
+
+int engine_attach_by_btf(struct engine *engine, const struct program_kind *kind, struct error *error)
+{
+	struct program_slot *slot = find_slot(engine, kind);
+	int program = load_slot(engine, slot, error);
+
+	if (program < 0)
+		return program;
+
+	int link = kind->attach_type == BPF_TRACE_ITER ? bpf_link_create(program, 0, BPF_TRACE_ITER, NULL)
+	                                               : bpf_raw_tracepoint_open(NULL, program);
+
+	slot->tracepoint = (struct tracepoint){.name = kind->tracepoint, .has_no_classic = true, .program = program};
+	return link < 0 ? error_from_errno(error, "cannot attach to the kernel's %s", kind->tracepoint) : link;
+}
+
+bool engine_wants_classic_tracepoints(const struct engine *engine)
+{
+	return engine->programs.wants_classic_tracepoints;
 }
 
 int engine_fire(struct engine *engine, uint64_t cookie, bool is_end, struct error *error)

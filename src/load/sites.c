@@ -36,6 +36,16 @@ static uint32_t intern(struct engine *engine, const void *bytes, size_t size)
 	return address;
 }
 
+uint32_t engine_share(struct engine *engine, const void *bytes, size_t size)
+{
+	return intern(engine, bytes, size);
+}
+
+void engine_describe_kernel(struct engine *engine, const struct abi_kernel *kernel)
+{
+	engine->maps.control->kernel = *kernel;
+}
+
 static bool intern_clauses(struct engine *engine, struct abi_site *written, const struct engine_site *site)
 {
 	size_t count = engine->compiled->schema.program->clause_count;
@@ -174,6 +184,7 @@ int64_t engine_add_site(struct engine *engine, const struct engine_site *site, s
 		.flags = site->flags,
 		.entity_argument = site->entity_argument,
 		.jump = site->jump,
+		.shown_count = site->shown_count,
 		.operand_count = site->operand_count < ABI_MAX_ARGUMENTS ? site->operand_count : ABI_MAX_ARGUMENTS,
 	};
 

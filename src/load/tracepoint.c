@@ -3,49 +3,24 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "util/file.h"
-
-/* Where tracefs is not mounted, root gets a mount that is attached nowhere, and goes with its descriptor. */
-static int open_tracefs(void)
-{
-	if (access("/sys/kernel/tracing/events", X_OK) == 0)
-		return open("/sys/kernel/tracing", O_PATH | O_CLOEXEC);
-
-	int context = fsopen("tracefs", FSOPEN_CLOEXEC);
-
-	if (context < 0)
-		return -1;
-
-	int root = fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) ? -1 : fsmount(context, FSMOUNT_CLOEXEC, 0);
-
-	close(context);
-	return root;
-}
+#include "process/tracefs.h"
 
 /* Returns the id, or a negative errno. */
 static long read_id(const char *name)
 {
 	struct buffer text = {0};
-	int root = open_tracefs();
-
-	if (root < 0)
-		return -errno;
-
-	long result = file_read_and_close(file_open("/proc/self/fd/%d/events/%s/id", root, name), 32, &text);
+	long result = tracefs_read(&text, "events/%s/id", name);
 
 	if (result == 0)
 		result = strtol(buffer_text(&text), NULL, 10);
 	buffer_free(&text);
-	close(root);
 	return result;
 }
 
@@ -81,7 +56,9 @@ int tracepoint_attach(struct tracepoint *tracepoint, int program, struct error *
 	if (program >= 0) {
 		link = tracepoint->is_classic ? bpf_link_create(program, tracepoint->event, BPF_PERF_EVENT, NULL)
 		                              : bpf_raw_tracepoint_open(strchr(tracepoint->name, '/') + 1, program);
-		if (link < 0)
+		if (link < 0 && errno == ENOENT)
+			link = error_set(error, ENOENT, "this kernel has no tracepoint %s", tracepoint->name);
+		else if (link < 0)
 			link = error_from_errno(error, "cannot attach to the tracepoint %s", tracepoint->name);
 		else
 			tracepoint->program = program;
@@ -97,7 +74,8 @@ void tracepoint_report_skips(struct tracepoint *tracepoint, const struct diagnos
 	uint32_t size = sizeof(info);
 	struct gap gap = {
 		.kind = "skipped",
-		.remedy = tracepoint->is_classic
+		.remedy = tracepoint->has_no_classic ? "it does so while the program is interrupted or preempted on that CPU"
+	              : tracepoint->is_classic
 	                  ? "it does so while another process is preempted in a bpf() call on a map"
 	                  : "run as root, without -x tracefs=off, for a tracepoint that is not preempted",
 	};
@@ -109,7 +87,7 @@ void tracepoint_report_skips(struct tracepoint *tracepoint, const struct diagnos
 
 	tracepoint->skips = info.recursion_misses;
 	if (skips)
-		diagnostics_gap(diagnostics, gap,
-		                "the kernel skipped our program %" PRIu64 " time%s at the tracepoint %s, in any process", skips,
-		                skips == 1 ? "" : "s", tracepoint->name);
+		diagnostics_gap(
+			diagnostics, gap, "the kernel skipped our program %" PRIu64 " time%s at the %s %s, in any process", skips,
+			skips == 1 ? "" : "s", strchr(tracepoint->name, '/') ? "tracepoint" : "function", tracepoint->name);
 }

@@ -13,9 +13,10 @@
 struct tracepoint {
 	const char *name; /* as in tracefs: "sched/sched_process_exec" */
 	bool is_classic;  /* so its program must be of type BPF_PROG_TYPE_TRACEPOINT, and return 1 to let perf see events */
-	int event;        /* the perf event, until it is attached */
-	int program;      /* borrowed; 0 until it is attached */
-	uint64_t skips;   /* the kernel's count when it was last read */
+	bool has_no_classic; /* its program could not use one */
+	int event;           /* the perf event, until it is attached */
+	int program;         /* borrowed; 0 until it is attached */
+	uint64_t skips;      /* the kernel's count when it was last read */
 };
 
 /* Chooses the kind, which the program then has to suit. It is raw if a classic one is not wanted or cannot be had. */

@@ -17,10 +17,14 @@ struct builtin_match {
 
 struct builtin_matches {
 	VECTOR(struct builtin_match) items; /* every such probe, by id from 1 */
+	struct arena arena;
 };
 
 void builtin_matches_init(struct builtin_matches *matches, const struct probe_requests *requests);
 void builtin_matches_free(struct builtin_matches *matches);
 struct probe_name builtin_name(const struct probe_source *source, const struct builtin_probe *probe);
+/* The source may be NULL for a probe that has its `provider`. */
+bool builtin_covers(const struct probe_query *query, const struct probe_source *source,
+                    const struct builtin_probe *probe);
 /* Whether the description is about such probes alone. */
 enum description_kind builtin_classify(const struct probe_sources *sources, const struct description *description);

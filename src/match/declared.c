@@ -107,7 +107,14 @@ static bool supplies(const void *context, const char *provider)
 	return probe_sources_find(context, provider) != NULL;
 }
 
+static bool matches_derived(const struct description *description, const char *provider, const char *name)
+{
+	struct probe_query query = query_of(description);
+
+	return builtin_covers(&query, NULL, &(struct builtin_probe){"", name, .provider = provider, .module = "vmlinux"});
+}
+
 struct matcher matcher_for_compiler(const struct probe_sources *sources)
 {
-	return (struct matcher){sources, classify, supplies, may_match_provider, may_match_probe};
+	return (struct matcher){sources, classify, supplies, may_match_provider, may_match_probe, matches_derived, NULL};
 }

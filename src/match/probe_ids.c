@@ -71,7 +71,7 @@ void probe_ids_init(struct probe_ids *ids, const struct program *program, const 
 	vector_each (match, &builtins->items) {
 		struct probe_name name = builtin_name(match->source, &match->probe);
 
-		probe_ids_add(ids, &name);
+		((struct named_probe *)probe_ids_add(ids, &name))->declaration = match->probe.declaration;
 	}
 	while (ids->by_id.count < FIRST_FILE_PROBE_ID)
 		vector_push(&ids->by_id, NULL);

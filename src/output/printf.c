@@ -144,7 +144,7 @@ static void add_symbol(struct buffer *out, const struct field *field)
 {
 	if (field->value.kind > VALUE_POINTER)
 		add_string(out, field);
-	else if (field->piece->conversion == 'A')
+	else if (field->piece->conversion == 'A' || (int64_t)field->value.number < 0)
 		text_add_location(out, field->style, VALUE_ADDRESS, field->pid, field->value.number);
 	else
 		digits_add_hex(out, field->value.number);

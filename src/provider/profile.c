@@ -90,7 +90,7 @@ static int attach(const struct provider_run *run, const struct builtin_probe *pr
 	}
 
 	struct sampler *sampler =
-		sampler_new(&(struct sampler_request){probe->name, probe->detail, program, cookie}, error);
+		sampler_new(&(struct sampler_request){probe->name, probe->detail, program, cookie, 0}, error);
 
 	if (!sampler)
 		return -error->code;

@@ -27,6 +27,8 @@ struct provider_descriptor {
 	/* Connects a probe, which the engine has as the site `cookie`, to what fires it. */
 	int (*attach)(const struct provider_run *run, const struct builtin_probe *probe, uint64_t cookie,
 	              struct error *error);
+	/* Once all of them are. */
+	int (*check_attached)(const struct provider_run *run, struct error *error);
 	/* Before any other probe fires, and after the last. */
 	int (*begin)(const struct provider_run *run, struct error *error);
 	int (*end)(const struct provider_run *run, struct error *error);

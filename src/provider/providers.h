@@ -7,10 +7,11 @@
 
 extern const struct probe_sources provider_sources;
 
-/* Whether DTrace has a provider of that name for the kernel's own probes, which sdttrace lacks. */
-bool providers_lack(const char *name);
-/* The error for a description of one. */
-int providers_refuse(const char *name, struct position position, struct error *error);
+/* As an outside_source's `find_probes`, for a `struct kernel`. */
+void providers_find_declarations(void *kernel, const struct description *description, outside_probe_callback *callback,
+                                 void *context);
+/* Fails if more of the kernel's probes are enabled than is allowed without -w. */
+int providers_check_count(const struct builtin_matches *builtins, const struct settings *settings, struct error *error);
 
 /* The programs that the requests could run in, for engine_new(). */
 struct program_plan {

@@ -1,4 +1,4 @@
-/* Keeps a cpu-clock event on each CPU that is online. */
+/* Keeps a software event on each CPU that is online. */
 #include "provider/sampler.h"
 
 #include <bpf/bpf.h>
@@ -47,7 +47,8 @@ static int start_timer(struct sampler *sampler, int cpu, struct error *error)
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attributes),
-		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.config = request->event,
+		.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.sample_period = request->period,
 	};
 	int event = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
@@ -61,7 +62,7 @@ static int start_timer(struct sampler *sampler, int cpu, struct error *error)
 	*timer = (struct cpu_timer){event, link, ring == MAP_FAILED ? NULL : ring, 0, 0};
 	if (timer->ring)
 		return 0;
-	error_from_errno(error, "cannot start the timer of %s on CPU %d", request->name, cpu);
+	error_from_errno(error, "cannot start the perf event of %s on CPU %d", request->name, cpu);
 	return link_explain_perf_refusal(error);
 }
 
@@ -97,11 +98,14 @@ static bool was_throttled(struct cpu_timer *timer)
 }
 
 /* An event stops for good when its CPU goes offline, even if that comes back at once. Its clock then stands still. */
-static bool is_running(struct cpu_timer *timer)
+static bool is_running(const struct sampler *sampler, struct cpu_timer *timer)
 {
-	uint64_t before = timer->nanoseconds;
+	uint64_t before = timer->nanoseconds, count_and_time[2];
 
-	return timer->ring && read(timer->event, &timer->nanoseconds, sizeof(before)) > 0 && timer->nanoseconds != before;
+	if (!timer->ring || read(timer->event, count_and_time, sizeof(count_and_time)) <= 0)
+		return false;
+	timer->nanoseconds = count_and_time[sampler->request.event != PERF_COUNT_SW_CPU_CLOCK];
+	return timer->nanoseconds != before;
 }
 
 static void restart_timer(struct sampler *sampler, int cpu, const struct diagnostics *diagnostics)
@@ -130,7 +134,7 @@ void sampler_check(struct sampler *sampler, const struct diagnostics *diagnostic
 		if (was_throttled(&sampler->timers[cpu]))
 			diagnostics_gap(diagnostics, throttled, "the kernel throttled %s, so samples are missing",
 			                sampler->request.name);
-		else if (!is_running(&sampler->timers[cpu]))
+		else if (!is_running(sampler, &sampler->timers[cpu]))
 			restart_timer(sampler, cpu, diagnostics);
 	}
 }

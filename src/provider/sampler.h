@@ -1,4 +1,4 @@
-/* A timer on every CPU, by perf events, that runs a BPF program. */
+/* A timer or a count of page faults on every CPU, by perf events, that runs a BPF program. */
 #pragma once
 
 #include "uprobe/link.h"
@@ -6,9 +6,10 @@
 
 struct sampler_request {
 	const char *name; /* for messages; borrowed */
-	uint64_t period;  /* in nanoseconds */
+	uint64_t period;  /* in nanoseconds, or in faults */
 	int program;
 	uint64_t cookie;
+	uint64_t event; /* enum perf_sw_ids; 0 is the clock */
 };
 
 struct sampler;

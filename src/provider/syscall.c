@@ -1,4 +1,5 @@
 /* The provider `syscall`, on the two tracepoints that every system call passes. */
+#include "kernel/probes.h"
 #include "provider/provider.h"
 #include "provider/syscall_names.h"
 
@@ -55,6 +56,11 @@ static const char *hint(const struct probe_query *query)
 	return strcmp(match_query_provider(query), "syscall") == 0 ? syscall_silence(query->function) : NULL;
 }
 
+static const struct probe_declaration *declare(const struct probe_search *search, const struct builtin_probe *probe)
+{
+	return kernel_declare_syscall(&search->kernel->types, probe->function, probe->program == &program_return);
+}
+
 static int attach(const struct provider_run *run, const struct builtin_probe *probe, uint64_t cookie,
                   struct error *error)
 {
@@ -80,6 +86,7 @@ static int attach(const struct provider_run *run, const struct builtin_probe *pr
 const struct provider_descriptor provider_syscall = {
 	.probes = {.name = "syscall",
                .list_probes = list_probes,
+               .declare = declare,
                .other_module = "vmlinux" /* as in DTrace for Linux */,
                .hint = hint},
 	.state_size = sizeof(struct syscall_state),

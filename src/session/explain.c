@@ -6,7 +6,7 @@
 #include "elf/symbols.h"
 #include "match/suggest.h"
 #include "process/proc_status.h"
-#include "provider/providers.h"
+#include "provider/lacking.h"
 #include "target/companions.h"
 
 enum {
@@ -210,7 +210,7 @@ static bool names_builtin_source(const struct probe_sources *sources, const stru
 {
 	const struct probe_source *source = probe_sources_find(sources, match_query_provider(query));
 
-	return source && source->list_probes;
+	return source && (source->list_probes || source->search_probes);
 }
 
 static const char *find_hint(const struct probe_sources *sources, const struct probe_query *query)
@@ -253,16 +253,14 @@ int explain_unmatched(const struct enabler *enabler, bool can_wait, struct error
 	const struct settings *settings = matches->requests.settings;
 
 	vector_each (request, &matches->requests.items) {
-		const char *provider = match_query_provider(&request->query);
-
 		if (matches->outcomes.items[request->index].match_count || request->description == &description_of_everything ||
 		    request->description->is_optional)
 			continue;
-		if (providers_lack(provider) && !settings->zdefs)
-			return providers_refuse(provider, request->description->position, error);
-		if (providers_lack(provider))
-			diagnostics_notice_once(matches->diagnostics, "the kernel provider %s is not supported, and will not fire",
-			                        provider);
+		if (!settings->zdefs && providers_refuse(request->description, error))
+			return -error->code;
+		if (providers_refuse(request->description, NULL))
+			diagnostics_notice_once(matches->diagnostics, "the kernel probe %s is not supported, and will not fire",
+			                        request->description->text);
 		else if (!settings->zdefs && (!can_wait || names_builtin_source(matches->requests.sources, &request->query)))
 			return refuse(enabler, request, error);
 		else if (can_wait && !settings->quiet)

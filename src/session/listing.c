@@ -123,6 +123,19 @@ static const struct prototype *prototype_at(const struct match_set *set, struct 
 	return source && source->has_prototypes ? prototype_find(types, place.object, site->address) : NULL;
 }
 
+static void add_parameters(struct buffer *text, const struct probe_declaration *declaration)
+{
+	const struct probe_declaration *shown = declaration->translated ? declaration->translated : declaration;
+
+	for (uint32_t i = 0; i < shown->parameter_count; i++) {
+		buffer_format(text, "\t\targs[%u]: ", i);
+		add_type(text, &shown->parameters[i], &(struct abi_operand){0});
+		buffer_add_char(text, '\n');
+	}
+	if (!shown->parameter_count)
+		buffer_add_string(text, "\t\tno arguments\n");
+}
+
 static void add_stabilities(struct buffer *text, const struct program *program, const struct site *site)
 {
 	const struct provider *provider = provider_find(program->providers, site->provider);
@@ -176,9 +189,13 @@ void listing_write(const struct match_set *matches, struct dwarf_types *types, b
 	struct buffer text = {0}, escaped = {0};
 
 	buffer_format(&text, "%5s %10s %17s %33s %s\n", "ID", "PROVIDER", "MODULE", "FUNCTION", "NAME");
-	vector_each (match, &matches->builtins.items)
-		if (shows_builtins && match->requests.items.count)
-			add_row(&text, probe_ids_at(&matches->ids, match->id), false);
+	vector_each (match, &matches->builtins.items) {
+		if (!shows_builtins || !match->requests.items.count)
+			continue;
+		add_row(&text, probe_ids_at(&matches->ids, match->id), false);
+		if (is_verbose && match->probe.declaration)
+			add_parameters(&text, match->probe.declaration);
+	}
 	add_probes_in_files(&text, matches, types, is_verbose);
 	escape_for_terminal(&escaped, text.bytes, text.size);
 	fwrite(escaped.bytes, 1, escaped.size, out);

@@ -58,7 +58,7 @@ void scripts_list(FILE *out)
 		int length;
 		const char *summary = find_summary(script, &length);
 
-		if (!script_is_profile(script))
+		if (!script_is_profile(script) && strncmp(script->name, "libraries/", strlen("libraries/")) != 0)
 			fprintf(out, "%-22s %.*s\n", script->name, length, summary);
 	}
 }

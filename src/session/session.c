@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "kernel/layout.h"
 #include "load/cgroup_level.h"
 #include "load/libbpf_log.h"
 #include "session/explain.h"
@@ -15,6 +16,8 @@ struct session *session_new(const struct session_request *request)
 
 	session->request = *request;
 	session->events = session->timer = -1;
+	session->probe_sources = provider_sources;
+	session->probe_sources.kernel = &session->kernel;
 	journal_init(&session->journal, request->diagnostics);
 	libbpf_log_to(&session->journal.diagnostics);
 	return session;
@@ -111,6 +114,7 @@ static int compile(struct session *session, struct error *error)
 	session->names = (struct program_names){.files = &session->files, .sources = &provider_sources};
 	request.outside.items[0] = program_names_source(&session->names);
 	request.outside.items[OUTSIDE_MAX_SOURCES - 1] = kernel_source(&session->kernel);
+	request.outside.items[OUTSIDE_MAX_SOURCES - 1].find_probes = providers_find_declarations;
 	session->program = program_compile(&request, session->request.settings, error);
 	session->journal.diagnostics.wants_debug |= session->request.settings->debug;
 	declarations_free(&declarations);
@@ -180,7 +184,7 @@ static int match(struct session *session, struct error *error)
 {
 	enum match_purpose purpose = session->request.purpose == SESSION_LIST ? MATCH_TO_LIST : MATCH_TO_ENABLE;
 
-	match_set_init(&session->matches, session->program, session->request.settings, &provider_sources, purpose,
+	match_set_init(&session->matches, session->program, session->request.settings, &session->probe_sources, purpose,
 	               &session->journal.diagnostics);
 	session->matches.requests.records_entities = records_context(session);
 	session->program->may_meet_entities |= may_meet_goroutines(session);
@@ -191,6 +195,9 @@ static int match(struct session *session, struct error *error)
 		.catalog = &session->catalog,
 		.diagnostics = &session->journal.diagnostics,
 	};
+	if (purpose == MATCH_TO_ENABLE &&
+	    providers_check_count(&session->matches.builtins, session->request.settings, error) < 0)
+		return -error->code;
 	if (enabler_match(&session->enabler, &session->machine, error) < 0 || explain_hazards(&session->matches, error) < 0)
 		return -error->code;
 	return explain_unmatched(&session->enabler, purpose == MATCH_TO_ENABLE && has_launcher(session), error);
@@ -280,10 +287,35 @@ static size_t count_sites(const struct match_set *matches)
 	return count;
 }
 
+/* Reading the kernel's symbols takes a while, and a sample's stack needs them only when it is printed. */
+static bool needs_code_bounds(const struct compiled_script *compiled, const struct program_plan *plan)
+{
+	vector_each (program, &plan->programs)
+		for (uint32_t i = 0; i < compiled->schema.program->clause_count; i++)
+			if (program->clauses[i] && (compiled->clauses[i].needs & NEED_KERNEL_STACK) &&
+			    program->kind->entry.context != CONTEXT_INTERRUPTED_REGISTERS)
+				return true;
+	return false;
+}
+
+static int describe_kernel(struct session *session, const struct code_bounds *bounds, struct error *error)
+{
+	struct abi_kernel layout = {.code_bound_count = (uint32_t)bounds->addresses.count};
+
+	if (bounds->addresses.count)
+		layout.code_bounds =
+			engine_share(session->engine, bounds->addresses.items, bounds->addresses.count * sizeof(uint64_t));
+	if ((session->compiled->needs & NEED_KERNEL_MEMBERS) && kernel_find_members(&session->kernel, &layout, error) < 0)
+		return -error->code;
+	engine_describe_kernel(session->engine, &layout);
+	return 0;
+}
+
 static int load(struct session *session, struct error *error)
 {
 	const struct diagnostics *diagnostics = &session->journal.diagnostics;
 	struct engine_options options = {.expected_sites = count_sites(&session->matches), .diagnostics = diagnostics};
+	struct code_bounds bounds = {0};
 	struct program_plan plan;
 	bool needs_tables;
 	size_t size;
@@ -292,12 +324,19 @@ static int load(struct session *session, struct error *error)
 		return -error->code;
 	options.features = session->features = features_allowed(session->features, session->request.settings, diagnostics);
 	program_plan_init(&plan, &session->matches.requests, &session->matches.builtins);
+	if (needs_code_bounds(session->compiled, &plan))
+		bounds = kernel_find_code_bounds(&session->kernel);
+	options.shared_size = bounds.addresses.count * sizeof(uint64_t);
 	options.programs = plan.programs.items;
 	options.program_count = plan.programs.count;
 	session->engine = engine_new(session->compiled, session->request.settings, &options, error);
 	program_plan_free(&plan);
-	if (!session->engine)
-		return -error->code;
+
+	int result = session->engine ? describe_kernel(session, &bounds, error) : -error->code;
+
+	vector_free(&bounds.addresses);
+	if (result < 0)
+		return result;
 
 	void *shared = engine_unwind_memory(session->engine, &size, &needs_tables);
 
@@ -319,9 +358,20 @@ static void name_probe(void *context, uint32_t id, struct probe_names *names)
 /* As in DTrace, an address that is printed from END, a tick or an aggregation is taken to be $target's. */
 static void name_address(void *context, uint32_t pid, uint64_t address, struct symbol_names *names)
 {
-	const struct session *session = context;
+	struct session *session = context;
 	pid_t target = targets_first_pid(session->targets);
 
+	if ((int64_t)address < 0) {
+		const struct kernel_symbol *symbol = kallsyms_at(&session->kernel.symbols, address);
+
+		if (symbol)
+			*names = (struct symbol_names){
+				.module = symbol->module, .function = symbol->name, .offset = address - symbol->address};
+		else if (!session->kernel.symbols.symbols.count)
+			diagnostics_notice_once(&session->journal.diagnostics, "the kernel's addresses have no names: %s",
+			                        kallsyms_problem(&session->kernel.symbols));
+		return;
+	}
 	if (target && (pid == 0 || (pid_t)pid == getpid()))
 		stacks_name(session->stacks, target, address, names);
 	if (pid && !names->module)

@@ -1,6 +1,6 @@
 /* Composes the notices about probes that stay silent, and about processes that are left out. */
 #include "process/proc_status.h"
-#include "provider/providers.h"
+#include "provider/lacking.h"
 #include "session/explain.h"
 #include "session/scripts.h"
 
@@ -71,7 +71,7 @@ static bool is_about_targets(const struct probe_request *request, const struct o
 	if (request->description->is_optional)
 		return false;
 	return outcome->match_count ? outcome->has_site || outcome->has_builtin_in_targets
-	                            : !providers_lack(match_query_provider(&request->query));
+	                            : !providers_refuse(request->description, NULL);
 }
 
 static void add_hints(struct buffer *text, const struct outcome *outcome)

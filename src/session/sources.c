@@ -9,7 +9,9 @@
 
 #include "codegen/codegen.h"
 #include "match/declared.h"
+#include "provider/lacking.h"
 #include "provider/providers.h"
+#include "session/libraries.h"
 #include "session/preprocess.h"
 #include "session/scripts.h"
 #include "util/file.h"
@@ -170,6 +172,25 @@ static int add_programs(struct sources *sources, const struct source_request *re
 	return 0;
 }
 
+/* They go before `first`, the first source that is not built in. */
+static void add_named_libraries(struct sources *sources, size_t first)
+{
+	const struct script *library;
+	unsigned named = 0;
+
+	for (size_t i = first; i < sources->list.count; i++)
+		named |= libraries_named_in(sources->list.items[i].file.text, sources->list.items[i].file.size);
+	for (size_t i = 1; i < sources->macro_arguments.count; i++)
+		named |= libraries_named_in(sources->macro_arguments.items[i], strlen(sources->macro_arguments.items[i]));
+	for (size_t i = 0; (library = libraries_at(i)); i++) {
+		if (!(named >> i & 1))
+			continue;
+		add_built_in(sources, library, SOURCE_PROFILE);
+		move_back(&sources->list.items[first++], &sources->list.items[sources->list.count - 1]);
+		sources->first_program++;
+	}
+}
+
 int sources_read(struct sources *sources, const struct source_request *request, struct error *error)
 {
 	const struct script *script;
@@ -183,7 +204,10 @@ int sources_read(struct sources *sources, const struct source_request *request, 
 			return -error->code;
 	if (sources->list.count > first_library)
 		order_libraries(sources->list.items + first_library, sources->list.items + sources->list.count);
-	return add_programs(sources, request, error);
+	if (add_programs(sources, request, error))
+		return -error->code;
+	add_named_libraries(sources, first_library);
+	return 0;
 }
 
 int sources_read_declarations(struct sources *sources, const struct source_request *request, struct error *error)
@@ -197,13 +221,16 @@ int sources_read_declarations(struct sources *sources, const struct source_reque
 
 struct compile_request sources_compile_request(const struct sources *sources, const struct diagnostics *diagnostics)
 {
+	struct matcher matcher = matcher_for_compiler(&provider_sources);
+
+	matcher.refuses = providers_refuse;
 	return (struct compile_request){
 		.sources = sources->list.items,
 		.source_count = sources->list.count,
 		.macro_arguments = sources->macro_arguments.items,
 		.macro_argument_count = sources->macro_arguments.count,
 		.find_builtin = codegen_find_builtin,
-		.matcher = matcher_for_compiler(&provider_sources),
+		.matcher = matcher,
 		.diagnostics = diagnostics,
 	};
 }

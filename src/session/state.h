@@ -34,6 +34,7 @@ struct session {
 	struct target_files files;
 	struct program_names names;
 	struct kernel kernel;
+	struct probe_sources probe_sources; /* with that kernel */
 	struct program *program;
 	struct match_set matches;
 	struct enabler enabler;

@@ -43,6 +43,7 @@ struct settings {
 	uint64_t specsize;     /* 4 MiB */
 	uint64_t nspec;        /* 1 */
 	uint64_t unwindsize;   /* 0: the engine chooses. At most 256 MiB */
+	uint64_t stackframes;  /* 100 */
 	uint64_t ustackframes; /* 100 */
 	bool nativeframes;     /* on: jstack() has them beside a language's */
 	/* Loading and attaching */

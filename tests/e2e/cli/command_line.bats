@@ -150,7 +150,7 @@ load ../helpers
 	trace --scripts
 	local name summary listed=$output
 	assert_equal "$(cut -d' ' -f1 <<<"$listed")" \
-		"$(cd "$ROOT/scripts" && printf '%s\n' */*.d | grep -v ^profiles/ | LC_ALL=C sort | sed 's/\.d$//')"
+		"$(cd "$ROOT/scripts" && printf '%s\n' */*.d | grep -v -e ^profiles/ -e ^libraries/ | LC_ALL=C sort | sed 's/\.d$//')"
 	while read -r name summary; do
 		[[ $summary ]] || fail "$name has no summary"
 		"$SDTTRACE" --show "$name" >shown.d

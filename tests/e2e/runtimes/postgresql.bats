@@ -226,3 +226,35 @@ someone_waits_for_a_lock() {
 	trace_command -lv -n postgresql:::buffer-read-done --file "$POSTGRES_BIN/postgres"
 	assert_matches "$(fields '^args' | tail -n 1)" ' was_cached '
 }
+
+@test "postgresql/why tells a query that computes from one that waits for a lock, and one that waits for its CPU" {
+	local holder client work='select count(*) from generate_series(1, 1000000)'
+	start_cluster
+	connect
+	holder=$target
+	query 'select pg_advisory_lock(1)'
+	connect
+	client=$target
+	taskset -pc "$(process_field "$backend" 39)" "$backend" >/dev/null
+	start_tracer -p "$backend" -s postgresql/why
+	query "$work as alone"
+	tell_target 'select pg_advisory_lock(1); \echo ready'
+	is_waiting() { [[ $(sql 'select count(*) from pg_locks where not granted') == 1 ]]; }
+	wait_until is_waiting
+	query 'select pg_sleep(0.2), pg_advisory_unlock(1)' "$holder"
+	await_target
+	# The scheduler may share a CPU out by session, and a backend has its own.
+	for _ in 1 2 3; do
+		start_target setsid taskset -c "$(process_field "$backend" 39)" "$FIXTURES/kernel_work"
+		tell_target 'spin 6000'
+	done
+	query "$work as crowded" "$client"
+	stop_tracer
+	assert_status 0
+	echo "$output"
+	# Other work on this machine can make the first one wait for its CPU too.
+	assert_equal "$(awk '
+		/alone/ && $2 > 10 * ($4 + $5 + $6) { print "CPU" }
+		/advisory/ && $5 >= 200000 && $5 > 10 * ($2 + $4 + $6) { print "lock" }
+		/crowded/ && $3 > $2 && $5 == 0 { print "neighbour" }' <<<"$output" | sort | xargs)" 'CPU lock neighbour'
+}

@@ -252,9 +252,9 @@ list_without_map_files() {
 }
 
 @test "a kernel provider is refused as such" {
-	trace -p $$ -n 'fbt::vfs_read:entry {}'
+	trace -p $$ -n 'lockstat:::adaptive-block {}'
 	assert_status 1
-	assert_contains "$stderr" 'the kernel provider fbt is not supported'
+	assert_contains "$stderr" 'the kernel probe lockstat:::adaptive-block is not supported'
 }
 
 @test "-i takes the id that -l shows" {

@@ -1,0 +1,71 @@
+/* The kernel's stack, which the program's entry has put in the frame, without the frames of the tracing itself. */
+#include "runtime.h"
+
+/* Whether the address is in the kernel's own code: see struct abi_kernel. */
+FUNCTION address_is_kernel_code(u64 address)
+{
+	const struct abi_kernel *kernel = &control()->kernel;
+	u64 below = 0, total = kernel->code_bound_count, bounds = kernel->code_bounds;
+
+#pragma clang loop unroll(disable)
+	for (u64 step = 1 << (ABI_KERNEL_CODE_BOUND_BITS - 1); step; step /= 2) {
+		/* The sign bit says whether the step goes too far. With no branch, the search is one path for the verifier. */
+		u64 index = below + step - 1, beyond = total - index - 1;
+
+		barrier_var(beyond);
+		beyond |= address - word_at(bounds + (index & ~((s64)beyond >> 63)) * sizeof(u64));
+		barrier_var(beyond);
+		below += step & ~((s64)beyond >> 63);
+	}
+	return below % 2 || !total;
+}
+
+INLINE struct abi_kernel_stack *kernel_stack_of(u64 frame)
+{
+	return at(frame + linked(ABI_FRAME_KERNEL_STACK));
+}
+
+INLINE u64 kernel_stack_address(u64 frame, u64 index)
+{
+	return frame + linked(ABI_FRAME_KERNEL_STACK) + offsetof(struct abi_kernel_stack, addresses) + index * sizeof(u64);
+}
+
+/* The number of frames, and above it how many of the innermost are the tracing's own. */
+FUNCTION kernel_stack_measure(u64 frame)
+{
+	const u64 most_own_frames = 10;
+	s64 size = kernel_stack_of(frame)->size;
+	u64 depth = size > 0 ? size / sizeof(u64) : 0, own = 0;
+
+	if (kernel_stack_of(frame)->is_sample)
+		return depth;
+#pragma clang loop unroll(disable)
+	while (own < most_own_frames && own < depth && !address_is_kernel_code(word_at(kernel_stack_address(frame, own))))
+		own++;
+	if (own == most_own_frames || own == depth)
+		own = 0;
+	return own << 32 | (depth - own);
+}
+
+FUNCTION kernel_stack_record(u64 frame, u64 to, u64 limit)
+{
+	u64 measures = kernel_stack_measure(frame), depth = smaller((u32)measures, limit);
+
+	*(struct abi_stack *)at(to) = (struct abi_stack){0, depth, depth < (u32)measures};
+	memory_move(to + sizeof(struct abi_stack), kernel_stack_address(frame, measures >> 32), depth * sizeof(u64));
+	return to;
+}
+
+FUNCTION kernel_stack_depth(u64 frame)
+{
+	return (u32)kernel_stack_measure(frame);
+}
+
+FUNCTION kernel_stack_caller(u64 frame)
+{
+	u64 measures = kernel_stack_measure(frame);
+
+	return (u32)measures < 2 ? 0 : word_at(kernel_stack_address(frame, (measures >> 32) + 1));
+}
+
+EXPORTS(kernel_stacks, EXPORT(kernel_stack_record) EXPORT(kernel_stack_depth) EXPORT(kernel_stack_caller))
