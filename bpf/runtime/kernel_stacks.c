@@ -1,23 +1,28 @@
 /* The kernel's stack, which the program's entry has put in the frame, without the frames of the tracing itself. */
 #include "runtime.h"
 
+/* Whether the first `count` bounds exist, and none lies above the address. As a function of its own, it keeps the
+ * verifier from following each path of the search. */
+FUNCTION code_bounds_reach(u64 count, u64 address)
+{
+	const struct abi_kernel *kernel = &control()->kernel;
+
+	return count <= kernel->code_bound_count && word_at(kernel->code_bounds + (count - 1) * sizeof(u64)) <= address;
+}
+
 /* Whether the address is in the kernel's own code: see struct abi_kernel. */
 FUNCTION address_is_kernel_code(u64 address)
 {
-	const struct abi_kernel *kernel = &control()->kernel;
-	u64 below = 0, total = kernel->code_bound_count, bounds = kernel->code_bounds;
+	u64 below = 0;
 
 #pragma clang loop unroll(disable)
-	for (u64 step = 1 << (ABI_KERNEL_CODE_BOUND_BITS - 1); step; step /= 2) {
-		/* The sign bit says whether the step goes too far. With no branch, the search is one path for the verifier. */
-		u64 index = below + step - 1, beyond = total - index - 1;
+	for (int bit = ABI_KERNEL_CODE_BOUND_BITS - 1; bit >= 0; bit--) {
+		u64 reaches = code_bounds_reach(below + (1ULL << bit), address);
 
-		barrier_var(beyond);
-		beyond |= address - word_at(bounds + (index & ~((s64)beyond >> 63)) * sizeof(u64));
-		barrier_var(beyond);
-		below += step & ~((s64)beyond >> 63);
+		barrier_var(reaches);
+		below += reaches << bit;
 	}
-	return below % 2 || !total;
+	return below % 2 || !control()->kernel.code_bound_count;
 }
 
 INLINE struct abi_kernel_stack *kernel_stack_of(u64 frame)

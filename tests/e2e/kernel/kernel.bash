@@ -17,8 +17,7 @@ make_data() {
 
 # neighbour WORK...: an untraced process that does that work over and over.
 neighbour() {
-	# shellcheck disable=SC2016
-	spawn sh -c 'while "$0" "$@" >/dev/null; do :; done' "$WORK" "$@" </dev/null
+	spawn "$WORK" "$@" again </dev/null >/dev/null
 }
 
 # count_probes SCRIPT WORK...: the script aggregates in @ by one key. Sets $output to its rows, in the order of the keys.

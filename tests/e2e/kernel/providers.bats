@@ -88,7 +88,7 @@ count_switches() {
 
 # bats test_tags=counts
 @test "tcp: connections, their states and their bytes" {
-	neighbour 'connections 1' 'sleep 2'
+	neighbour 'connections 1' 'sleep 5'
 	count_probes '
 		tcp:::connect-*, tcp:::accept-established /args[3]->tcps_raddr == "127.0.0.1"/ { @[probename] = sum(1); }
 		tcp:::send, tcp:::receive { @[probename] = sum(args[2]->ip_plength); }
