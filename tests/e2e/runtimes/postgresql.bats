@@ -227,6 +227,7 @@ someone_waits_for_a_lock() {
 	assert_matches "$(fields '^args' | tail -n 1)" ' was_cached '
 }
 
+# bats test_tags=host-only
 @test "postgresql/why tells a query that computes from one that waits for a lock, and one that waits for its CPU" {
 	local holder client work='select count(*) from generate_series(1, 1000000)'
 	start_cluster
