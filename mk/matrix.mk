@@ -1,7 +1,7 @@
 # The same tests on other kernels, on arm64, against a newer libbpf, and with each fallback forced. By default each
 # runs a fixed sample; FULL=1 runs much more.
 
-.PHONY: arm64 libbpf-1.5 test-kernels test-libbpf test-fallbacks soak
+.PHONY: arm64 libbpf-1.5 test-kernels test-libbpf test-fallbacks test-debian-13 soak
 
 # $(call build_against,ROOT,TRIPLET,COMPILER,FOLDER) builds in $(BUILD)/FOLDER against an unpacked root.
 build_against = root=$$(tests/tools/unpack $1) && \
@@ -37,6 +37,10 @@ test-libbpf: libbpf-1.5 fixtures runtimes
 
 test-fallbacks: all fixtures runtimes
 	@tests/tools/run-matrix no-uprobe-multi no-sleepable
+
+test-debian-13:
+	tests/tools/in-debian-13 sudo make deps demo
+	tests/tools/in-debian-13 sudo make deps test
 
 SOAK_SECONDS ?= 600
 

@@ -9,6 +9,12 @@ PHP=/usr/bin/php
 JAVA=/usr/bin/java
 JAVA_WORKLOAD=(-XX:+UseSerialGC -XX:-UsePerfData -cp "$FIXTURES/java" Workload)
 
+# From Debian 13 on, Python has no function probes, and Ruby and PHP have none. `make runtimes` then unpacks Debian 12's.
+use_interpreters_with_probes() {
+	local folder=$CACHE/unpacked/interpreters-12
+	[[ ! -d $folder ]] || PYTHON=$folder/python3 RUBY=$folder/ruby PHP=$folder/php
+}
+
 # With RUNTIMES set, $ERL and $PERL are stock builds that load the companions: this machine's, this machine's with the
 # companions under the sanitizers, or those of Debian 13 or testing.
 if [[ ${RUNTIMES:-} ]]; then

@@ -3,6 +3,7 @@
 
 load ../helpers
 load ../runtimes
+use_interpreters_with_probes
 
 # Each of these has `outer` call `quick` 20 times, and then `slow`, which sleeps, twice.
 PERL_SLOW='sub quick { } sub slow { select undef, undef, undef, 0.1 } sub outer { quick() for 1 .. 20; slow(); slow() } outer()'

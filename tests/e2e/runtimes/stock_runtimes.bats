@@ -3,6 +3,7 @@
 
 load ../helpers
 load ../runtimes
+use_interpreters_with_probes
 
 PYTHON_CALLS='
 def leaf(): pass
@@ -19,13 +20,13 @@ assert_all_named() {
 
 # bats test_tags=host-only
 @test "each profile names every argument that its runtime passes" {
-	local erlang=("$CACHE"/otp/lib/erlang/erts-*/bin/beam.emu) ruby=(/usr/lib/*/libruby-*.so.*)
+	local erlang=("$CACHE"/otp/lib/erlang/erts-*/bin/beam.emu)
 	local postgresql=(/usr/lib/postgresql/*/bin/postgres) java
 	java=$(realpath "$JAVA")
 	assert_all_named erlang "${erlang[0]}"
 	assert_all_named perl "$PERL"
 	assert_all_named python "$PYTHON"
-	assert_all_named ruby "${ruby[0]}"
+	assert_all_named ruby "$(ldd "$RUBY" | awk '/libruby/ { print $3 }')"
 	assert_all_named php "$PHP"
 	assert_all_named hotspot "${java%/bin/java}/lib/server/libjvm.so"
 	assert_all_named postgresql "${postgresql[0]}"
