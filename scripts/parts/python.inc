@@ -1,7 +1,17 @@
-#define CALL_PROBES python:::function-entry, python:::function-return
+#define CALL_PROBES python:::function-entry, python:::function-return, pid:*python3.1[5-9]*:_Py_MakeCoro:entry
 #define CALL_HEADING "FUNCTION"
+#pragma D optional pid:*
+
+/* From 3.15 on, making a generator fires an entry and no return. This function stands in for the return. */
+pid:*python3.1[5-9]*:_Py_MakeCoro:entry
+/stacks[self->stack].depth/
+{
+	this->is_return = 1;
+	this->name = names[self->stack, stacks[self->stack].depth];
+}
+
 /* A lambda or a comprehension is known by the line of its entry, as its return may have another. */
-CALL_PROBES
+python:::function-entry, python:::function-return
 {
 	this->is_entry = probename == "function-entry";
 	this->is_return = !this->is_entry;

@@ -1,4 +1,4 @@
-/* Exclusive and inclusive time for each Python function. Needs Python 3.11 or older. */
+/* Exclusive and inclusive time for each Python function. Not for Python 3.12 to 3.14. */
 
 #include "../parts/python.inc"
 

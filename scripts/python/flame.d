@@ -1,4 +1,4 @@
-/* Microseconds in each chain of Python functions, for --format flamegraph. Needs Python 3.11 or older. */
+/* Microseconds in each chain of Python functions, for --format flamegraph. Not for Python 3.12 to 3.14. */
 
 #include "../parts/python.inc"
 

@@ -283,8 +283,9 @@ slow_stacks() {
 	awk '$NF >= 50000 { print $1 }' <<<"$output" | grep "$1" | LC_ALL=C sort
 }
 
-@test "python/flame: generators, exceptions and lambdas" {
-	trace_command -s python/flame --format folded -- "$PYTHON" -IS -c 'import time
+# assert_python_stacks PYTHON
+assert_python_stacks() {
+	trace_command -s python/flame --format folded -- "$1" -IS -c 'import time
 def numbers():
     for n in range(2): time.sleep(0.05); yield n
 def down(n): down(n - 1) if n else [][0]
@@ -298,6 +299,12 @@ for _ in numbers(): nap()
 first(); second()'
 	assert_equal "$(slow_stacks '^<string>.*;' | sed 's/<string>://g' | xargs)" \
 		'<module>;<lambda>:6 <module>;<lambda>:7 <module>;nap <module>;numbers'
+}
+
+@test "python/flame: generators, exceptions and lambdas" {
+	assert_python_stacks "$PYTHON"
+	# In 3.15, making a generator fires no return.
+	[[ ! ${FULL:-} || ${SDTTRACE_GUEST:-} ]] || assert_python_stacks "$("$ROOT/tests/tools/unpack" python-3.15)/usr/bin/python3.15"
 }
 
 @test "ruby/flame: enumerators, exceptions and throw" {
