@@ -2,19 +2,15 @@
 
 #pragma D optional proc:::lwp-exit
 
-struct call_stack {
-	int depth;
-	uint64_t since; /* its last entry or return */
-	uint64_t ended; /* if its thread has */
-};
-
-struct call_stack stacks[int];
-string names[int, int];
-int innermost[int, string]; /* the depth of a function's innermost call */
-int outer[int, int];        /* and from each call, of the next one out */
+int depths[int];
+uint64_t since[int];        /* a stack's last entry or return */
+uint64_t ended[int];        /* when its thread exited */
+string names[int, int];     /* by stack and depth */
+int outer[int, int];        /* the depth of the next call of that function further out */
+self int innermost[string]; /* the depth of a function's innermost call, if that is still under way */
 int stack_count, stacks_closed;
 uint64_t started, stopped;
-self int stack;
+self int stack, depth;
 self uint64_t since, origin;
 this string name;
 this int is_entry, is_return;
@@ -43,8 +39,8 @@ CALL_PROBES
 	this->now = timestamp;
 	this->slice = this->now - self->since;
 	self->since = this->now;
-	this->depth = stacks[self->stack].depth;
-	this->open = names[self->stack, this->depth] == this->name ? this->depth : innermost[self->stack, this->name];
+	this->depth = self->depth;
+	this->open = names[self->stack, this->depth] == this->name ? this->depth : self->innermost[this->name];
 	if (this->open && (this->is_foreign || this->open > this->depth || names[self->stack, this->open] != this->name))
 		this->open = 0;
 	this->closes = this->is_entry ? 0 : this->replaces_top ? this->depth : this->open;
@@ -52,26 +48,23 @@ CALL_PROBES
 	if (this->closes) {
 		this->closed = names[self->stack, this->closes];
 		this->was_nested = outer[self->stack, this->closes];
-		innermost[self->stack, this->closed] = this->was_nested;
-		names[self->stack, this->closes] = 0;
+		if (this->was_nested)
+			self->innermost[this->closed] = this->was_nested;
 		outer[self->stack, this->closes] = 0;
+		names[self->stack, this->closes] = 0;
 	} else if (this->is_entry) {
-		innermost[self->stack, this->name] = this->new_depth;
+		self->innermost[this->name] = this->new_depth;
 		names[self->stack, this->new_depth] = this->name;
 		outer[self->stack, this->new_depth] = this->open;
 	}
-	if (this->new_depth) {
-		stacks[self->stack].depth = this->new_depth;
-		stacks[self->stack].since = this->now;
-	} else {
-		stacks[self->stack] = 0;
-	}
+	depths[self->stack] = self->depth = this->new_depth;
+	since[self->stack] = self->depth ? this->now : 0;
 }
 
 proc:::lwp-exit
-/self->stack && stacks[self->stack].depth/
+/self->depth/
 {
-	stacks[self->stack].ended = timestamp;
+	ended[self->stack] = timestamp;
 }
 
 END

@@ -60,16 +60,17 @@ END
 /stacks_closed < stack_count/
 {
 	this->stack = stacks_closed + 1;
-	this->depth = stacks[this->stack].depth;
+	this->depth = depths[this->stack];
 	if (this->depth) {
 		this->name = names[this->stack, this->depth];
-		this->now = stacks[this->stack].ended ? stacks[this->stack].ended : stopped;
-		@exclusive[this->name] = sum(this->now - stacks[this->stack].since);
-		@inclusive[this->name] = sum(outer[this->stack, this->depth] ? 0 : this->now - began[this->stack, this->depth]);
+		this->now = ended[this->stack] ? ended[this->stack] : stopped;
+		@exclusive[this->name] = sum(this->now - since[this->stack]);
+		if (!outer[this->stack, this->depth])
+			@inclusive[this->name] = sum(this->now - began[this->stack, this->depth]);
 		@unfinished[this->name] = count();
 		has_unfinished = 1;
-		stacks[this->stack].since = this->now;
-		stacks[this->stack].depth--;
+		since[this->stack] = this->now;
+		depths[this->stack]--;
 	} else {
 		stacks_closed++;
 	}

@@ -44,9 +44,9 @@ END
 /stacks_closed < stack_count/
 {
 	this->stack = ++stacks_closed;
-	this->now = stacks[this->stack].ended ? stacks[this->stack].ended : stopped;
-	if (stacks[this->stack].depth)
-		@microseconds[chains[this->stack]] = sum(this->now - stacks[this->stack].since);
+	this->now = ended[this->stack] ? ended[this->stack] : stopped;
+	if (depths[this->stack])
+		@microseconds[chains[this->stack]] = sum(this->now - since[this->stack]);
 	repeat();
 }
 

@@ -27,12 +27,12 @@ self int doubted; /* the depth of the call that may have returned */
 self string suspect, returned;
 
 perl:::sub-return
-/probemod != "Sdttrace.so" && stacks[self->stack].depth/
+/probemod != "Sdttrace.so" && self->depth/
 {
-	this->depth = stacks[self->stack].depth;
+	this->depth = self->depth;
 	this->top = names[self->stack, this->depth];
 	if (this->top != this->name) {
-		this->open = innermost[self->stack, this->name];
+		this->open = self->innermost[this->name];
 		if (!this->open || this->open > this->depth || names[self->stack, this->open] != this->name ||
 		    habits[this->top] == GOES_TO_PERL) {
 			this->replaces_top = 1;

@@ -4,10 +4,10 @@
 
 /* From 3.15 on, making a generator fires an entry and no return. This function stands in for the return. */
 pid:*python3.1[5-9]*:_Py_MakeCoro:entry
-/stacks[self->stack].depth/
+/self->depth/
 {
 	this->is_return = 1;
-	this->name = names[self->stack, stacks[self->stack].depth];
+	this->name = names[self->stack, self->depth];
 }
 
 /* A lambda or a comprehension is known by the line of its entry, as its return may have another. */
@@ -18,7 +18,7 @@ python:::function-entry, python:::function-return
 	this->function = copyinstr(arg1);
 	this->name = strjoin(basename(copyinstr(arg0)), strjoin(":", this->function));
 	if (this->function[0] == '<' && this->function != "<module>") {
-		this->top = stacks[self->stack].depth ? names[self->stack, stacks[self->stack].depth] : "";
+		this->top = self->depth ? names[self->stack, self->depth] : "";
 		this->name = this->is_return && index(this->top, this->name) == 0 ? this->top :
 		    strjoin(this->name, strjoin(":", lltostr((int)arg2)));
 	}

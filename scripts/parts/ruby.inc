@@ -12,9 +12,9 @@ CALL_PROBES
 
 /* A fiber's calls are dropped when it yields. So when it has been resumed, their returns must not end its caller's. */
 ruby:::method-return, ruby:::cmethod-return
-/stacks[self->stack].depth/
+/self->depth/
 {
-	this->top = names[self->stack, stacks[self->stack].depth];
+	this->top = names[self->stack, self->depth];
 	this->is_foreign = this->top != this->name && (this->top == "Fiber#resume" ||
 	    substr(this->top, 0, 15) == "Enumerator#next" || substr(this->top, 0, 15) == "Enumerator#peek");
 }

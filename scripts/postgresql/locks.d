@@ -1,4 +1,4 @@
-/* Time spent waiting for locks, heavyweight and lightweight, by lock and statement; and who held the heavyweight ones. */
+/* Time spent waiting for locks, heavyweight and lightweight, by lock and statement, and who blocked it. */
 
 #pragma D option quiet
 #pragma D option aggsortrev
@@ -104,7 +104,8 @@ postgresql:::statement-status
 {
 	this->shape = arg0 ? substr(sqlshape(copyinstr(arg0)), 0, LONGEST) : "";
 	if (arg0 && this->shape != statements[self->backend] && strlen(self->transaction) < LONGEST)
-		self->transaction = strjoin(strjoin(self->transaction, substr(self->transaction, -1) == ";" ? " " : "; "), this->shape);
+		self->transaction =
+		    strjoin(strjoin(self->transaction, substr(self->transaction, -1) == ";" ? " " : "; "), this->shape);
 	if (arg0)
 		statements[self->backend] = this->shape;
 	else
