@@ -42,12 +42,16 @@ INLINE bool is_own_mutex(const struct peek *peek, u32 flags)
 
 INLINE bool is_taken(const struct peek *peek, u32 flags)
 {
+	u32 musl_lock = peek->ints[MUSL_LOCK];
+
+	/* Or clang 19 picks the word by an OR on the stack pointer, which the verifier refuses. */
+	barrier_var(musl_lock);
 	if (flags & ABI_LOCK_READS)
 		return is_write_locked(peek, flags);
 	if (flags & ABI_LOCK_WRITES)
 		return flags & ABI_LOCK_MUSL ? peek->ints[0]
 		                             : (peek->ints[0] & GLIBC_WRITE_LOCKED) || peek->ints[0] >= GLIBC_READER;
-	return flags & ABI_LOCK_MUSL ? peek->ints[MUSL_LOCK] : peek->ints[GLIBC_LOCK];
+	return flags & ABI_LOCK_MUSL ? musl_lock : peek->ints[GLIBC_LOCK];
 }
 
 INLINE u64 peek_at_argument(struct peek *peek, u32 flags)
