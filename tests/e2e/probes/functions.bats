@@ -24,8 +24,8 @@ CALLS=$FIXTURES/calls
 
 @test "a library's function in a running process" {
 	start_target "$FIXTURES/ticker"
-	start_tracer -qp "$target" -n 'pid$target:libc:strtol:entry { printf("%s ", copyinstr(arg0)); }
-		pid$target:libc:strtol:return { printf("%d\n", arg1); }'
+	start_tracer -qp "$target" -n 'pid$target:libc:*strtol:entry { printf("%s ", copyinstr(arg0)); }
+		pid$target:libc:*strtol:return { printf("%d\n", arg1); }'
 	step 007
 	stop_tracer
 	assert_output '007 7'

@@ -160,7 +160,7 @@ split() {
 
 @test "a walk passes vfork(), which holds its return address in a register" {
 	trace -qn 'syscall::vfork:entry { ustack(); }' -c "$FIXTURES/trapper vfork"
-	assert_equal "$(own_frames)" 'spawn;main;_start'
+	assert_equal "$(own_frames | sed 's/\.isra\.0//')" 'spawn;main;_start'
 }
 
 @test "any/leaks names each planted leak, with its exact bytes" {
