@@ -144,7 +144,23 @@ PERL_STUCK='$| = 1; sub stuck { print "ready\n"; <STDIN> } sub outer { stuck() }
 	assert_equal "$(sed '1,/UNFINISHED/d' <<<"$output" | xargs)" '1 main::stuck 1 main::outer'
 }
 
-@test "perl/flame: so are their chains, and --show gives a script that runs alone" {
+@test "perl/calltime: but not beyond the end of their process" {
+	start_target "$PERL" -e "$PERL_STUCK"
+	local killed=$target began lived
+	start_target "$PERL" -e "$PERL_STUCK"
+	start_tracer -p "$target" -p "$killed" -s perl/calltime
+	began=${EPOCHREALTIME/./}
+	step '' "$killed"
+	kill -KILL "$killed"
+	reap "$killed"
+	lived=$((${EPOCHREALTIME/./} - began))
+	sleep 0.3
+	stop_tracer
+	(($(fields main::outer | head -n 1 | cut -d' ' -f2) <= lived)) || fail "outer outlasted $lived us" "$output"
+	assert_contains "$output" UNFINISHED
+}
+
+@test "perl/flame: running calls are shown, and --show gives a script that runs alone" {
 	"$SDTTRACE" --show perl/flame >flame.d
 	start_target "$PERL" -e "$PERL_STUCK"
 	start_tracer -p "$target" -s flame.d --format folded
