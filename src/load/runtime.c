@@ -75,6 +75,14 @@ static void mark_hot_functions(struct runtime *runtime, const struct cutting *cu
 	}
 }
 
+/* Each would keep a descriptor. All at once, they are more than a low limit allows. */
+static void close_stubs(const struct runtime *runtime)
+{
+	for (struct bpf_program *program = NULL; (program = bpf_object__next_program(runtime->object, program));)
+		if (bpf_program__fd(program) >= 0)
+			bpf_program__unload(program);
+}
+
 static int take_functions(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
 {
 	struct runtime *runtime = (struct runtime *)cookie;
@@ -100,6 +108,7 @@ static int take_functions(struct bpf_program *program, struct bpf_prog_load_opts
 		          i + 1 < cutting.function_count ? start[1].insn_off : bpf_program__insn_cnt(program));
 	}
 	mark_hot_functions(runtime, &cutting);
+	close_stubs(runtime);
 	options->func_info_cnt = 0;
 	code_return(&stub, 0);
 
@@ -107,14 +116,6 @@ static int take_functions(struct bpf_program *program, struct bpf_prog_load_opts
 
 	code_free(&stub);
 	return result < 0 ? result : prog_guard(program, options);
-}
-
-/* Each would keep a descriptor for the whole run. */
-static void close_stubs(const struct runtime *runtime)
-{
-	struct bpf_program *program;
-
-	bpf_object__for_each_program(program, runtime->object) bpf_program__unload(program);
 }
 
 struct runtime *runtime_open(struct error *error)
