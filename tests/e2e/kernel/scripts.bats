@@ -4,6 +4,7 @@
 load ../helpers
 load kernel
 
+# bats test_tags=host-only
 @test "any/wall: the parts add up to each thread's life, and the wait for a CPU is the kernel's own figure" {
 	trace -s any/wall -o table -- "$WORK" 'lives 30'
 	assert_status 0
