@@ -13,7 +13,7 @@ erlang:::gc_*-end
 /self->began/
 {
 	this->pause = timestamp - self->began;
-	@total[args[0]] = sum(this->pause);
+	@total[args[0], entityname] = sum(this->pause);
 	@pauses[probename == "gc_major-end" ? "major" : "minor"] = quantize(this->pause / 1000);
 	self->began = 0;
 }
@@ -25,7 +25,7 @@ BEGIN
 
 END
 {
-	printf("%12s  %s\n", "TOTAL(us)", "PROCESS");
-	printa("%@12d  %s\n", @total);
+	printf("%12s  %-16s %s\n", "TOTAL(us)", "PROCESS", "NAME");
+	printa("%@12d  %-16s %s\n", @total);
 	printa("\n%s pauses (us)%@d", @pauses);
 }

@@ -18,6 +18,7 @@ erlang:::user_trace-n$2
 	@average[self->label] = avg(this->elapsed);
 	@longest[self->label] = max(this->elapsed);
 	@count[self->label] = count();
+	@by_process[entityname] = avg(this->elapsed);
 	@latency = quantize(this->elapsed);
 	self->began = 0;
 	self->label = 0;
@@ -27,5 +28,7 @@ END
 {
 	printf("%12s %12s %10s  %s\n", "AVERAGE(us)", "LONGEST(us)", "COUNT", "LABEL");
 	printa("%@12d %@12d %@10d  %s\n", @average, @longest, @count);
+	printf("\n%12s  %s\n", "AVERAGE(us)", "PROCESS");
+	printa("%@12d  %s\n", @by_process);
 	printa("\nlatency (us)%@d", @latency);
 }

@@ -7,11 +7,11 @@
 erlang:::message-queued,
 erlang:::message-receive
 {
-	@longest[args[0]] = max(args[2]);
+	@longest[args[0], entityname] = max(args[2]);
 }
 
 END
 {
-	printf("%12s  %s\n", "LONGEST", "PROCESS");
-	printa("%@12d  %s\n", @longest);
+	printf("%12s  %-16s %s\n", "LONGEST", "PROCESS", "NAME");
+	printa("%@12d  %-16s %s\n", @longest);
 }

@@ -8,17 +8,19 @@ int lacks_replies;
 
 erlang:::message-send
 {
-	@messages[args[0], args[1]] = count();
-	@words[args[0], args[1]] = sum(args[2]);
+	this->sender = entityname;
+	this->receiver = entitynameof(args[1]);
+	@messages[args[0], args[1], this->sender, this->receiver] = count();
+	@words[args[0], args[1], this->sender, this->receiver] = sum(args[2]);
 	lacks_replies |= probemod != "sdttrace_vm.so";
 }
 
 END
 {
-	printf("%12s  %-16s %s\n", "MESSAGES", "SENDER", "RECEIVER");
-	printa("%@12d  %-16s %s\n", @messages);
-	printf("\n%12s  %-16s %s\n", "WORDS", "SENDER", "RECEIVER");
-	printa("%@12d  %-16s %s\n", @words);
+	printf("%12s  %-16s %-16s %s\n", "MESSAGES", "SENDER", "RECEIVER", "NAMES");
+	printa("%@12d  %-16s %-16s %s -> %s\n", @messages);
+	printf("\n%12s  %-16s %-16s %s\n", "WORDS", "SENDER", "RECEIVER", "NAMES");
+	printa("%@12d  %-16s %-16s %s -> %s\n", @words);
 }
 
 END

@@ -18,6 +18,12 @@ erlang:::process-spawn
 	self->born = timestamp;
 }
 
+/* A process that proc_lib spawns has its name only later. */
+erlang:::process-exit
+{
+	@exited[entityname] = count();
+}
+
 erlang:::process-exit
 /self->born/
 {
@@ -29,5 +35,7 @@ END
 	printf("%12s  %s\n", "SPAWNED", "FUNCTION");
 	printa("%@12d  %s\n", @spawned);
 	printf("\n%d in all, %d a second\n", spawned, spawned * 1000000 / ((timestamp - began) / 1000 + 1));
+	printf("\n%12s  %s\n", "EXITED", "NAME");
+	printa("%@12d  %s\n", @exited);
 	printa("\nlifetimes (us)%@d", @lifetimes);
 }

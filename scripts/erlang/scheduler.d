@@ -8,13 +8,14 @@
 /* The time is the thread's, as a process that is killed in a dirty call is on two schedulers at once. */
 erlang:::process-scheduled
 {
+	thread->name = entityname;
 	thread->began = timestamp;
 }
 
 erlang:::process-unscheduled
 /thread->began/
 {
-	@total[args[0]] = sum(timestamp - thread->began);
+	@total[args[0], thread->name] = sum(timestamp - thread->began);
 	@slices = quantize((timestamp - thread->began) / 1000);
 	thread->began = 0;
 }
@@ -26,7 +27,7 @@ BEGIN
 
 END
 {
-	printf("%12s  %s\n", "TOTAL(us)", "PROCESS");
-	printa("%@12d  %s\n", @total);
+	printf("%12s  %-16s %s\n", "TOTAL(us)", "PROCESS", "NAME");
+	printa("%@12d  %-16s %s\n", @total);
 	printa("\ntime slices (us)%@d", @slices);
 }

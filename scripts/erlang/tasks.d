@@ -20,6 +20,7 @@ self string name;
 this int label;
 this string key;
 this string process;
+this string name;
 
 erlang:::*-receive
 {
@@ -59,6 +60,14 @@ erlang:::message-send, erlang:::*-receive
 	this->key = strjoin(strjoin(lltostr((int)arg4), ">"), lltostr((int)arg5));
 }
 
+/* All funs start in erlang:apply/2, so there the pid says more. */
+erlang:::message-send, erlang:::*-receive
+/self->task/
+{
+	this->name = self->name != "" ? self->name : entityname;
+	this->name = this->name != "erlang:apply/2" ? this->name : copyinstr(arg0);
+}
+
 /* A pid, not a name or an alias. Its first number differs from node to node, and is 0 at home. */
 erlang:::message-send, erlang:::*-receive
 /self->task && index(this->process, "<") == 0/
@@ -70,13 +79,13 @@ erlang:::message-send, erlang:::*-receive
 erlang:::message-send
 /self->task/
 {
-	task_send(self->task, this->key, self->name != "" ? self->name : copyinstr(arg0));
+	task_send(self->task, this->key, this->name);
 }
 
 erlang:::*-receive
 /self->task && this->label/
 {
-	task_recv(self->task, this->key, self->name != "" ? self->name : this->process);
+	task_recv(self->task, this->key, this->name);
 }
 
 /* Here self-> is the child's. It is named after its function, unless that is one that all processes start in. */

@@ -6,6 +6,12 @@
 
 inline int SAMPLE_US = 1003;
 
+BEGIN
+{
+	normalize(@cpu, 1000);
+	normalize(@gc, 1000);
+}
+
 profile-997
 /entity != ""/
 {
@@ -18,8 +24,6 @@ profile-997
 tick-1s,
 END
 {
-	normalize(@cpu, 1000);
-	normalize(@gc, 1000);
 	printf("\n%-14s %-40s %8s %8s %8s\n", "PROCESS", "NAME", "CPU(ms)", "GC(ms)", "MAILBOX");
 	printa("%-14s %-40s %@8d %@8d %@8d\n", @cpu, @gc, @mailbox);
 	trunc(@cpu);

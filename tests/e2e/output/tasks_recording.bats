@@ -64,9 +64,8 @@ record_shop() {
 	tasks 'map(.incomplete[]) | unique[]'
 	assert_output ""
 
-	# A process that was there before the trace is named by its pid: here, only the desk. A child can send before
-	# its spawn is seen, so a process goes by its last label.
-	tasks 'def name: sub("^<.*"; "desk") | sub("^shop:"; "") | sub("/.*"; "");
+	# A child can send before its spawn is seen, so a process goes by its last label.
+	tasks 'def name: sub("^shop:"; "") | sub("/.*"; "");
 		map(.events as $all | ($all | map(select(.key) | {(.where): .label}) | add | map_values(name)) as $names
 			| [$all[] | select(.edge == "message") | "\($names[$all[.cause].where]) -> \($names[.where])"] | sort)
 		| unique[][]'

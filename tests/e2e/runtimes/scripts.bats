@@ -46,7 +46,7 @@ trace_hot_spots() {
 
 @test "erlang/messages" {
 	trace_hot_spots -s erlang/messages
-	assert_equal "$(top_row)" "5000 ${role[chatterer]} ${role[hoarder]}"
+	assert_equal "$(top_row)" "5000 ${role[chatterer]} ${role[hoarder]} erlang:apply/2 -> hoarder"
 }
 
 @test "erlang/messages: replies are counted, or said to be missing" {
@@ -79,7 +79,7 @@ trace_hot_spots() {
 
 @test "erlang/mailboxes" {
 	trace_hot_spots -s erlang/mailboxes
-	assert_equal "$(top_row)" "5001 ${role[hoarder]}"
+	assert_equal "$(top_row)" "5001 ${role[hoarder]} hoarder"
 }
 
 @test "erlang/gc" {
@@ -103,6 +103,7 @@ trace_hot_spots() {
 	start_erlang jit
 	trace_step 'churn 3000' -s erlang/processes
 	assert_equal "$(top_row)" '3000 workload:mayfly/0'
+	assert_equal "$(fields '^3000 workload:mayfly/0$' | wc -l)" 2
 	assert_matches "$output" '3000 in all, [1-9][0-9]* a second'
 	assert_equal "$(histogram_total)" 3000
 }
