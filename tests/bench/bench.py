@@ -13,6 +13,7 @@ from typing import Any
 import bench_companions
 import bench_firing
 import bench_runs
+import bench_sampling
 import bench_syscalls
 import bench_tasks
 from bench_processes import SDTTRACE, Session, WrongAnswer, find_peers, output_of, peer_command
@@ -38,6 +39,7 @@ ROWS: dict[str, Callable[[Session], Iterator[Result]]] = {
     "tasks": bench_tasks.merge,
     "erlang-companion": bench_companions.erlang,
     "perl-companion": bench_companions.perl,
+    "sampling": bench_sampling.sampling,
     "all-probes": bench_runs.all_probes,
 }
 
