@@ -7,8 +7,14 @@
 INLINE u32 space_of(u32 provider_space, bool lingers)
 {
 	const struct task_struct *leader = bpf_get_current_task_btf()->group_leader;
-	u64 life = (leader->start_time + leader->self_exec_id) * 0x9e3779b97f4a7c15;
+	u64 life = leader->start_time + leader->self_exec_id;
 
+	if (linked(ABI_IS_SNAPSHOT)) {
+		u64 other = field_of((u64)readable_task(), task_struct, group_leader);
+
+		life = field_of(other, task_struct, start_time) + field_of(other, task_struct, self_exec_id);
+	}
+	life *= 0x9e3779b97f4a7c15;
 	return ((life >> 32) ^ provider_space) << ABI_ENTITY_FLAG_BITS | (lingers ? ABI_ENTITY_LINGERS : 0);
 }
 

@@ -17,7 +17,8 @@ enum {
 /* Returns the place of the process's struct abi_runtime if it is an Erlang VM, or 0. */
 INLINE u64 erlang_runtime(u64 frame)
 {
-	u64 place = is_about_another(frame) ? 0 : runtime_find(space_find(frame_at(frame)->pid));
+	u64 place =
+		is_about_another(frame) && !linked(ABI_IS_SNAPSHOT) ? 0 : runtime_find(space_find(frame_at(frame)->pid));
 
 	return place && runtime_at(place)->language == ABI_LANGUAGE_ERLANG ? place : 0;
 }

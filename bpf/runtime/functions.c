@@ -79,5 +79,3 @@ FUNCTION function_keep(u64 self)
 	}
 	return ABI_MARKER_UNKNOWN;
 }
-
-EXPORTS(functions, EXPORT(function_keep))

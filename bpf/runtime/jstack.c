@@ -78,7 +78,7 @@ DEFINE_STEPS(rest)
 FUNCTION jstack_prepare(u64 frame, u64 self, u64 to, u64 limit, u64 flags)
 {
 	struct jstack *walk = jstack_at(self);
-	const struct task_struct *leader = bpf_get_current_task_btf()->group_leader;
+	const struct task_struct *task = readable_task(), *leader = BPF_CORE_READ(task, group_leader);
 
 	walk->space = space_find(frame_at(frame)->pid);
 	walk->runtime = runtime_find(walk->space);
@@ -87,7 +87,8 @@ FUNCTION jstack_prepare(u64 frame, u64 self, u64 to, u64 limit, u64 flags)
 		return false;
 	walk->to = to + sizeof(struct abi_stack);
 	walk->limit = limit;
-	walk->life = mix(mix(leader->start_time, leader->self_exec_id), frame_at(frame)->pid);
+	walk->life = mix(mix(BPF_CORE_READ(leader, start_time), BPF_CORE_READ(leader, self_exec_id)), frame_at(frame)->pid);
+	walk->is_main_thread = task == leader;
 	walk->depth = walk->native_next = walk->steps = walk->own_count = 0;
 	walk->wants_natives = flags & ABI_JSTACK_NATIVE;
 	walk->outcome = STEP_IS_LAST;

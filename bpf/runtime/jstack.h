@@ -35,8 +35,16 @@ struct perl_walk {
 	bool is_placed; /* the native frames inside the next Perl frames have passed */
 };
 
+/* The module of the latest frame. `lines`, `locations` and `files` are addresses in the JIT's writable mapping. */
+struct erlang_module {
+	u64 start, end, alias, function_count;
+	u64 lines, first_item, locations, location_size, files; /* 0 if it has no lines */
+};
+
 struct erlang_walk {
 	u64 process;
+	u64 ranges, range_count; /* of all modules */
+	struct erlang_module module;
 	u64 next, end;      /* what is left of the process's stack */
 	u64 last_return;    /* the latest return address found there */
 	u64 function_start; /* of the latest function that was looked up */
@@ -53,7 +61,7 @@ struct jstack {
 	u64 natives;                   /* their address */
 	u32 native_count, native_next;
 	u32 steps, own_count;
-	u8 wants_natives, has_all_natives, outcome;
+	u8 is_main_thread, wants_natives, has_all_natives, outcome;
 	u8 runs[LONGEST_CYCLE + 2]; /* for each length of cycle, how many frames have repeated it */
 	union {
 		struct python_walk python;
@@ -130,7 +138,9 @@ INLINE u32 hint_get(const struct jstack *walk, u64 hash)
 
 INLINE void hint_set(const struct jstack *walk, u64 hash, u32 value)
 {
-	*(volatile u64 *)hint_slot(walk, hash) = hash >> 32 << 32 | value;
+	/* A rehearsal finds wrong ones where it misses a page. */
+	if (!linked(ABI_IS_SNAPSHOT))
+		*(volatile u64 *)hint_slot(walk, hash) = hash >> 32 << 32 | value;
 }
 
 /* jstack.c. Both return an enum step. */

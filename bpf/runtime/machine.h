@@ -16,9 +16,9 @@ INLINE void store_release(u64 *word, u64 value)
 	*(volatile u64 *)word = value;
 }
 
-INLINE u64 thread_pointer(void)
+INLINE u64 thread_pointer_of(const struct task_struct *task)
 {
-	return bpf_get_current_task_btf()->thread.fsbase;
+	return task->thread.fsbase;
 }
 
 /* The address in a pointer of the traced process. */
@@ -92,9 +92,9 @@ INLINE void store_release(u64 *word, u64 value)
 	__sync_lock_test_and_set(word, value);
 }
 
-INLINE u64 thread_pointer(void)
+INLINE u64 thread_pointer_of(const struct task_struct *task)
 {
-	return bpf_get_current_task_btf()->thread.uw.tp_value;
+	return task->thread.uw.tp_value;
 }
 
 /* The processor ignores a user pointer's top byte, where allocators keep tags, but the kernel's helpers do not. */

@@ -1,7 +1,8 @@
 /* What the files of the in-kernel runtime share: access to memory, bounded loops, and each other's functions.
  *
  * Every function that is not inlined is global, so the verifier checks it once, knowing nothing of its arguments.
- * Calls nest eight deep at most, and generated code takes three of those, so a chain here may be five long.
+ * Calls nest eight deep at most, and generated code takes three of those, so a chain here may be five long. It may
+ * take 416 bytes of stack, and older kernels round each function's up to a multiple of 32.
  * A function that takes a frame reports a fault there; its result then means nothing. */
 #pragma once
 
@@ -13,6 +14,7 @@
 #include <bpf/bpf_helpers.h>
 
 #include "abi/memory.h"
+#include "abi/snapshot.h"
 #include "vmlinux.h"
 
 typedef __u8 u8;
@@ -326,8 +328,26 @@ INLINE struct abi_thread *subject_find_or_create(u64 frame)
 	return !thread && thread_create(subject_of(frame)) ? subject_find(frame) : thread;
 }
 
+INLINE struct abi_snapshot *snapshot(void)
+{
+	return at_aligned(linked(ABI_SNAPSHOT));
+}
+
+/* The thread whose registers and memory the firing can read. Only BPF_CORE_READ() can follow the result. */
+INLINE const struct task_struct *readable_task(void)
+{
+	return (const struct task_struct *)(linked(ABI_IS_SNAPSHOT) ? snapshot()->thread.task : bpf_get_current_task());
+}
+
+INLINE u64 thread_pointer(void)
+{
+	return linked(ABI_IS_SNAPSHOT) ? snapshot()->thread.thread_pointer : thread_pointer_of(bpf_get_current_task_btf());
+}
+
 /* The registers with which the thread entered the kernel, as words. */
 INLINE const volatile u64 *user_registers(void)
 {
+	if (linked(ABI_IS_SNAPSHOT))
+		return snapshot()->thread.registers;
 	return (const volatile u64 *)bpf_task_pt_regs(bpf_get_current_task_btf());
 }

@@ -1,8 +1,6 @@
 /* Unwinding the firing thread's stack, by the tables of abi/unwind.h, and by frame pointers in code that has none. */
 #include "unwind.h"
 
-#include <bpf/bpf_core_read.h>
-
 enum {
 	LARGEST_FRAME = 1 << 20, /* a frame pointer further off than this is something else */
 	LONGEST_WALK = 1024,
@@ -33,7 +31,7 @@ struct walk {
 
 INLINE u64 current_layout(void)
 {
-	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
+	const struct task_struct *task = readable_task();
 	const struct mm_struct *memory = BPF_CORE_READ(task, mm);
 
 	return abi_layout(BPF_CORE_READ(memory, start_code), BPF_CORE_READ(memory, end_code),
@@ -238,7 +236,7 @@ DEFINE_LOOP(walk_step, struct walk, 32)
 /* While a return probe fires, its own entry is still in the list, and the program counter is already the real one. */
 FUNCTION walk_find_diversions(struct walk *walk)
 {
-	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
+	const struct task_struct *task = readable_task();
 	const struct return_instance *entry = BPF_CORE_READ(task, utask, return_instances);
 
 	if (!walk || !entry)
@@ -255,7 +253,7 @@ FUNCTION walk_find_diversions(struct walk *walk)
 /* A sample can find a thread in the page where the kernel steps a copy of a probed instruction. */
 INLINE u64 original_address(u64 pc)
 {
-	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
+	const struct task_struct *task = readable_task();
 	u64 copy = BPF_CORE_READ(task, utask, xol_vaddr);
 
 	return copy && pc - copy <= LONGEST_INSTRUCTION ? pc - copy + BPF_CORE_READ(task, utask, vaddr) : pc;
@@ -272,6 +270,8 @@ FUNCTION stack_walk(u64 frame, u64 to, u64 limit, u64 trail)
 
 	if (!layout)
 		return 0;
+	if (linked(ABI_IS_SNAPSHOT) && !walk.sp)
+		return 1ULL << 32;
 	walk.pc = original_address(walk.pc);
 	walk.trail = trail;
 	walk.link = registers[ABI_LINK_REGISTER];

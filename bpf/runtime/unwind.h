@@ -62,17 +62,32 @@ INLINE const struct abi_runtime *runtime_at(u64 place)
 	return unwind_at(place);
 }
 
+INLINE void *peeked_at(u64 address)
+{
+	return (void *)(linked(ABI_IS_SNAPSHOT) ? snapshot()->window + (address & snapshot()->mask) : untagged(address));
+}
+
+/* Passes a helper's result on. */
+INLINE long note_if_missed(long result, u64 address)
+{
+	u64 slot = linked(ABI_SNAPSHOT) + offsetof(struct abi_snapshot, missed);
+
+	if (linked(ABI_IS_SNAPSHOT) && result < 0)
+		word_at(slot + address / SMALLEST_PAGE % ABI_SNAPSHOT_MISSES * sizeof(u64)) = untagged(address);
+	return result;
+}
+
 /* Reads the process, and gives zeros where it cannot. What a running thread works with is in memory, so there is no
  * need to sleep. */
 INLINE bool peek_bytes(void *to, u64 size, u64 address)
 {
-	return !bpf_probe_read_user(to, size, (void *)untagged(address));
+	return !note_if_missed(bpf_probe_read_user(to, size, peeked_at(address)), address);
 }
 
 /* Returns the size with the NUL, or a negative errno. */
 INLINE long peek_string(void *to, u64 size, u64 address)
 {
-	return bpf_probe_read_user_str(to, size, (void *)untagged(address));
+	return note_if_missed(bpf_probe_read_user_str(to, size, peeked_at(address)), address);
 }
 
 #define peek_as(type, address)                          \

@@ -39,38 +39,62 @@ INLINE const struct abi_erlang *offsets_of(const struct jstack *walk)
 	return &runtime_at(walk->runtime)->erlang;
 }
 
-/* The address of the last of `count` items whose first word is at most `wanted`; else of the first. */
-FUNCTION erlang_search(u64 first, u64 count, u64 item_size, u64 wanted)
+/* The index of the last of `count` items whose first word is at most `wanted`; else 0. */
+FUNCTION erlang_bisect(u64 first, u64 count, u64 item_size, u64 wanted)
 {
+	u64 index = 0;
+
 #pragma clang loop unroll(disable)
 	for (int i = 0; i < SEARCH_BITS && count > 1; i++) {
 		u64 half = count / 2;
 
-		first += half * item_size & mask_if_at_most(peek(first + half * item_size), wanted);
+		index += half & mask_if_at_most(peek(first + (index + half) * item_size), wanted);
 		count -= half;
 	}
-	return first;
+	return index;
 }
 
-/* Adds a file's name, which is a list of characters. Those beyond Latin-1 need two bytes each. */
-FUNCTION erlang_add_file(u64 self, u64 list)
+/* Whether `wanted` lies between the first word of this item and that of the next, if there is a next. */
+FUNCTION erlang_item_holds(u64 item, u64 item_size, u64 wanted, u64 is_last)
 {
-	struct jstack *walk = jstack_at(self);
-	u16 *characters = at(member_address(self, draft_parts) + walk->draft_size);
+	u64 words[3];
+
+	return peek_bytes(words, sizeof(words), item) && words[0] <= wanted &&
+	       (is_last || (item_size == RANGE_SIZE ? words[2] : words[1]) > wanted);
+}
+
+/* The address of the item that erlang_bisect() would find. The last answer is a hint, which one read confirms. */
+INLINE u64 erlang_search(u64 self, u64 first, u64 count, u64 item_size, u64 wanted)
+{
+	u64 hash = mix(first, wanted), index = (u64)hint_get(jstack_at(self), hash) - 1;
+
+	if (index >= count || !erlang_item_holds(first + index * item_size, item_size, wanted, index + 1 == count)) {
+		index = erlang_bisect(first, count, item_size, wanted);
+		hint_set(jstack_at(self), hash, index + 1);
+	}
+	return first + index * item_size;
+}
+
+/* The two words at an address. */
+INLINE struct word_pair peek_pair(u64 address)
+{
+	return peek_as(struct word_pair, address);
+}
+
+/* Copies a file's name, which is a list of characters, with two bytes for each. Returns the size. */
+FUNCTION erlang_copy_file(u64 to, u64 list)
+{
+	u16 *characters = at(to);
 	u64 count = 0;
 
 #pragma clang loop unroll(disable)
 	for (; count < LONGEST_FILE && (list & PRIMARY_MASK) == PRIMARY_LIST; count++) {
-		u64 cell[2];
+		struct word_pair cell = peek_pair(pointer_in(list));
 
-		peek_bytes(cell, sizeof(cell), pointer_in(list));
-		characters[count] = cell[0] >> IMMEDIATE_BITS;
-		list = cell[1];
+		characters[count] = cell.words[0] >> IMMEDIATE_BITS;
+		list = cell.words[1];
 	}
-	walk->draft.widths[ABI_PART_FILE] = sizeof(u16);
-	walk->draft.sizes[ABI_PART_FILE] = count * sizeof(u16);
-	walk->draft_size += count * sizeof(u16);
-	return 0;
+	return count * sizeof(u16);
 }
 
 /* Returns the place of the function with the ErtsCodeMFA at that address. Atoms never change, so they can be a key. */
@@ -98,81 +122,106 @@ FUNCTION erlang_function(u64 self, u64 address, u64 file, u64 first_line)
 	text = atom_text(runtime, mfa.function);
 	if (!text || !draft_add(self, ABI_PART_NAME, text_address(text), text_length(text)))
 		return ABI_MARKER_UNKNOWN;
-	erlang_add_file(self, file);
+	walk->draft.widths[ABI_PART_FILE] = sizeof(u16);
+	walk->draft.sizes[ABI_PART_FILE] = erlang_copy_file(member_address(self, draft_parts) + walk->draft_size, file);
+	walk->draft_size += walk->draft.sizes[ABI_PART_FILE];
 	place = function_keep(self);
 	hint_set(walk, hash, place);
 	return place;
 }
 
-/* The location of an item of the line table, or 0. */
-INLINE u32 erlang_location(const struct abi_erlang *offsets, u64 table, u64 alias, u64 item)
+FUNCTION erlang_location(u64 self, u64 item)
 {
-	u64 index = (item - alias - peek(table + offsets->lines_functions)) / 8;
-	u64 locations = peek(table + offsets->lines_locations) + alias;
+	const struct erlang_module *module = &jstack_at(self)->erlang.module;
+	u64 index = (item - module->first_item) / 8;
+	u32 location = 0;
 
-	return peek_as(int, table + offsets->lines_width) == 2 ? peek_as(u16, locations + index * 2)
-	                                                       : peek_as(u32, locations + index * 4);
+	peek_bytes(&location, module->location_size == 2 ? 2 : 4, module->locations + index * module->location_size);
+	return location;
 }
 
-struct source {
-	u64 file;
-	u32 line, first_line;
-};
-
-/* Fills the source of an address in the index'th function of the module with this line table. */
-FUNCTION erlang_find_source(u64 self, u64 table, u64 index, u64 address, struct source *source)
-{
-	const struct abi_erlang *offsets = offsets_of(jstack_at(self));
-
-	if (!source)
-		return 0;
-
-	u64 alias = source->file, first = peek(table + offsets->lines_functions + index * 8);
-	u64 count = (peek(table + offsets->lines_functions + index * 8 + 8) - first) / 8;
-
-	source->file = 0;
-	if (!first || !count)
-		return 0;
-
-	u32 location = erlang_location(offsets, table, alias, erlang_search(first + alias, count, 8, address));
-
-	source->line = low_bits(location, LINE_BITS);
-	source->first_line = low_bits(erlang_location(offsets, table, alias, first + alias), LINE_BITS);
-	source->file = peek(peek(table + offsets->lines_files) + alias + (location >> LINE_BITS) * 8);
-	return 0;
-}
-
-/* Returns the frame's word, or 0 if the address is in no function of a module. The JIT writes code through a second
+/* Makes the module that has this address the walk's current one, if there is any. The JIT writes code through a second
  * mapping, and tables are read through that: no page of theirs need have been touched in the executable one. */
-INLINE u64 erlang_name_frame(u64 self, u64 address)
+FUNCTION erlang_find_module(u64 self, u64 address)
 {
 	struct jstack *walk = jstack_at(self);
-	const struct abi_runtime *runtime = runtime_at(walk->runtime);
-	const struct abi_erlang *offsets = &runtime->erlang;
-	u64 ranges = runtime->roots[ABI_ERLANG_RANGES] + peek_as(u32, runtime->roots[ABI_ERLANG_CODE_INDEX]) * RANGES_SIZE;
-	u64 range = erlang_search(peek(ranges), peek(ranges + 8), RANGE_SIZE, address), module = peek(range);
-
-	if (address < module || address >= peek(range + 8))
-		return 0;
-
+	const struct abi_erlang *offsets = offsets_of(walk);
+	struct erlang_module *module = &walk->erlang.module;
 	u64 mapping = range_find(walk->space, address);
-	u64 alias = mapping ? ((const struct abi_range *)unwind_at(mapping))->alias : 0;
-	u64 functions = module + alias + offsets->module_functions;
-	u64 entry = erlang_search(functions, peek(module + alias), 8, address), start = peek(entry);
 
-	if (!start)
-		return language_frame(ABI_MARKER_UNKNOWN, 0);
-	if (address < start || address >= peek(entry + 8))
+	if (!mapping)
+		return false;
+
+	struct word_pair range =
+		peek_pair(erlang_search(self, walk->erlang.ranges, walk->erlang.range_count, RANGE_SIZE, address));
+
+	if (address < range.words[0] || address >= range.words[1])
+		return false;
+
+	u64 alias = ((const struct abi_range *)unwind_at(mapping))->alias, header = range.words[0] + alias;
+	u64 lines = peek(header + offsets->module_lines);
+
+	*module = (struct erlang_module){range.words[0], range.words[1], alias, .function_count = peek(header)};
+	if (!lines)
+		return true;
+	module->lines = lines += alias;
+	module->first_item = peek(lines + offsets->lines_functions);
+	module->locations = peek(lines + offsets->lines_locations) + alias;
+	module->location_size = peek_as(u32, lines + offsets->lines_width);
+	module->files = peek(lines + offsets->lines_files) + alias;
+	return true;
+}
+
+/* Notes the start of the function that has this address in the current module. Returns its index plus one, or 0. */
+FUNCTION erlang_find_function(u64 self, u64 address)
+{
+	struct jstack *walk = jstack_at(self);
+	const struct erlang_module *module = &walk->erlang.module;
+	u64 functions = module->start + module->alias + offsets_of(walk)->module_functions;
+	u64 entry = erlang_search(self, functions, module->function_count, 8, address);
+	struct word_pair bounds = peek_pair(entry);
+
+	if (bounds.words[0] && (address < bounds.words[0] || address >= bounds.words[1]))
 		return 0;
-	walk->erlang.function_start = start;
+	walk->erlang.function_start = bounds.words[0];
+	return (entry - functions) / 8 + 1;
+}
 
-	u64 table = peek(module + alias + offsets->module_lines);
-	struct source source = {.file = table ? alias : 0};
+/* The location of an address in the index'th function of the current module, below that function's first line; or 0. */
+FUNCTION erlang_find_location(u64 self, u64 index, u64 address)
+{
+	const struct jstack *walk = jstack_at(self);
+	const struct erlang_module *module = &walk->erlang.module;
+	struct word_pair items = peek_pair(module->lines + offsets_of(walk)->lines_functions + index * 8);
+	u64 first = items.words[0], count = (items.words[1] - first) / 8;
 
-	if (table)
-		erlang_find_source(self, table + alias, (entry - functions) / 8, address, &source);
-	return language_frame(erlang_function(self, start + alias + offsets->function_mfa, source.file, source.first_line),
-	                      source.line);
+	if (!module->lines || !first || !count)
+		return 0;
+
+	u64 item = erlang_search(self, first + module->alias, count, 8, address) - module->alias;
+
+	return low_bits(erlang_location(self, first), LINE_BITS) << 32 | erlang_location(self, item);
+}
+
+/* Returns the frame's word, or 0 if the address is in no function of a module. */
+INLINE u64 erlang_name_frame(u64 self, u64 address)
+{
+	const struct jstack *walk = jstack_at(self);
+	const struct erlang_module *module = &walk->erlang.module;
+
+	if ((address < module->start || address >= module->end) && !erlang_find_module(self, address))
+		return 0;
+
+	u64 number = erlang_find_function(self, address);
+
+	if (!number)
+		return 0;
+
+	u64 location = erlang_find_location(self, number - 1, address);
+	u64 file = location ? peek(module->files + ((u32)location >> LINE_BITS) * 8ULL) : 0;
+	u64 mfa = walk->erlang.function_start + module->alias + offsets_of(walk)->function_mfa;
+
+	return language_frame(erlang_function(self, mfa, file, location >> 32), low_bits(location, LINE_BITS));
 }
 
 FUNCTION erlang_begin(u64 self)
@@ -181,7 +230,13 @@ FUNCTION erlang_begin(u64 self)
 
 	if (!walk->trail.stops_at_jit)
 		return false;
-	walk->erlang = (struct erlang_walk){.process = erlang_current_process(walk->runtime)};
+
+	const u64 *roots = runtime_at(walk->runtime)->roots;
+	struct word_pair ranges =
+		peek_pair(roots[ABI_ERLANG_RANGES] + peek_as(u32, roots[ABI_ERLANG_CODE_INDEX]) * (u64)RANGES_SIZE);
+
+	walk->erlang = (struct erlang_walk){.ranges = ranges.words[0], .range_count = ranges.words[1]};
+	walk->erlang.process = erlang_current_process(walk->runtime);
 	walk->native_count -= walk->trail.is_at_jit;
 	return walk->erlang.process != 0;
 }
@@ -365,5 +420,3 @@ FUNCTION erlang_step(u64 self)
 	}
 	return word ? jstack_add(self, word) : STEP_GOES_ON;
 }
-
-EXPORTS(erlang, EXPORT(erlang_step))

@@ -30,13 +30,13 @@ INLINE const struct abi_perl *offsets_of(const struct jstack *walk)
 }
 
 /* Without the C library's table of keys, only the main thread's is known. */
-INLINE u64 perl_interpreter(const struct abi_runtime *runtime)
+INLINE u64 perl_interpreter(const struct abi_runtime *runtime, bool is_main_thread)
 {
-	u64 first = peek(runtime->roots[ABI_PERL_INTERPRETER]), ids = bpf_get_current_pid_tgid();
+	u64 first = peek(runtime->roots[ABI_PERL_INTERPRETER]);
 	u32 key = peek_as(u32, runtime->roots[ABI_PERL_THREAD_KEY]);
 
 	if (!first || !runtime->thread_keys)
-		return (u32)ids == ids >> 32 ? first : 0;
+		return is_main_thread ? first : 0;
 	return thread_key_value(thread_key_block(runtime, key), key);
 }
 
@@ -47,7 +47,7 @@ FUNCTION perl_begin(u64 self)
 	u64 cop = runtime->roots[ABI_PERL_COP], stack = runtime->roots[ABI_PERL_STACK];
 
 	if (runtime->perl.is_threaded) {
-		u64 interpreter = perl_interpreter(runtime);
+		u64 interpreter = perl_interpreter(runtime, walk->is_main_thread);
 
 		cop = interpreter + runtime->perl.current_cop;
 		stack = interpreter + runtime->perl.current_stack;
@@ -196,5 +196,3 @@ FUNCTION perl_step(u64 self)
 	perl->is_placed = kind != ABI_FUNCTION_PERL_SORT && peek(context + offsets->context_return);
 	return STEP_GOES_ON;
 }
-
-EXPORTS(perl, EXPORT(perl_step))

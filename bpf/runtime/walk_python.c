@@ -72,7 +72,7 @@ DEFINE_LOOP(python_next_thread, struct thread_search, 64)
 FUNCTION python_begin(u64 self)
 {
 	const struct jstack *walk = jstack_at(self);
-	u64 low = mix(walk->life, thread_pointer() ^ bpf_get_current_pid_tgid()), high = mix(low, 1);
+	u64 low = mix(walk->life, thread_pointer()), high = mix(low, 1);
 	u64 known = (u64)hint_get(walk, high) << 32 | hint_get(walk, low);
 
 	if (known && python_try_thread(self, known))
@@ -279,5 +279,3 @@ FUNCTION python_step(u64 self)
 	}
 	return jstack_add(self, memo_of(self, instruction)->word);
 }
-
-EXPORTS(python, EXPORT(python_step))

@@ -64,6 +64,7 @@ enum abi_link {
 	ABI_SPECULATIONS,
 	ABI_SYSCALLS,
 	ABI_UNWIND,
+	ABI_SNAPSHOT, /* with room for a string after it */
 	ABI_KEPT_STACKS,
 	ABI_KEPT_STACKS_SIZE,
 	ABI_FRAMES,
@@ -102,6 +103,7 @@ enum abi_link {
 	ABI_THREADS_IN_HASH, /* ABI_MAP_THREADS is no task storage */
 	ABI_MAY_SLEEP,       /* differs between programs */
 	ABI_HAS_SUBJECT,     /* likewise: the frame says which thread the firing is about */
+	ABI_IS_SNAPSHOT,     /* likewise: see abi/snapshot.h */
 	ABI_LINK_COUNT,
 };
 

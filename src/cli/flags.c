@@ -107,7 +107,8 @@ ACTION(add_description)
 
 ACTION(add_script)
 {
-	vector_push(&options->programs, (struct program_option){.text = value, .is_script = true, .field = FIELD_NAME});
+	vector_push(&options->programs,
+	            (struct program_option){.text = value ? value : flag->text, .is_script = true, .field = FIELD_NAME});
 	return STATUS_OK;
 }
 
@@ -200,6 +201,7 @@ static const struct flag flags[] = {
 	{"-P", "PROGRAM", "the same, with only a provider", add_description, .detail = FIELD_PROVIDER},
 	{"-i", "PROGRAM", "the same, with a probe's number", add_description, .detail = FIELD_ID},
 	{"-s", "SCRIPT", "a file of D, - for stdin, or a ready-made script", .action = add_script},
+	{"--stacks", NULL, "print where each thread of -p is now: -s any/stacks", add_script, .text = "any/stacks"},
 
 	{.help = "What to trace (with none of the first three: every process)"},
 	{"-p", "PROCESS", "a running process: its pid, its name or a pid file", add_process, IN(processes)},

@@ -57,11 +57,10 @@ struct compiled_script *compiled_script_new(const struct program *program, const
 	compiled->record_context = record_context;
 	if (record_context)
 		compiled->needs |= NEED_ENTITIES;
-	if (program->may_ask_vm && (compiled->needs & (program->may_meet_vm ? NEED_ENTITIES : NEED_ENTITY_KEY)))
+	if (settings->entities && program->may_ask_vm &&
+	    (compiled->needs & (program->may_meet_vm ? NEED_ENTITIES : NEED_ENTITY_KEY)))
 		compiled->needs |= NEED_VM_ENTITIES;
-	if (!settings->entities)
-		compiled->needs &= ~(unsigned)NEED_VM_ENTITIES;
-	if (!program->may_meet_entities && !(compiled->needs & NEED_VM_ENTITIES))
+	if (!program->may_meet_entities && !(settings->entities && (compiled->needs & NEED_VM_ENTITIES)))
 		compiled->needs &= ~(unsigned)NEED_ENTITIES;
 	return compiled;
 }

@@ -308,7 +308,7 @@ static void add_entry(struct assembly *assembly, const bool *clauses)
 	set_registers(assembly, code);
 	if (has_entities)
 		call_with_frame(code, "entity_begin");
-	if (assembly->entry->asks_vm && (assembly->compiled->needs & NEED_VM_ENTITIES))
+	if (has_entities && assembly->entry->asks_vm && (assembly->compiled->needs & NEED_VM_ENTITIES))
 		call_with_frame(code, "erlang_entity_begin");
 	clear_locals(assembly->compiled, code);
 	if (pauses_clock)

@@ -140,6 +140,18 @@ void engine_maintain(struct engine *engine)
 	sweep_if_due(engine, now);
 }
 
+struct abi_snapshot *engine_snapshot(struct engine *engine, bool rehearses)
+{
+	struct abi_snapshot *snapshot = (struct abi_snapshot *)(engine->maps.memory + engine->maps.constants[ABI_SNAPSHOT]);
+	unsigned needs = engine->compiled->needs;
+
+	snapshot->rehearsal = !rehearses
+	                          ? 0
+	                          : ABI_REHEARSES | (needs & NEED_UNWINDING ? ABI_REHEARSES_STACK : 0) |
+	                                ((needs & NEED_ENTITIES) && (needs & NEED_VM_ENTITIES) ? ABI_REHEARSES_ENTITY : 0);
+	return snapshot;
+}
+
 void *engine_unwind_memory(const struct engine *engine, size_t *size, bool *needs_tables)
 {
 	*size = engine->maps.unwind_size;

@@ -8,6 +8,7 @@
 
 #include "abi/record.h"
 #include "abi/site.h"
+#include "abi/snapshot.h"
 #include "load/features.h"
 #include "load/program_kind.h"
 #include "util/diagnostics.h"
@@ -87,6 +88,12 @@ void engine_set_error_site(struct engine *engine, uint64_t cookie);
 
 /* Runs a site in program_direct. After exit() or engine_stop(), only one with `is_end` runs. */
 int engine_fire(struct engine *engine, uint64_t cookie, bool is_end, struct error *error);
+/* Runs a kind's program in the tracer. */
+int engine_run(struct engine *engine, const struct program_kind *kind, const uint64_t context[2], struct error *error);
+/* Loads a function of the runtime as the program of an iterator over tasks. The caller closes the descriptor. */
+int engine_load_task_iterator(struct engine *engine, const char *function, struct error *error);
+/* What a program with `is_snapshot` works with, set up to rehearse what the script needs, or else to run it. */
+struct abi_snapshot *engine_snapshot(struct engine *engine, bool rehearses);
 /* Firings count from now on, and for that long unless it is 0, whatever the tracer does meanwhile. */
 void engine_start(struct engine *engine, uint64_t duration_ns);
 /* No firing starts after this, and those under way have finished, unless they sleep on a page for over a second. */

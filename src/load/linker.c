@@ -78,6 +78,7 @@ static int resolve_symbol(struct linking *linking, struct bpf_insn load[2], stru
 	if (symbol >= ABI_MAP_COUNT) {
 		uint64_t value = symbol == ABI_MAY_SLEEP     ? linking->request->is_sleepable
 		                 : symbol == ABI_HAS_SUBJECT ? linking->request->has_subject
+		                 : symbol == ABI_IS_SNAPSHOT ? linking->request->is_snapshot
 		                                             : linking->maps->constants[symbol] + (uint32_t)load[1].imm;
 
 		load[0].src_reg = 0;

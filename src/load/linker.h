@@ -11,7 +11,7 @@ struct linker_request {
 	const struct table *generated; /* `struct code` by name; or NULL */
 	enum bpf_prog_type type;
 	uint32_t attach_type, attach_btf_id;
-	bool is_sleepable, has_subject;
+	bool is_sleepable, has_subject, is_snapshot;
 	enum inlining inlining;
 	const struct diagnostics *diagnostics;
 };

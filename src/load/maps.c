@@ -12,6 +12,7 @@
 
 #include "abi/language.h"
 #include "abi/ring.h"
+#include "abi/snapshot.h"
 
 #define KIB (1024ULL)
 #define MIB (1024 * KIB)
@@ -188,6 +189,10 @@ static uint64_t size_memory(struct maps *maps, const struct compiled_script *com
 	                                (clauses + 2) * (clauses + 64) * 5 + MAPS_SHARED_NAMES_ROOM + options->shared_size);
 	maps->sites_end = (uint32_t)end;
 	constants[ABI_UNWIND] = reserve(&end, maps->unwind_size);
+	for (size_t i = 0; i < options->program_count; i++)
+		if (options->programs[i].kind->is_snapshot)
+			constants[ABI_SNAPSHOT] =
+				reserve(&end, sizeof(struct abi_snapshot) + layout->string_room + ABI_WRITE_PIECE);
 	if (layout->keeps_stacks)
 		constants[ABI_KEPT_STACKS_SIZE] = larger(smaller(settings->dynvarsize / 4, 256 * MIB), 1 * KIB);
 	constants[ABI_KEPT_STACKS] = reserve(&end, constants[ABI_KEPT_STACKS_SIZE]);

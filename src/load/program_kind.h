@@ -15,6 +15,7 @@ struct program_kind {
 	struct context_word classic_words[ABI_MAX_ARGUMENTS]; /* in place of `entry.kernel.words` */
 	uint32_t attach_type, attach_btf_id; /* of BPF_PROG_TYPE_TRACING; `tracepoint` then names the function */
 	bool has_subject;                    /* it is for an event of the kernel: see ABI_HAS_SUBJECT */
+	bool is_snapshot;                    /* its subject's stack can be walked: see abi/snapshot.h */
 	bool runs_in_targets;                /* at a rate that the script does not set, so buffers are made large */
 	bool runs_no_clauses;                /* of the script's: it keeps track of something for the other programs */
 	bool is_hot;                         /* the target waits for it, so it is worth inlining */

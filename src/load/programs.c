@@ -160,6 +160,7 @@ static int load_slot(struct engine *engine, struct program_slot *slot, struct er
 		.attach_type = kind->attach_type,
 		.attach_btf_id = kind->attach_btf_id,
 		.has_subject = kind->has_subject,
+		.is_snapshot = kind->is_snapshot,
 		.inlining = kind->is_hot ? engine->programs.inlining : INLINING_OFF,
 	};
 
@@ -222,14 +223,33 @@ bool engine_wants_classic_tracepoints(const struct engine *engine)
 	return engine->programs.wants_classic_tracepoints;
 }
 
+int engine_run(struct engine *engine, const struct program_kind *kind, const uint64_t context[2], struct error *error)
+{
+	int program = engine_program(engine, kind, error);
+
+	return program < 0 ? program : run_program(program, context, error);
+}
+
+int engine_load_task_iterator(struct engine *engine, const char *function, struct error *error)
+{
+	int iterator = libbpf_find_vmlinux_btf_id("task", BPF_TRACE_ITER);
+	const struct linker_request request = {
+		.name = "sdt_tasks",
+		.entry = function,
+		.type = BPF_PROG_TYPE_TRACING,
+		.attach_type = BPF_TRACE_ITER,
+		.attach_btf_id = (uint32_t)iterator,
+	};
+
+	return iterator < 0 ? error_set(error, ENOTSUP, "this kernel has no BPF iterator over tasks")
+	                    : load(engine, request, error);
+}
+
 int engine_fire(struct engine *engine, uint64_t cookie, bool is_end, struct error *error)
 {
 	if (!is_end && (engine->is_stopped || engine_exited(engine, NULL)))
 		return 0;
-
-	int program = engine_program(engine, &program_direct, error);
-
-	return program < 0 ? program : run_program(program, (uint64_t[2]){cookie, is_end}, error);
+	return engine_run(engine, &program_direct, (uint64_t[2]){cookie, is_end}, error);
 }
 
 void programs_report_skips(struct programs *programs, const struct diagnostics *diagnostics)

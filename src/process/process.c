@@ -147,6 +147,11 @@ static int explain(pid_t pid, int code, struct error *error)
 	return error_set(error, code, "cannot inspect pid %d: %s", pid, strerror(code));
 }
 
+void process_list_threads(pid_t pid, struct pid_list *list)
+{
+	list_numbers_of(pid, "task", list);
+}
+
 int process_read_mappings(pid_t pid, struct mappings *mappings, struct error *error)
 {
 	struct pid_list threads = {0};
@@ -159,7 +164,7 @@ int process_read_mappings(pid_t pid, struct mappings *mappings, struct error *er
 		return explain(pid, -result, error);
 	/* A main thread that has exited shows no memory, while the others run on. */
 	if (!mappings->items.count)
-		list_numbers_of(pid, "task", &threads);
+		process_list_threads(pid, &threads);
 	vector_each (thread, &threads.pids) {
 		if (*thread != pid && !mappings->items.count)
 			read_thread_mappings(*thread, mappings);

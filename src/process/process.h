@@ -56,5 +56,7 @@ struct pid_list {
 };
 
 bool pid_list_has(const struct pid_list *list, pid_t pid);
+/* Appends the ids of its threads. */
+void process_list_threads(pid_t pid, struct pid_list *list);
 /* Appends every process that /proc shows. */
 void process_list_all(struct pid_list *list);

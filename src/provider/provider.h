@@ -8,14 +8,16 @@
 
 #include "load/engine.h"
 #include "match/source.h"
+#include "process/process.h"
 #include "uprobe/link.h"
 
 /* What those functions work with. */
 struct provider_run {
 	struct engine *engine;
 	const struct diagnostics *diagnostics;
-	struct links *links; /* takes the descriptors whose closing detaches it */
-	void *state;         /* the provider's own: `state_size` bytes, zeroed at first */
+	const struct pid_list *processes; /* those that are followed at the start */
+	struct links *links;              /* takes the descriptors whose closing detaches it */
+	void *state;                      /* the provider's own: `state_size` bytes, zeroed at first */
 };
 
 struct provider_descriptor {

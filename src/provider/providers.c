@@ -8,7 +8,7 @@
 /* In the order of their probes' ids, and for those in files, of their sites. */
 #define PROVIDERS(row)                                                                                    \
 	row(provider_dtrace) row(provider_syscall) row(provider_profile) row(provider_usdt) row(provider_pid) \
-		row(provider_plockstat) row(provider_derived) row(provider_rawtp) row(provider_fbt)
+		row(provider_plockstat) row(provider_derived) row(provider_rawtp) row(provider_fbt) row(provider_snapshot)
 
 #define DECLARE(descriptor) extern const struct provider_descriptor descriptor;
 #define SOURCE_OF(descriptor) &(descriptor).probes,
@@ -174,7 +174,8 @@ static const struct provider_run *run_of(struct provider_set *set, const struct 
 		if (running->descriptor == descriptor)
 			return &running->run;
 
-	struct provider_run run = {set->engine, set->diagnostics, &set->links, memory_new(1, descriptor->state_size)};
+	struct provider_run run = {set->engine, set->diagnostics, &set->processes, &set->links,
+	                           memory_new(1, descriptor->state_size)};
 
 	vector_push(&set->running, (struct running_provider){descriptor, run});
 	return &set->running.items[set->running.count - 1].run;
@@ -263,4 +264,5 @@ void providers_mark_fired(const struct provider_set *set, bool *has_fired)
 void providers_free(struct provider_set *set)
 {
 	vector_free(&set->enabled);
+	vector_free(&set->processes.pids);
 }

@@ -3,6 +3,7 @@
 
 #include "load/engine.h"
 #include "match/builtin_matches.h"
+#include "process/process.h"
 #include "uprobe/link.h"
 
 extern const struct probe_sources provider_sources;
@@ -22,10 +23,11 @@ void program_plan_init(struct program_plan *plan, const struct probe_requests *r
                        const struct builtin_matches *builtins);
 void program_plan_free(struct program_plan *plan);
 
-/* The providers whose probes lie in no file, in one run. Zero it, and set the first two members. */
+/* The providers whose probes lie in no file, in one run. Zero it, and set the first three members. */
 struct provider_set {
 	struct engine *engine;
 	const struct diagnostics *diagnostics;
+	struct pid_list processes; /* owned */
 	VECTOR(struct running_provider) running;
 	VECTOR(struct enabled_builtin) enabled;
 	struct links links;

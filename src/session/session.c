@@ -305,7 +305,12 @@ static int describe_kernel(struct session *session, const struct code_bounds *bo
 	if (bounds->addresses.count)
 		layout.code_bounds =
 			engine_share(session->engine, bounds->addresses.items, bounds->addresses.count * sizeof(uint64_t));
-	if ((session->compiled->needs & NEED_KERNEL_MEMBERS) && kernel_find_members(&session->kernel, &layout, error) < 0)
+
+	bool needs_members = session->compiled->needs & NEED_KERNEL_MEMBERS;
+
+	vector_each (match, &session->matches.builtins.items)
+		needs_members |= match->requests.items.count && match->probe.program->is_snapshot;
+	if (needs_members && kernel_find_members(&session->kernel, &layout, error) < 0)
 		return -error->code;
 	engine_describe_kernel(session->engine, &layout);
 	return 0;
@@ -423,6 +428,7 @@ int session_attach(struct session *session, struct error *error)
 	};
 
 	session->providers = (struct provider_set){.engine = session->engine, .diagnostics = options.diagnostics};
+	tracker_list_followed(session->tracker, &session->providers.processes);
 	session->attachments = attachment_set_new(&options, error);
 	if (!session->attachments || enabler_go_live(&session->enabler, session->attachments, error) < 0 ||
 	    providers_attach(&session->providers, session->program, &session->matches.builtins, error) < 0)

@@ -8,7 +8,8 @@ load ../languages
 # bats test_tags=kernels,arm64
 @test "python: a chain through a C callback, frame for frame" {
 	start_planted python
-	stacks_of chain
+	# In ERROR, the calls nest as deep as older kernels allow.
+	stacks_of chain -n 'ERROR { jstack(); }'
 	assert_equal "$(frames '`(getppid|qsort_r|Py_BytesMain)$' | sed 's/.*`//')" "\
 getppid
 planted.Cart.total at $(at total)
@@ -63,7 +64,6 @@ made.третий at made.py:2"
 	finish_target
 }
 
-# bats test_tags=kernels
 @test "perl: a chain through XS and magic, frame for frame" {
 	start_planted perl
 	stacks_of chain
@@ -128,7 +128,6 @@ planted:steps/0 at $(at steps)"
 	refute_contains "$stderr" 'cannot read'
 }
 
-# bats test_tags=kernels
 @test "erlang: a chain, frame for frame" {
 	start_planted erlang
 	erlang_chain
@@ -181,6 +180,12 @@ ${pids[1]} lists:foreach/2 lists:foreach/2 2 2
 ${pids[2]} lists:map/2 lists:map/2 3 1
 ${pids[2]} lists:map/2 lists:map/2 3 2
 ${pids[2]} lists:map/2 lists:map/2 3 3"
+}
+
+@test "erlang: with entities off, a pid can still be named" {
+	start_planted erlang
+	during chain -x entities=off -n 'syscall::getpid:entry { printf("[%s] %s", entity, entitynameof("<0.0.0>")); }'
+	assert_output '[] init'
 }
 
 @test "erlang: erlang/cpu measures a planted split" {

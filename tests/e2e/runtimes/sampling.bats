@@ -2,6 +2,8 @@
 # Profiles of servers that are running already, and what is said when frames cannot be named.
 # shellcheck disable=SC2016,SC2154
 
+# bats file_tags=host-only
+
 load ../helpers
 load ../runtimes
 load ../languages
@@ -59,6 +61,16 @@ and 6 more"
 	assert_contains "$output" ";planted.chain at $PLANTED/$(at chain);"
 }
 
+@test "a function's probe has the same frames as a system call, also by way of a variable" {
+	local direct
+	start_planted perl
+	stacks_of chain
+	direct=$(frames)
+	during chain -n 'pid$target:libc:getppid:entry { self->from = jstack(); } syscall::getppid:return { printf("%k", self->from); }'
+	assert_contains "$direct" Shop::Model::tax
+	assert_equal "$(frames)" "$direct"
+}
+
 @test "ustack() has no frames of a language" {
 	start_planted perl
 	during chain -n 'syscall::getppid:entry { ustack(); @ = count(); jstack(1); }'
@@ -108,10 +120,13 @@ has_spun() {
 }
 
 @test "no sample lies in the kernel's pages for uprobes" {
-	start_target "$FIXTURES/ticker"
-	during 1000000 -n 'ticker:::tick { @ticks = count(); } profile-4999 { @[umod(uregs[R_PC])] = count(); }'
-	assert_contains "$output" ticker
-	refute_contains "$output" 0x
+	local wide
+	for wide in on off; do
+		trace_command -x wide_nop=$wide -qn 'wide_loop:::turn { @turns = count(); }
+			profile-4999 { @[umod(uregs[R_PC])] = count(); }' -- "$FIXTURES/wide_loop"
+		assert_contains "$output" wide_loop
+		refute_contains "$output" 0x
+	done
 }
 
 @test "threadname is the thread's, and a script may still have a variable of that name" {
