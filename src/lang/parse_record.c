@@ -185,7 +185,7 @@ const struct type *parse_record(struct parser *parser)
 	if (parser->lexer.pack_depth && parser_is_in_header(parser))
 		FAIL(parser, position, "D_UNSUPPORTED", "#pragma pack is not supported");
 	parser_enter(parser);
-	while ((!fields && !parser_is_in_header(parser)) || !parser_accept(parser, "}"))
+	for (bool may_end = parser_is_in_header(parser); !may_end || !parser_accept(parser, "}"); may_end = true)
 		end = parse_members(parser, end);
 	parser_leave(parser);
 	if (type->alignment)

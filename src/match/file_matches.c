@@ -343,14 +343,40 @@ static void add_site(struct matching *matching, struct matched_site matched)
 	vector_free(&matched.requests.items);
 }
 
+/* The calls that the compiler sends to a copy are missing from the function's own probes. */
+static void tell_of_copy(struct matching *matching, const struct probe_request *request, const struct site *site)
+{
+	const char *suffix = strstr(site->function, ".constprop.") ?: strstr(site->function, ".isra.");
+	struct site original = *site;
+
+	if (!suffix || site->kind == SITE_STATIC || matching->requests->purpose == MATCH_TO_LIST)
+		return;
+
+	char *name = memory_format("%.*s", (int)strcspn(site->function, "."), site->function);
+
+	original.function = name;
+	original.better_alias = 0;
+
+	bool is_missed = !strstr(site->function, ".part.") && covers(matching, request, &original);
+
+	free(name);
+	vector_each (other, &matching->requests->items)
+		is_missed = is_missed && !covers(matching, other, site);
+	if (is_missed)
+		skip_function(matching, request, site,
+		              "the compiler has made this copy, whose arguments may differ; name it too to see its calls");
+}
+
 /* Gives the site no requests if none wants it. */
 static struct matched_site put_requests(struct matching *matching, const struct site *site)
 {
 	struct matched_site matched = {0};
 
 	vector_each (request, &matching->requests->items) {
-		if (!covers(matching, request, site))
+		if (!covers(matching, request, site)) {
+			tell_of_copy(matching, request, site);
 			continue;
+		}
 		if (!matched.site.name)
 			matched = describe_site(matching, site);
 		if (!(site->kind == SITE_STATIC ? admits_static : admits_function)(matching, request, &matched))

@@ -189,7 +189,8 @@ static const struct symbol *find_variable(const struct search *search, struct ob
 		    !has_written_name(search, symbol))
 			continue;
 		*is_ambiguous |= found && found->address != symbol->address;
-		found = symbol;
+		if (!found || found->is_local)
+			found = symbol;
 	}
 	return found;
 }
@@ -230,6 +231,18 @@ static const struct type *type_of_variable(struct program_names *names, struct o
 	return die ? dwarf_types_of(&names->types, object, die) : NULL;
 }
 
+/* A program gets its own copy of a library's variable that it uses, and the library then uses that one too. */
+static struct outside_place *find_copies(struct program_names *names, const struct symbol *symbol)
+{
+	const struct symbol *copy;
+
+	vector_each (object, &names->files->list.objects)
+		if ((*object)->is_program && !symbol->is_local &&
+		    symbols_find(object_symbols(*object), symbol->name, &copy) == SYMBOL_FOUND && !copy->is_local)
+			return find_places(names, *object, copy->address);
+	return NULL;
+}
+
 static bool find_symbol(void *context, const char *module, const char *name, struct outside_symbol *result)
 {
 	struct program_names *names = context;
@@ -251,9 +264,10 @@ static bool find_symbol(void *context, const char *module, const char *name, str
 				arena_format(&names->types.arena, "%s has several static variables of that name", (*object)->name);
 		else if (symbol->type == STT_TLS)
 			names->problem = "it is thread-local, and only global variables can be read";
-		else if (!(result->places = find_places(names, *object, symbol->address)))
+		else if (!(result->places = ((*object)->is_program ? NULL : find_copies(names, symbol))
+		                                ?: find_places(names, *object, symbol->address)))
 			names->problem = "its address is known only in a running process: give -p or -c";
-		else if (!result->type)
+		else
 			result->type = type_of_variable(names, *object, symbol->address);
 		return result->places != NULL;
 	}

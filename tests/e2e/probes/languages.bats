@@ -29,6 +29,14 @@ counts() {
 	assert_fields entryreturn
 }
 
+@test "a copy that the compiler has changed is not passed over in silence" {
+	trace -qn 'pid$target:a.out:trimmed:entry {}' -c "$DWARF/types-gcc"
+	assert_status 1
+	assert_matches "$stderr" 'trimmed\.[a-z.0-9]+:entry: the compiler has made this copy'
+	counts gcc 'trimmed.*' 1
+	assert_stderr ''
+}
+
 @test "whatever -l prints can be typed back" {
 	for variant in g++ rust rust-v0 go; do
 		trace -ln 'pid$target:a.out::entry' -c "$DWARF/types-$variant"

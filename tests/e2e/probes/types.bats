@@ -91,6 +91,13 @@ refuses() {
 	assert_contains "$stderr" "variable can be read only when a probe fires in a target"
 }
 
+@test "a library's variable is read where the program has copied it" {
+	echo '#include <unistd.h>
+		int main(void) { optind = 42; return !getppid(); }' | gcc -xc -fno-pie -no-pie -o copier -
+	trace -qn 'extern int optind; syscall::getppid:entry { printf("%d %d", `optind, libc`optind); }' -c ./copier
+	assert_fields '42 42'
+}
+
 @test "each process has its variable at its own address" {
 	trace -qn 'pid:a.out:many:entry { @ = sum(`served); }' -c "$DWARF/types-gcc" -c "$DWARF/types-gcc"
 	assert_fields 2000
