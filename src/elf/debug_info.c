@@ -45,6 +45,25 @@ static bool is_too_large(const struct elf_file *file)
 	return false;
 }
 
+/* libdw hands out a string without looking for its end. A sound section of these kinds ends in a zero already, or in a
+ * unit that has nothing in it. */
+static void end_strings(const struct elf_file *file, Elf *handle)
+{
+	static const char *const names[] = {"debug_str", "debug_line_str", "debug_info", "debug_types"};
+
+	for (size_t i = 0; i < file->sections.count; i++) {
+		const char *name = strstr(file->sections.items[i].name, "debug_");
+
+		for (size_t j = 0; name && j < ARRAY_SIZE(names); j++) {
+			bool is_meant = strcspn(name, ".") == strlen(names[j]) && !strncmp(name, names[j], strlen(names[j]));
+			Elf_Data *data = is_meant ? elf_getdata(elf_getscn(handle, i), NULL) : NULL;
+
+			if (data && data->d_buf && data->d_size)
+				((char *)data->d_buf)[data->d_size - 1] = '\0';
+		}
+	}
+}
+
 /* libdw changes the sections that it inflates, so it gets a handle of its own. */
 static Dwarf *begin(struct debug_info *info, const struct elf_file *file, Elf **handle)
 {
@@ -56,7 +75,9 @@ static Dwarf *begin(struct debug_info *info, const struct elf_file *file, Elf **
 
 	Dwarf *dwarf = *handle ? dwarf_begin_elf(*handle, DWARF_C_READ, NULL) : NULL;
 
-	if (!dwarf)
+	if (dwarf)
+		end_strings(file, *handle);
+	else
 		info->problem = "it is damaged, or compressed in a way that this libelf does not know";
 	return dwarf;
 }

@@ -61,6 +61,7 @@ counts() {
 	assert_contains "$stderr" "Go's assembly"
 }
 
+# bats test_tags=kernels
 @test "self-> follows a goroutine, and a growing stack changes no count" {
 	trace -qn 'pid$target:a.out:main.work:entry { self->number = arg0; @goroutines[entity] = count(); }
 		pid$target:a.out:main.deep:entry { @deep = sum(self->number); }

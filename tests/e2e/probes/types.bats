@@ -98,6 +98,7 @@ refuses() {
 	assert_fields '42 42'
 }
 
+# bats test_tags=kernels
 @test "each process has its variable at its own address" {
 	trace -qn 'pid:a.out:many:entry { @ = sum(`served); }' -c "$DWARF/types-gcc" -c "$DWARF/types-gcc"
 	assert_fields 2000
@@ -157,4 +158,13 @@ refuses() {
 	assert_fields $'ann 7 2 4 [] 200\nann pear 499500\near 506500'
 	trace -lvn 'pid$target:a.out:main.blank:entry' -c "$DWARF/types-go"
 	assert_matches "$output" ': int number +arg1,'
+}
+
+@test "a string that runs to the end of its section is cut there" {
+	objcopy --dump-section .debug_str=strings "$DWARF/types-gcc" unused
+	tr '\0' x <strings >endless
+	objcopy --update-section .debug_str=endless "$DWARF/types-gcc" damaged
+	trace -lvn 'pid$target:a.out:trimmed*:entry' -c ./damaged
+	assert_status 0
+	assert_matches "$output" 'args\[1\]: .*usedx'
 }
