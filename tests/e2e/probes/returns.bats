@@ -151,7 +151,7 @@ check_each_ending() {
 @test "runtimes that switch stacks or walk their own bear return probes" {
 	use_interpreters_with_probes
 	trace --strict -q -o ruby -n 'pid$target:libruby:rb_vm_exec:return { @ = count(); }' \
-		-- "$RUBY" -e 'p Fiber.new { 3.times.map { |i| Fiber.yield 6 } }.resume'
+		-- "$RUBY" --disable-gems -e 'p Fiber.new { 3.times.map { |i| Fiber.yield 6 } }.resume'
 	assert_status 0
 	assert_output 6
 	trace --strict -q -o php -n 'pid$target:a.out:zend_fiber_init_context:return { @ = count(); }' \
