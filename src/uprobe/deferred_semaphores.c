@@ -91,7 +91,9 @@ int deferred_semaphores_raise(struct deferred_semaphores *deferred, struct patch
 		/* The file was unmapped or mapped anew. This must not wait until the process is ready once more. */
 		patcher_unpatch(patcher, &raised->links);
 		raised->address = raised->looks = 0;
-		if (!is_ready)
+		/* Fresh instructions, while there are any. lld 19 pads RELRO with zeros, which wipe what the kernel has just
+		 * raised there. Its trap then cannot be removed, and a second uprobe on it would raise nothing. */
+		if (!is_ready && !object_spare_instruction(place.object, raised->next_spare + deferred->offsets.count))
 			raised->next_spare = 0;
 	}
 	if (!address || (raised && raised->address))
