@@ -9,7 +9,8 @@ profile-997
 /!seen[tid]/
 {
 	seen[tid] = 1;
-	@threads[pid, tid, entity == "" ? threadname : strjoin(threadname, strjoin(", running ", entityname)), jstack()] = count();
+	this->name = entity == "" ? threadname : strjoin(threadname, strjoin(", running ", entityname));
+	@threads[pid, tid, this->name, jstack()] = count();
 }
 
 snapshot:::done

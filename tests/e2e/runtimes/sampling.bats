@@ -39,6 +39,17 @@ load ../languages
 	assert_equal "$(frames | head -n 1)" 'Shop.Pricing.score/1 at nofile:2'
 }
 
+@test "the middle of an Erlang stack that is 200,000 deep is skipped" {
+	trace_command -qn 'syscall::getpid:entry /entityname == "deep"/ { jstack(); }' -- "$STOCK_ERL" -noshell -eval '
+		register(deep, self()),
+		lists:foldr(fun(200000, _) -> [os:getpid()]; (_, Sum) -> Sum end, 0, lists:seq(1, 200000)), halt().'
+	assert_equal "$(frames | sed 's/ at .*//' | grep -C1 skipped)" "\
+lists:foldr_1/3
+[frames skipped]
+lists:foldr_1/3"
+	assert_equal "$(frames | tail -n 1)" init:do_boot/3
+}
+
 @test "any/cpu shows both kinds of frame" {
 	start_planted perl
 	during shares -s any/cpu --format folded
