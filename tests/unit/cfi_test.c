@@ -44,8 +44,8 @@ static bool check_rule(Dwarf_Frame *frame, const struct abi_rule *rule)
 	assert_int_equal(cfa[0].number, rule->kind == ABI_RULE_SP ? DWARF_SP : DWARF_FP);
 	assert_int_equal((int32_t)cfa[0].number2, rule->cfa_offset);
 	check_saved(frame, DWARF_FP, rule->flags & ABI_RULE_SAVES_FP, rule->fp_offset);
-	check_saved(frame, dwarf_frame_info(frame, NULL, NULL, NULL), !(rule->flags & ABI_RULE_RETURN_IN_LINK),
-	            rule->return_offset);
+	check_saved(frame, dwarf_frame_info(frame, NULL, NULL, NULL),
+	            !(rule->flags & (ABI_RULE_RETURN_IN_LINK | ABI_RULE_RETURN_IN_REGISTER)), rule->return_offset);
 	return true;
 }
 
