@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const enum source_kind kinds[] = {SOURCE_SCRIPT, SOURCE_SCRIPT, SOURCE_OPERAND, SOURCE_DECLARATIONS};
 	static const char *const arguments[] = {"fuzz.d", "-7", "name", "two words"};
-	struct source source = {{"fuzz.d", (const char *)data, size}, kinds[size % ARRAY_SIZE(kinds)], FIELD_NAME};
+	struct source source = {{"fuzz.d", (const char *)data, size}, kinds[size % ARRAY_SIZE(kinds)], FIELD_NAME, NULL};
 	struct compile_request request = {&source,
 	                                  1,
 	                                  arguments,

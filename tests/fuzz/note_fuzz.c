@@ -17,8 +17,8 @@ static const struct source_list *give_notes(void *notes, const struct descriptio
 static void compile(struct buffer *text)
 {
 	static const char script[] = "BEGIN {}";
-	struct source note = {{"note", buffer_text(text), text->size}, SOURCE_UNTRUSTED, FIELD_NAME};
-	struct source source = {{"script", script, sizeof(script) - 1}, SOURCE_SCRIPT, FIELD_NAME};
+	struct source note = {{"note", buffer_text(text), text->size}, SOURCE_UNTRUSTED, FIELD_NAME, NULL};
+	struct source source = {{"script", script, sizeof(script) - 1}, SOURCE_SCRIPT, FIELD_NAME, NULL};
 	struct source_list notes = {{&note, 1, 0}};
 	struct compile_request request = {&source, 1, .find_builtin = codegen_find_builtin,
 	                                  .matcher = matcher_for_compiler(&provider_sources),

@@ -9,7 +9,7 @@
 /* Returns the error's text, or "" when the script is accepted. */
 static const char *generate(const char *text, struct error *error)
 {
-	struct source source = {{"test.d", text, strlen(text)}, SOURCE_SCRIPT, FIELD_NAME};
+	struct source source = {{"test.d", text, strlen(text)}, SOURCE_SCRIPT, FIELD_NAME, NULL};
 	struct compile_request request = {.sources = &source,
 	                                  .source_count = 1,
 	                                  .find_builtin = codegen_find_builtin,

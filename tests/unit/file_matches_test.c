@@ -35,8 +35,8 @@ static void add_sites(struct object *object, const char *name, const char *const
 static void open_fixture(struct fixture *fixture, const char *script, enum match_purpose purpose)
 {
 	struct source sources[] = {
-		{{"profile", PROFILE, strlen(PROFILE)}, SOURCE_PROFILE, FIELD_NAME},
-		{{"script", script, strlen(script)}, SOURCE_OPERAND, FIELD_NAME},
+		{{"profile", PROFILE, strlen(PROFILE)}, SOURCE_PROFILE, FIELD_NAME, NULL},
+		{{"script", script, strlen(script)}, SOURCE_OPERAND, FIELD_NAME, NULL},
 	};
 	struct compile_request request = {sources, ARRAY_SIZE(sources), .find_builtin = codegen_find_builtin,
 	                                  .matcher = matcher_for_compiler(&provider_sources)};

@@ -13,7 +13,7 @@
 
 static struct source source_of(enum source_kind kind, const char *text)
 {
-	return (struct source){{"test.d", text, strlen(text)}, kind, FIELD_NAME};
+	return (struct source){{"test.d", text, strlen(text)}, kind, FIELD_NAME, NULL};
 }
 
 static const struct source_list *give_notes(void *notes, const struct description *description, bool needs_types)
@@ -72,7 +72,7 @@ static void descriptions_fill_from_the_right(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-		struct source source = {{"test.d", rows[i].text, strlen(rows[i].text)}, SOURCE_OPERAND, rows[i].field};
+		struct source source = {{"test.d", rows[i].text, strlen(rows[i].text)}, SOURCE_OPERAND, rows[i].field, NULL};
 		struct error error;
 		struct program *program = try_sources(&source, 1, &error);
 

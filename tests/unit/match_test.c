@@ -9,7 +9,7 @@
 #define QUERY(...) (&(struct probe_query){__VA_ARGS__})
 #define PAIR(first, second) QUERY(.function = (first), .name = (second), .has_two_fields = true)
 
-static const struct probe_name entry = {"perl", "perl", "Perl_pp_entersub.cold", "sub-entry", 42, NULL};
+static const struct probe_name entry = {"perl", "perl", "Perl_pp_entersub.cold", "sub-entry", 42, NULL, 0};
 
 static void test_fields(void **state)
 {
@@ -71,7 +71,7 @@ static void test_module_names(void **state)
 static void assert_suggests(const struct probe_query *query, const char *expected)
 {
 	static const char *const plain[] = {"process-spawn", "process-exit", "gc_major-start", "gc_minor-start"};
-	struct probe_name probe = {"erlang", "beam.smp", "work", NULL, 42, NULL};
+	struct probe_name probe = {"erlang", "beam.smp", "work", NULL, 42, NULL, 0};
 	struct suggestions suggestions = {.query = query};
 	struct arena arena = {0};
 	struct buffer line = {0};
