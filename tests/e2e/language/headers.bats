@@ -13,7 +13,7 @@ same_as_c() {
 		sed 's/.*/printf("%ld\\n", (long)(&));/' <<<"$2"
 		printf '#ifdef __SDTTRACE__\nexit(0);\n#endif\n}\n'
 	} >both.d
-	gcc -D_GNU_SOURCE "${@:3}" -xc -o both both.d
+	gcc -O1 -D_GNU_SOURCE "${@:3}" -xc -o both both.d
 	trace -q -C -D_GNU_SOURCE "${@:3}" -s both.d
 	assert_status 0
 	assert_fields "$(./both)"
