@@ -49,6 +49,13 @@ FUNCTION kernel_stack_measure(u64 frame)
 		own++;
 	if (own == most_own_frames || own == depth)
 		own = 0;
+
+	/* Newer kernels jump to a function's trampoline, and so leave no frame of the function itself. */
+	const u64 longest_prologue = 32;
+	u64 function = kernel_stack_of(frame)->function;
+
+	if (function && own && word_at(kernel_stack_address(frame, own)) - function > longest_prologue)
+		word_at(kernel_stack_address(frame, --own)) = function;
 	return own << 32 | (depth - own);
 }
 

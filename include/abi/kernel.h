@@ -26,6 +26,7 @@ struct abi_kernel {
 struct abi_kernel_stack {
 	__s64 size;
 	__u64 is_sample; /* so it has no frames of the tracing */
+	__u64 function;  /* the address of an fbt probe's; else 0 */
 	__u64 addresses[ABI_KERNEL_STACK_DEPTH];
 };
 

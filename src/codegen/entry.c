@@ -247,20 +247,31 @@ static void load_words(const struct kernel_entry *kernel, struct code *code)
 	}
 }
 
+static void point_at_kernel_stack(struct code *code, int reg, uint32_t offset)
+{
+	code_set_linked(code, reg, ABI_FRAME_KERNEL_STACK, offset);
+	code_operate(code, BPF_ADD, reg, FRAME);
+}
+
 /* Only the entry has the context, which the helper wants. */
 static void take_kernel_stack(const struct entry_code *entry, struct code *code)
 {
-	code_set_linked(code, R2, ABI_FRAME_KERNEL_STACK, offsetof(struct abi_kernel_stack, addresses));
-	code_operate(code, BPF_ADD, R2, FRAME);
+	point_at_kernel_stack(code, R2, offsetof(struct abi_kernel_stack, addresses));
 	code_move(code, R1, CONTEXT);
 	code_set(code, R3, ABI_KERNEL_STACK_DEPTH * sizeof(uint64_t));
 	code_set(code, R4, 0);
 	code_call_helper(code, BPF_FUNC_get_stack);
-	code_set_linked(code, R1, ABI_FRAME_KERNEL_STACK, 0);
-	code_operate(code, BPF_ADD, R1, FRAME);
+	point_at_kernel_stack(code, R1, 0);
 	code_store(code, R1, offsetof(struct abi_kernel_stack, size), R0, sizeof(uint64_t));
 	code_store_number(code, R1, offsetof(struct abi_kernel_stack, is_sample),
 	                  entry->context == CONTEXT_INTERRUPTED_REGISTERS, sizeof(uint64_t));
+	code_set(code, R0, 0);
+	if (entry->kernel.is_in_function) {
+		code_move(code, R1, CONTEXT);
+		code_call_helper(code, BPF_FUNC_get_func_ip);
+	}
+	point_at_kernel_stack(code, R1, 0);
+	code_store(code, R1, offsetof(struct abi_kernel_stack, function), R0, sizeof(uint64_t));
 }
 
 static void leave_unless_accepted(const struct assembly *assembly, struct code *code)

@@ -19,6 +19,7 @@ struct context_word {
 struct kernel_entry {
 	uint32_t site, detail; /* the first arguments of `begin`, before any word; the site is 0 in other programs */
 	struct context_word words[ABI_MAX_ARGUMENTS]; /* for the extra registers */
+	bool is_in_function;                          /* by fentry or fexit */
 	bool copies_words;                            /* by a helper, since the verifier lets only some be loaded */
 	/* Decides from the words whether the event is a firing, and with which arguments. With none, each one is. */
 	const struct clause *origin;

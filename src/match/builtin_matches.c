@@ -141,7 +141,9 @@ enum description_kind builtin_classify(const struct probe_sources *sources, cons
 		const struct probe_source *source = so_far.source = sources->items[i];
 		bool is_own_name = source->owns_names && !*provider && match_is_literal(description->name);
 
-		if (source->search_probes && source->name && strcmp(provider, source->name) == 0)
+		if (!source->name)
+			continue;
+		if (source->search_probes && strcmp(provider, source->name) == 0)
 			return DESCRIPTION_BUILTIN;
 		if (!source->list_probes || (strcmp(provider, source->name) != 0 && !is_own_name))
 			continue;

@@ -99,7 +99,7 @@ static void offer_function(void *context, const struct kernel_probe *function)
 		kind->tracepoint = function->name;
 		kind->attach_type = is_return ? BPF_TRACE_FEXIT : BPF_TRACE_FENTRY;
 		kind->attach_btf_id = function->id;
-		kind->entry.kernel.copies_words = true;
+		kind->entry.kernel.copies_words = kind->entry.kernel.is_in_function = true;
 		probe.declaration = is_return ? kernel_declare_result(types, function) : parameters;
 		if (is_return) {
 			kind->entry.kernel.words[0].is_zero = true;
