@@ -136,9 +136,10 @@
 	".pushsection .text.sdttrace,\"axG\",\"progbits\"," keys "_slots,comdat\n.weak " keys "_nops\n.hidden " keys "_nops\n" \
 	".balign 4\n.4byte 0xcccccccc," keys "_slots-.\n" keys "_nops: .rept 1025\nnop\n.endr\n.popsection\n.endif\n"
 
+/* Of the low 32 bits. Keys below 1,024 have a slot each. */
 static __inline__ unsigned long sdttrace_number_slot_(unsigned long long sdttrace_key_)
 {
-	return (sdttrace_key_ * 0x9e3779b1u & 0xffffffffu) >> 22;
+	return (sdttrace_key_ ^ sdttrace_key_ >> 10 ^ sdttrace_key_ >> 20 ^ (sdttrace_key_ >> 30 & 3)) & 1023;
 }
 
 /* Of the first 64 bytes. NULL has slot 0. Pointers are spelled oddly here, to escape the sed edits of makefiles. */
