@@ -23,18 +23,20 @@ class Aggregating:
     threads: int = 1
     firings_per_count: int | None = 1  # None: one firing of each burst is counted
     keys: tuple[str, ...] = ("",)
+    cannot: str = ""  # a peer that refuses the script
 
     def measure(self, session: Session, rounds: int) -> tuple[dict[str, list[float]], int]:
         """Samples from one set of processes, and the bytes in sdttrace's maps."""
         burst = session.sized(BURST) * (10 if self.threads > 1 else 1)
         job = f"{self.job} {burst} {self.threads}"
-        targets = {tool: session.work(self.threads) for tool in ["floor", *session.all_tools]}
+        tools = [tool for tool in session.all_tools if tool != self.cannot]
+        targets = {tool: session.work(self.threads) for tool in ["floor", *tools]}
         programs = {"floor": self.floor, "sdttrace": self.sdttrace, "bpftrace": self.bpftrace, "dtrace": self.sdttrace}
         tracers = {tool: session.attach(tool, target, programs[tool]) for tool, target in targets.items()}
         samples = interleave(targets, rounds, lambda tool: targets[tool].run(job))
         map_bytes = tracers["sdttrace"].map_bytes()
         counted = rounds * self.threads * burst // (self.firings_per_count or burst)
-        for tool in session.all_tools:
+        for tool in tools:
             tracers[tool].stop()
             tracers[tool].check({key: counted // len(self.keys) for key in self.keys})
         return samples, map_bytes
@@ -74,7 +76,11 @@ AGGREGATING = {
     ),
     "string": Aggregating("@[copyinstr(arg1)] = count()", *BY_STRING, keys=WORDS),
     "strsize": Aggregating(
-        "The same with strsize=32k", f"#pragma D option strsize=32k\n{BY_STRING[0]}", BY_STRING[1], keys=WORDS
+        "The same with strsize=32k",
+        f"#pragma D option strsize=32k\n{BY_STRING[0]}",
+        BY_STRING[1],
+        keys=WORDS,
+        cannot="dtrace",
     ),
     "threads": Aggregating("Two threads on one aggregation key", *COUNT, threads=2),
 }

@@ -143,13 +143,8 @@ class Session(ExitStack):
         self.scale = scale
         self.peers = peers
         self.all_tools = ["sdttrace", *peers]
-        # Whole runs are compared with bpftrace alone, which can start with no chroot to add to its time.
-        self.tools = self.all_tools[:2]
-        self.bpftrace: list[str] = []
-        if peers:
-            libraries = peers["bpftrace"] / "usr/lib/x86_64-linux-gnu"
-            loader = [f"{libraries}/ld-linux-x86-64.so.2", "--library-path", str(libraries)]
-            self.bpftrace = [*loader, str(peers["bpftrace"] / "usr/bin/bpftrace")]
+        self.tools = self.all_tools[:2]  # for whole runs
+        self.bpftrace = peer_command(peers, "bpftrace") if peers else []
         self.root = self.enter_context(tempfile.TemporaryDirectory(prefix="sdttrace-bench."))
 
     def sized(self, count: int) -> int:
@@ -208,7 +203,7 @@ class Session(ExitStack):
             return self.launch(tool, command).await_start(ready.exists)
         if tool == "bpftrace":
             text = program.replace("USDT", f"usdt:{target.binary}").replace("$target", pid)
-            command = [*peer_command(self.peers, tool), "-p", pid, "-e", text]
+            command = [*self.bpftrace, "-p", pid, "-e", text]
         elif tool == "dtrace":
             text = program.replace("sdtbench:", "sdtbench$target:") + ' BEGIN { printf("attached\\n"); }'
             command = [*peer_command(self.peers, tool), "-q", "-p", pid, "-n", text]

@@ -82,7 +82,11 @@ def size(session: Session) -> Iterator[Result]:
 
     stripped = str(session.folder() / "sdttrace")
     output_of("strip", "-o", stripped, SDTTRACE)
-    commands = {"sdttrace": [stripped], "bpftrace": session.bpftrace}
+    commands = {"sdttrace": [stripped]}
+    if root := session.peers.get("bpftrace"):
+        libraries = f"{root}/usr/lib/x86_64-linux-gnu"
+        loader = [f"{libraries}/ld-linux-x86-64.so.2", "--library-path", libraries]
+        commands["bpftrace"] = [*loader, f"{root}/usr/bin/bpftrace"]
     yield Result("Stripped size with libraries", "MB", {tool: megabytes(commands[tool]) for tool in session.tools})
 
 
