@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "abi/kernel.h"
+#include "load/core_types.h"
 #include "load/kernel.h"
 #include "load/map_access.h"
 #include "load/prog.h"
@@ -55,12 +56,13 @@ static int attach(struct process_events *events, struct tracepoint *tracepoint, 
 	return link < 0 ? link : 0;
 }
 
-static int load(struct process_events *events, struct error *error)
+static int load(struct process_events *events, const struct core_types *types, struct error *error)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run);
 	struct watch_bpf *bpf = events->bpf;
 
-	if (watch_bpf__load(bpf) < 0 || bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.sdt_introduce), &run) < 0)
+	if (core_types_fill(types, bpf->obj) < 0 || watch_bpf__load(bpf) < 0 ||
+	    bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.sdt_introduce), &run) < 0)
 		return error_from_errno(error, "cannot load the programs that follow processes");
 	events->ring = ring_buffer__new(bpf_map__fd(bpf->maps.changes), collect_change, events, NULL);
 	if (!events->ring)
@@ -83,10 +85,13 @@ struct process_events *process_events_new(const struct features *features, bool 
 {
 	prog_register_sections();
 
-	struct watch_bpf *bpf = watch_bpf__open();
+	struct core_types types;
+	LIBBPF_OPTS(bpf_object_open_opts, opening, .btf_custom_path = core_types_open(&types));
+	struct watch_bpf *bpf = watch_bpf__open_opts(&opening);
 
 	if (!bpf) {
 		error_from_errno(error, "cannot open the programs that follow processes");
+		core_types_close(&types);
 		return NULL;
 	}
 
@@ -110,7 +115,11 @@ struct process_events *process_events_new(const struct features *features, bool 
 		if (features->uprobe_multi)
 			bpf_program__set_expected_attach_type(events->hook, (enum bpf_attach_type)KERNEL_TRACE_UPROBE_MULTI);
 	}
-	if (load(events, error) == 0)
+
+	int result = load(events, &types, error);
+
+	core_types_close(&types);
+	if (result == 0)
 		return events;
 	process_events_free(events);
 	return NULL;

@@ -9,6 +9,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 
+#include "load/core_types.h"
 #include "load/prog.h"
 #include "runtime.skel.h"
 #include "util/table.h"
@@ -122,18 +123,21 @@ struct runtime *runtime_open(struct error *error)
 {
 	struct runtime *runtime = memory_new(1, sizeof(*runtime));
 	LIBBPF_OPTS(libbpf_prog_handler_opts, handling, .cookie = (long)runtime, .prog_prepare_load_fn = take_functions);
-	LIBBPF_OPTS(bpf_object_open_opts, opening, .object_name = "sdttrace");
+	struct core_types types;
+	LIBBPF_OPTS(bpf_object_open_opts, opening, .object_name = "sdttrace", .btf_custom_path = core_types_open(&types));
 	int handler = libbpf_register_prog_handler("export", BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &handling);
 	size_t size;
 	const void *bytes = runtime_bpf__elf_bytes(&size);
 
 	runtime->object = bpf_object__open_mem(bytes, size, &opening);
-	if (!runtime->object || bpf_object__load(runtime->object)) {
+	if (!runtime->object || core_types_fill(&types, runtime->object) || bpf_object__load(runtime->object)) {
 		error_from_errno(error,
 		                 "cannot fit the in-kernel runtime to this kernel (sdttrace --check tells what it lacks)");
 		runtime_free(runtime);
 		runtime = NULL;
 	}
+	core_types_close(&types);
+	core_types_forget_kernel();
 	if (runtime)
 		close_stubs(runtime);
 	prog_register_sections(); /* so that ours is not the last handler */

@@ -31,7 +31,8 @@ PERL_COMMAND="$PERL -MFile::Temp -MTest::Builder -e 'sub foo {} sub bar {} END {
 	stop_tracer
 	read -r process hot_enabled <<<"$reply"
 	assert_status 0
-	assert_equal "$hot_enabled" 40000
+	# The companion keys these probes, so there the rejected ones do not even trap.
+	assert_equal "$hot_enabled" "$([[ ${RUNTIMES:-} ]] && echo 0 || echo 40000)"
 	assert_output "$(repeated 10 "pid $process: size 703 string shared stuff")"
 	refute_contains "$stderr" drop
 }
