@@ -161,8 +161,8 @@ refuses() {
 }
 
 @test "a string that runs to the end of its section is cut there" {
-	objcopy --dump-section .debug_str=strings "$DWARF/types-gcc" unused
-	tr '\0' x <strings >endless
+	objcopy --dump-section .debug_str=names "$DWARF/types-gcc" unused
+	tr '\0' x <names >endless
 	objcopy --update-section .debug_str=endless "$DWARF/types-gcc" damaged
 	trace -lvn 'pid$target:a.out:trimmed*:entry' -c ./damaged
 	assert_status 0
