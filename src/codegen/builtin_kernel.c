@@ -63,26 +63,6 @@ static void emit_running_task(struct generator *generator, const struct node *ca
 	code_call_helper(generator->code, BPF_FUNC_get_current_task);
 }
 
-static void emit_stack(struct generator *generator, const struct node *call)
-{
-	struct layout *layout = &generator->compiled->layout;
-	uint64_t frames = call->arguments ? (uint64_t)call->arguments->value : generator->settings->stackframes;
-
-	if (frames > ABI_KERNEL_STACK_DEPTH)
-		frames = ABI_KERNEL_STACK_DEPTH;
-
-	uint32_t size = (uint32_t)(sizeof(struct abi_stack) + frames * sizeof(uint64_t));
-
-	if (layout->stack_size < size)
-		layout->stack_size = size;
-	if (layout->object_size < size)
-		layout->object_size = size;
-	code_move(generator->code, R1, FRAME_ADDRESS);
-	generator_temporary(generator, R2, size);
-	code_set(generator->code, R3, (int64_t)frames);
-	code_call(generator->code, "kernel_stack_record");
-}
-
 /* A table of the texts is among the constants. Its last row is for every other number. */
 static void emit_error_text(struct generator *generator, const struct node *call)
 {
@@ -110,9 +90,6 @@ static void emit_error_text(struct generator *generator, const struct node *call
 	.builtin = {name, BUILTIN_FUNCTION, type, BUILTIN_READS_STACK, NULL}, .needs = NEED_KERNEL_STACK
 
 const struct descriptor builtin_kernel[] = {
-	{.builtin = {"stack", BUILTIN_ACTION, "stack (int?)", BUILTIN_RECORDS | BUILTIN_YIELDS, check_ustack},
-     .emit = emit_stack,
-     .needs = NEED_KERNEL_STACK},
 	{.builtin = {"strerror", BUILTIN_FUNCTION, "string (int)", BUILTIN_YIELDS, NULL}, .emit = emit_error_text},
 	{OF_STACK("__caller", "uint64_t ()"), RUNTIME_CALL("kernel_stack_caller", "f")},
 	{OF_STACK("__stackdepth", "uint32_t ()"), RUNTIME_CALL("kernel_stack_depth", "f")},

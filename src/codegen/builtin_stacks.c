@@ -1,15 +1,16 @@
 /* Built-ins for the firing thread's stack, and for addresses that are printed by name. */
+#include "abi/kernel.h"
 #include "abi/language.h"
 #include "codegen/builtin.h"
 
 /* Sets the first two arguments, the frame and room for the stack. Returns the most frames that it may have. */
-static uint64_t prepare_stack(struct generator *generator, const struct node *call)
+static uint64_t prepare_stack(struct generator *generator, const struct node *call, uint64_t usual, uint64_t most)
 {
 	struct layout *layout = &generator->compiled->layout;
-	uint64_t frames = call->arguments ? (uint64_t)call->arguments->value : generator->settings->ustackframes;
+	uint64_t frames = call->arguments ? (uint64_t)call->arguments->value : usual;
 
-	if (frames > SETTINGS_MAX_USTACKFRAMES)
-		frames = SETTINGS_MAX_USTACKFRAMES;
+	if (frames > most)
+		frames = most;
 
 	uint32_t size = (uint32_t)(sizeof(struct abi_stack) + frames * sizeof(uint64_t));
 
@@ -22,9 +23,19 @@ static uint64_t prepare_stack(struct generator *generator, const struct node *ca
 	return frames;
 }
 
+static void emit_kernel_stack(struct generator *generator, const struct node *call)
+{
+	uint64_t frames = prepare_stack(generator, call, generator->settings->stackframes, ABI_KERNEL_STACK_DEPTH);
+
+	code_set(generator->code, R3, (int64_t)frames);
+	code_call(generator->code, "kernel_stack_record");
+}
+
 static void emit_stack(struct generator *generator, const struct node *call)
 {
-	code_set(generator->code, R3, (int64_t)prepare_stack(generator, call));
+	uint64_t frames = prepare_stack(generator, call, generator->settings->ustackframes, SETTINGS_MAX_USTACKFRAMES);
+
+	code_set(generator->code, R3, (int64_t)frames);
 	code_call(generator->code, "stack_record");
 }
 
@@ -32,7 +43,8 @@ static void emit_stack(struct generator *generator, const struct node *call)
 static void emit_jstack(struct generator *generator, const struct node *call)
 {
 	const uint64_t spare_natives = 128;
-	uint64_t frames = prepare_stack(generator, call), natives = frames + spare_natives;
+	uint64_t frames = prepare_stack(generator, call, generator->settings->ustackframes, SETTINGS_MAX_USTACKFRAMES);
+	uint64_t natives = frames + spare_natives;
 
 	if (natives > SETTINGS_MAX_USTACKFRAMES)
 		natives = SETTINGS_MAX_USTACKFRAMES;
@@ -57,6 +69,9 @@ static void emit_address_itself(struct generator *generator, const struct node *
 #define VARIABLE(name, type) .builtin = {name, BUILTIN_VARIABLE, type, BUILTIN_READS_STACK, NULL}
 
 const struct descriptor builtin_stacks[] = {
+	{.builtin = {"stack", BUILTIN_ACTION, "stack (int?)", BUILTIN_RECORDS | BUILTIN_YIELDS, check_ustack},
+     .emit = emit_kernel_stack,
+     .needs = NEED_KERNEL_STACK},
 	{STACK("ustack", emit_stack), .needs = NEED_UNWINDING},
 	{STACK("jstack", emit_jstack), .needs = NEED_UNWINDING | NEED_LANGUAGE_FRAMES},
 	{VARIABLE("ucaller", "uint64_t"), RUNTIME_CALL("stack_caller", "ft"), .needs = NEED_UNWINDING},
