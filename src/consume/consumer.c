@@ -140,8 +140,7 @@ static struct results make_results(struct consumer *consumer, struct totals *tot
 	struct results results = {&consumer->run, consumer_summary(consumer), reports, 0};
 
 	consumer->drain_count++;
-	for (struct total *total = totals->items; selection != SELECT_NONE && total < totals->items + totals->count;
-	     total++) {
+	array_each (total, totals->items, selection == SELECT_NONE ? 0 : totals->count) {
 		total_admit(total, consumer->drain_count);
 		if (selection != SELECT_ALL &&
 		    (!total_has_rows(total) || (selection == SELECT_UNPRINTED && total->was_printed)))

@@ -31,7 +31,7 @@ static int64_t select_rows(const struct term *term, const struct report *report,
 {
 	int64_t count = 0;
 
-	for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
+	array_each (row, report->rows, report->row_count) {
 		if (is_selected(term, report, row)) {
 			tally_merge(merged, row->tallies[0], report->measures->aggregator);
 			count++;

@@ -91,8 +91,7 @@ static uint64_t reserve(uint64_t *end, uint64_t size)
 static bool is_needed_at_speed(const struct compiled_script *compiled, const struct engine_options *options,
                                unsigned need)
 {
-	for (const struct engine_program *program = options->programs; program < options->programs + options->program_count;
-	     program++) {
+	array_each (program, options->programs, options->program_count) {
 		for (uint32_t i = 0; program->kind->runs_in_targets && i < compiled->schema.program->clause_count; i++) {
 			if (program->clauses[i] && (compiled->clauses[i].needs & need))
 				return true;

@@ -49,7 +49,7 @@ struct report_pairs diff_pair_reports(const struct output *output, const struct 
 {
 	struct report_pairs pairs = {0};
 
-	for (const struct report *report = after->reports; report < after->reports + after->count; report++) {
+	array_each (report, after->reports, after->count) {
 		const struct aggregation *later = report->measures->aggregation;
 		const struct report *other = before ? with_rows(results_find(before, later->name)) : NULL;
 		const struct aggregation *earlier = other ? other->measures->aggregation : later;
@@ -266,7 +266,7 @@ static void name_in_json(struct buffer *name, const struct style *style, const s
 	struct style by_function = *style;
 
 	by_function.hides_addresses = true;
-	for (const struct value *key = keys; key < keys + count; key++) {
+	array_each (key, keys, count) {
 		json_write_comma(name);
 		json_write_value(name, &by_function, key);
 	}

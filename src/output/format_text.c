@@ -172,7 +172,7 @@ static void add_printa(struct output *output, const struct event *event, const s
 /* Without their names, the rows of several aggregations that come again and again could not be told apart. */
 static void add_named_rows(struct output *output, const struct results *results)
 {
-	for (const struct report *report = results->reports; report < results->reports + results->count; report++) {
+	array_each (report, results->reports, results->count) {
 		if (results->run->measure_count != 1)
 			buffer_format(&output->sink.pending, "@%s\n", report->measures->aggregation->name);
 		add_rows(output, report);

@@ -69,7 +69,7 @@ static void share_lines(struct panel *panels, size_t count, size_t lines)
 		panels[i].height = 0;
 	for (size_t before = 0; before != lines;) {
 		before = lines;
-		for (struct panel *panel = panels; panel < panels + count; panel++) {
+		array_each (panel, panels, count) {
 			size_t cost = panel->height ? 1 : 1 + PANEL_HEADING_LINES;
 
 			if (panel->height < panel->totals.count && cost <= lines) {
@@ -235,7 +235,7 @@ static void write_totals(struct output *output, const struct results *results)
 {
 	leave_screen(output);
 	buffer_add_char(&output->sink.pending, '\n');
-	for (const struct report *report = results->reports; report < results->reports + results->count; report++)
+	array_each (report, results->reports, results->count)
 		if (!stack_table_add(&output->sink.pending, &output->style, report))
 			for (size_t i = 0; i < settings_limit_rows(output->style.settings, report->row_count); i++)
 				text_add_row(&output->sink.pending, &output->style, report, &report->rows[i]);

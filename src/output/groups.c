@@ -5,7 +5,7 @@ void groups_fill(struct table *groups, const struct style *style, const struct r
 {
 	struct buffer name = {0};
 
-	for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
+	array_each (row, report->rows, report->row_count) {
 		name.size = 0;
 		namer(&name, style, row->keys, report->key_count);
 

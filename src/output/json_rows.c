@@ -157,7 +157,7 @@ size_t json_write_rows(struct buffer *out, struct output *output, const struct r
 {
 	size_t count = 0;
 
-	for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
+	array_each (row, report->rows, report->row_count) {
 		for (size_t i = 0; i < report->measure_count; i++) {
 			if (row->tallies[i]) {
 				write_row(out, &output->style, report, row, i, &context);

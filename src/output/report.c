@@ -81,7 +81,7 @@ static void remove_zero_rows(struct report *report)
 {
 	size_t count = 0;
 
-	for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
+	array_each (row, report->rows, report->row_count) {
 		bool is_zero = true;
 
 		for (size_t i = 0; i < report->measure_count; i++)
@@ -105,7 +105,7 @@ void report_sort(struct report *report, const struct settings *settings)
 
 	if (settings->aggnonzero)
 		remove_zero_rows(report);
-	for (struct row *row = report->rows; row < report->rows + report->row_count; row++) {
+	array_each (row, report->rows, report->row_count) {
 		__int128_t rank = tally_rank(row->tallies[order.first_measure], &report->measures[order.first_measure]);
 
 		row->rank = rank > INT64_MAX ? INT64_MAX : rank < INT64_MIN ? INT64_MIN : (int64_t)rank;

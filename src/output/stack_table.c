@@ -70,7 +70,7 @@ static void add_row(struct shares *shares, const struct style *style, const stru
 	const struct value *innermost = NULL;
 
 	shares->sum += value;
-	for (const struct value *key = row->keys; key < row->keys + report->key_count; key++) {
+	array_each (key, row->keys, report->key_count) {
 		if (key->kind == VALUE_STACK) {
 			innermost = value_depth(key) ? key : innermost;
 			continue;
@@ -80,7 +80,7 @@ static void add_row(struct shares *shares, const struct style *style, const stru
 	}
 	if (shares->name.size)
 		find_share(shares, &shares->groups)->total += value;
-	for (const struct value *key = row->keys; key < row->keys + report->key_count; key++) {
+	array_each (key, row->keys, report->key_count) {
 		for (size_t i = 0; key->kind == VALUE_STACK && i < value_depth(key); i++) {
 			text_add_location(&shares->name, style, VALUE_SYMBOL, key->pid, value_frame(key, i));
 
@@ -143,7 +143,7 @@ static void add_functions(struct buffer *out, const struct style *style, const s
 			width = strlen(functions[i].name);
 	buffer_format(out, "\n  SELF   TOTAL  %-*s%s\n", shares->places.count ? (int)width : 0, "FUNCTION",
 	              shares->places.count ? "  BUSIEST LINE" : "");
-	for (const struct share *function = functions; function < functions + count; function++)
+	array_each (function, functions, count)
 		buffer_format(out, "%5.1f%%  %5.1f%%  %-*s%s%s\n", 100 * function->self / shares->sum,
 		              100 * function->total / shares->sum, function->place ? (int)width : 0, function->name,
 		              function->place ? "  " : "", function->place ? function->place : "");
@@ -170,7 +170,7 @@ bool stack_table_add(struct buffer *out, const struct style *style, const struct
 	struct shares shares = {0};
 
 	merging.hides_addresses = true;
-	for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
+	array_each (row, report->rows, report->row_count) {
 		int64_t value = tally_value(row->tallies[0], report->measures);
 
 		if (value > 0)

@@ -192,7 +192,7 @@ static struct source *next_source(struct replay *replay, struct source *current)
 
 	if (current && current->reader.type != LINE_END && (!methods || methods->is_cumulative))
 		return current;
-	for (struct source *source = replay->sources; source < replay->sources + replay->request.path_count; source++)
+	array_each (source, replay->sources, replay->request.path_count)
 		if (source->reader.type != LINE_END && (!next || source->time < next->time))
 			next = source;
 	return next;

@@ -28,9 +28,11 @@ static inline void *vector_grow(void *items, size_t count, size_t *capacity, siz
 	 (vector)->items[(vector)->count++] = (__VA_ARGS__))
 
 /* Declares `item` as a pointer to each item in turn. */
-#define vector_each(item, vector)                                                                                    \
-	for (__typeof__(&*(vector)->items) item = (vector)->items; (item) && (item) < (vector)->items + (vector)->count; \
-	     (item)++)
+#define vector_each(item, vector) array_each (item, (vector)->items, (vector)->count)
+
+/* An empty array may be NULL, to which C allows no offset, not even 0. */
+#define array_each(item, array, count) \
+	for (__typeof__(&*(array)) item = (array); (item) && (item) < (array) + (count); (item)++)
 
 #define vector_free(vector) (free((vector)->items), (void)memset((vector), 0, sizeof(*(vector))))
 

@@ -54,7 +54,7 @@ def find_peers() -> dict[str, Path]:
 
 
 def peer_command(peers: dict[str, Path], tool: str) -> list[str]:
-    return [str(ROOT / "tests/bench/peer"), str(peers[tool]), tool]
+    return [str(ROOT / "tests/tools/peer"), str(peers[tool]), tool]
 
 
 def site_offsets(binary: Path, names: list[str]) -> Iterator[int]:

@@ -4,6 +4,7 @@
 load ../e2e/helpers
 
 SOURCES=$ROOT/tests/fixtures/provider
+BPFTRACE=("$ROOT/tests/tools/peer" "$("$ROOT/tests/tools/unpack" root-bpftrace)" bpftrace)
 STRICT=(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef -Werror -I. "-I$ROOT/include")
 
 @test "both headers build without a warning for arm64" {
@@ -19,29 +20,24 @@ STRICT=(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef -Werror -I. "-I$R
 }
 
 @test "bpftrace reads the same values, and raises the semaphores" {
-	local root libraries
-	root=$("$ROOT/tests/tools/unpack" root-bpftrace)
-	libraries=$root/usr/lib/x86_64-linux-gnu
 	"$SDTTRACE" -h -s "$SOURCES/store.d"
 	gcc -O2 -I. "$SOURCES/store.c" -o store
 	trace -q -o ours -c ./store -n 'store:::order-start { printf("%d %s %d\n", arg0, copyinstr(arg1), arg2) }
 		store:::costly { printf("%d\n", arg0) }'
 	assert_equal "$(xargs <ours)" '1 tea 1 2 cake 2 1'
-	run -0 timeout "$PATIENCE" "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" "$root/usr/bin/bpftrace" \
-		-q -o theirs -c "$PWD/store" -e "
+	run -0 timeout "$PATIENCE" "${BPFTRACE[@]}" -q -o "$PWD/theirs" -c "$PWD/store" -e "
 		usdt:$PWD/store:store:order__start { printf(\"%d %s %d\\n\", arg0, str(arg1), arg2) }
 		usdt:$PWD/store:store:costly { printf(\"%d\\n\", arg0) }"
 	assert_equal "$(xargs <theirs)" "$(xargs <ours)"
 }
 
 @test "bpftrace sees every key of a keyed probe, beside a tracer that wants one" {
-	local libraries peer
-	libraries=$("$ROOT/tests/tools/unpack" root-bpftrace)/usr/lib/x86_64-linux-gnu
+	local peer
 	cp "$FIXTURES/keyed" .
 	start_target ./keyed
 	start_tracer -qp "$target" -n 'keyed:::number /arg1 == 7/ { @ = count(); }'
-	spawn env __BPFTRACE_NOTIFY_PROBES_ATTACHED=1 "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" \
-		"$libraries/../../bin/bpftrace" -p "$target" -e "usdt:$PWD/keyed:keyed:number { @ = count(); }" >theirs 2>&1
+	spawn env __BPFTRACE_NOTIFY_PROBES_ATTACHED=1 "${BPFTRACE[@]}" -p "$target" \
+		-e "usdt:$PWD/keyed:keyed:number { @ = count(); }" >theirs 2>&1
 	peer=$spawned
 	wait_for_text theirs PROBES_ATTACHED
 	step
