@@ -5,9 +5,11 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdalign.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "load/kernel.h"
@@ -174,6 +176,24 @@ void links_close(struct links *links)
 	vector_free(&links->descriptors);
 }
 
+/* Runs can follow each other faster than the kernel closes their links, which hold maps, and places at tracepoints.
+ * So each socket that waits to be collected has one of a few abstract names, which is free again once it has been. */
+static bool take_place_in_backlog(int socket)
+{
+	enum {
+		MAX_BACKLOG = 16
+	};
+
+	for (int place = 0; place < MAX_BACKLOG; place++) {
+		struct sockaddr_un address = {.sun_family = AF_UNIX};
+		int length = snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "sdttrace-closing-%d", place);
+
+		if (bind(socket, (struct sockaddr *)&address, offsetof(struct sockaddr_un, sun_path) + 1 + length) == 0)
+			return true;
+	}
+	return false;
+}
+
 /* Sends the descriptors by SCM_RIGHTS to a socket, along with that socket's own, and closes both ends. The AF_UNIX
  * garbage collector then finds the cycle and closes them, from Linux 6.9 on in a kernel thread. That spares the tracer
  * about 130 ms for each classic tracepoint and 30 ms for uprobes, of a one-shot run that otherwise takes 100. */
@@ -195,7 +215,7 @@ void links_abandon(struct links *links)
 		(struct cmsghdr){.cmsg_len = CMSG_LEN(size + sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
 	memcpy(CMSG_DATA(rights), links->descriptors.items, size);
 	memcpy(CMSG_DATA(rights) + size, &ends[1], sizeof(int));
-	if (sendmsg(ends[0], &message, 0) == 0)
+	if (take_place_in_backlog(ends[1]) && sendmsg(ends[0], &message, 0) == 0)
 		links_close(links);
 	close(ends[1]);
 	close(ends[0]); /* any socket's release starts a collection */

@@ -31,7 +31,7 @@ void links_move(struct links *to, struct links *from);
 void links_close(struct links *links);
 
 /* Has the kernel close a few links in its own time, which spares the tracer their grace periods. Only for tracepoints,
- * and uprobes that are in no process any more. Empties the set if it can. */
+ * and uprobes that are in no process any more. Empties the set, unless the kernel is behind with earlier ones. */
 void links_abandon(struct links *links);
 
 /* Loads a program that does nothing, for uprobes that only raise a semaphore. Returns its descriptor. */

@@ -143,3 +143,18 @@ load ../lifecycle
 	assert_status 1
 	assert_contains "$stderr" 'CAP_SYS_ADMIN'
 }
+
+# bats test_tags=host-only
+@test "a run leaves its links to the kernel, unless 16 sets are waiting already" {
+	local waiting fill_backlog='import socket, subprocess, sys
+places = [socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) for _ in range(int(sys.argv[1]))]
+for number, place in enumerate(places):
+    place.bind(f"\0sdttrace-closing-{number}")
+sys.exit(subprocess.call(sys.argv[2:]))'
+	for waiting in 15 16; do
+		unshare --net python3 -c "$fill_backlog" "$waiting" \
+			strace -qq -e trace=sendmsg -o "calls-$waiting" "$SDTTRACE" -qn 'BEGIN {}' -- true
+	done
+	assert_contains "$(<calls-15)" SCM_RIGHTS
+	refute_contains "$(<calls-16)" SCM_RIGHTS
+}
