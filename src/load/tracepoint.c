@@ -7,10 +7,16 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "process/tracefs.h"
+
+enum {
+	/* A classic tracepoint takes 64 programs (BPF_TRACE_MAX_PROGS). The rest is left to tools that need one. */
+	MAX_CLASSIC_PROGRAMS = 48
+};
 
 /* Returns the id, or a negative errno. */
 static long read_id(const char *name)
@@ -39,10 +45,23 @@ static int open_event(const char *name)
 	return event < 0 ? -errno : event;
 }
 
+static bool is_crowded(int event)
+{
+	struct perf_event_query_bpf query = {0};
+
+	return ioctl(event, PERF_EVENT_IOC_QUERY_BPF, &query) == 0 && query.prog_cnt >= MAX_CLASSIC_PROGRAMS;
+}
+
 struct tracepoint tracepoint_open(const char *name, bool wants_classic, const struct diagnostics *diagnostics)
 {
 	int event = wants_classic ? open_event(name) : -1;
 
+	if (event >= 0 && is_crowded(event)) {
+		close(event);
+		diagnostics_debug(diagnostics, "fallback: a raw tracepoint for %s, as the classic one has too many programs",
+		                  name);
+		return (struct tracepoint){.name = name, .is_crowded = true};
+	}
 	if (wants_classic && event < 0)
 		diagnostics_debug(diagnostics, "fallback: a raw tracepoint for %s, as a classic one cannot be opened: %s", name,
 		                  strerror(-event));
@@ -68,17 +87,22 @@ int tracepoint_attach(struct tracepoint *tracepoint, int program, struct error *
 	return link;
 }
 
+static const char *explain_skips(const struct tracepoint *tracepoint)
+{
+	if (tracepoint->has_no_classic)
+		return "it does so while the program is interrupted or preempted on that CPU";
+	if (tracepoint->is_classic)
+		return "it does so while another process is preempted in a bpf() call on a map";
+	if (tracepoint->is_crowded)
+		return "run fewer tracers at once, for a place at the tracepoint that is not preempted";
+	return "run as root, without -x tracefs=off, for a tracepoint that is not preempted";
+}
+
 void tracepoint_report_skips(struct tracepoint *tracepoint, const struct diagnostics *diagnostics)
 {
 	struct bpf_prog_info info = {0};
 	uint32_t size = sizeof(info);
-	struct gap gap = {
-		.kind = "skipped",
-		.remedy = tracepoint->has_no_classic ? "it does so while the program is interrupted or preempted on that CPU"
-	              : tracepoint->is_classic
-	                  ? "it does so while another process is preempted in a bpf() call on a map"
-	                  : "run as root, without -x tracefs=off, for a tracepoint that is not preempted",
-	};
+	struct gap gap = {.kind = "skipped", .remedy = explain_skips(tracepoint)};
 
 	if (!tracepoint->program || bpf_obj_get_info_by_fd(tracepoint->program, &info, &size) < 0)
 		return;

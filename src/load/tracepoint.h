@@ -14,6 +14,7 @@ struct tracepoint {
 	const char *name; /* as in tracefs: "sched/sched_process_exec" */
 	bool is_classic;  /* so its program must be of type BPF_PROG_TYPE_TRACEPOINT, and return 1 to let perf see events */
 	bool has_no_classic; /* its program could not use one */
+	bool is_crowded;     /* the classic one had too many programs already */
 	int event;           /* the perf event, until it is attached */
 	int program;         /* borrowed; 0 until it is attached */
 	uint64_t skips;      /* the kernel's count when it was last read */

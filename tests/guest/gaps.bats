@@ -32,7 +32,7 @@ second_cpu_is_reported_and_sampled() {
 	wait_for_text "$tracer_out" sampled
 	stop_tracer
 	assert_status 3
-	assert_contains "$stderr" '(gaps: 1)'
+	assert_contains "$stderr" 'gaps: 1)'
 }
 
 # bats test_tags=needs-newest
@@ -46,6 +46,17 @@ second_cpu_is_reported_and_sampled() {
 	skipped=$(awk '/skipped our program .* raw_syscalls\/sys_enter/ { sum += $7 } END { print sum }' <<<"$stderr")
 	# The kernel's count also has other calls, and other processes'.
 	((counted < 60000 && counted + skipped >= 60000)) || fail "$counted counted, $skipped skipped" "$stderr"
+}
+
+# bats test_tags=needs-newest
+@test "a raw tracepoint takes the place of a classic one that is full" {
+	local id
+	id=$(unshare --mount sh -c 'mount -t tracefs none /tmp && cat /tmp/events/sched/sched_process_exec/id')
+	start_target "$FIXTURES/crowd" "$id"
+	trace -x debug -qn 'ticker:::tick { @ = count(); }' -- env "$FIXTURES/ticker" 7
+	assert_status 0
+	assert_fields 7
+	assert_contains "$stderr" 'sched/sched_process_exec, as the classic one has too many programs'
 }
 
 @test "throttled samples are reported" {

@@ -26,7 +26,7 @@ loads_guarded() {
 	loads_guarded -n "$all" -n 'ticker:::tick' -x uprobe_multi=off -x sleepable=off -x tracefs=off \
 		-x task_storage=off -- "$FIXTURES/ticker" 1
 	loads_guarded -n 'syscall::getppid:entry { trace(1); } BEGIN { exit(0); }' --cgroup /sys/fs/cgroup/programs
-	for name in probe profile sys_enter sys_exit vtimestamp carrier direct fork exit load_wait load_stop thread_free; do
+	for name in probe profile sys_enter sys_exit vtimestamp idle direct fork exit load_wait load_stop thread_free; do
 		assert_contains "$(<loaded)" "\"sdt_$name\""
 	done
 }
