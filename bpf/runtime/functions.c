@@ -63,8 +63,7 @@ FUNCTION function_keep(u64 self)
 	for (u64 i = 0; i < MAX_SLOTS_TRIED; i++) {
 		slot = walk->functions + offsetof(struct abi_functions, index) + (hash + i) % ABI_FUNCTION_SLOTS * sizeof(u32);
 
-		u32 *entry = (u32 *)((char *)linked_map(ABI_MAP_MEMORY) +
-		                     (at_most(linked(ABI_UNWIND) + slot, linked(ABI_MEMORY_LIMIT)) & ~3ULL));
+		u32 *entry = at_aligned32(linked(ABI_UNWIND) + slot);
 		u32 place = *(volatile u32 *)entry;
 
 		if (!place) {

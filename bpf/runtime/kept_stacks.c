@@ -52,7 +52,7 @@ FUNCTION kept_try_slot(struct search *search)
 		return true;
 
 	u64 place = linked(ABI_KEPT_STACKS) + sizeof(struct store) + search->hash++ % slot_count() * sizeof(u32);
-	u32 *slot = (u32 *)((char *)linked_map(ABI_MAP_MEMORY) + (at_most(place, linked(ABI_MEMORY_LIMIT)) & ~3ULL));
+	u32 *slot = at_aligned32(place);
 	u64 entry = *(volatile u32 *)slot;
 
 	if (!entry) {

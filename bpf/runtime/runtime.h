@@ -58,15 +58,31 @@ INLINE u64 at_most(u64 value, u64 limit)
 	return value;
 }
 
+/* The same, rounded down to a multiple of `alignment`, for atomic operations, which the verifier wants to see aligned.
+ * The rounding must follow at once. When the verifier of Linux 6.12 learns a bound of `value + N`, it forgets the
+ * unsigned ones of `value`, and an AND has no others to go by. */
+INLINE u64 at_most_aligned(u64 value, u64 limit, s64 alignment)
+{
+	asm volatile("if %0 <= %1 goto +2; r0 = %2; exit; %0 &= %3"
+	             : "+r"(value)
+	             : "r"(limit), "i"(ABI_OUT_OF_BOUNDS), "i"(-alignment));
+	return value;
+}
+
 INLINE void *at(u64 address)
 {
 	return (char *)linked_map(ABI_MAP_MEMORY) + at_most(address, linked(ABI_MEMORY_LIMIT));
 }
 
-/* For atomic operations, which the verifier wants to see aligned. */
 INLINE void *at_aligned(u64 address)
 {
-	return (char *)linked_map(ABI_MAP_MEMORY) + (at_most(address, linked(ABI_MEMORY_LIMIT)) & ~7ULL);
+	return (char *)linked_map(ABI_MAP_MEMORY) + at_most_aligned(address, linked(ABI_MEMORY_LIMIT), sizeof(u64));
+}
+
+INLINE u32 *at_aligned32(u64 address)
+{
+	return (u32 *)((char *)linked_map(ABI_MAP_MEMORY) +
+	               at_most_aligned(address, linked(ABI_MEMORY_LIMIT), sizeof(u32)));
 }
 
 INLINE u64 span(u64 size)
@@ -163,9 +179,9 @@ INLINE u64 field_start(u64 field)
 INLINE u64 field_add(char *base, u64 offset, u64 room, u64 field, u64 delta)
 {
 	if (field == 64 && offset % 8 == 0)
-		return __sync_fetch_and_add((u64 *)(base + (at_most(offset, room - 8) & ~7ULL)), delta);
+		return __sync_fetch_and_add((u64 *)(base + at_most_aligned(offset, room - 8, sizeof(u64))), delta);
 	if (field == 32 && offset % 4 == 0)
-		return __sync_fetch_and_add((u32 *)(base + (at_most(offset, room - 8) & ~3ULL)), (u32)delta);
+		return __sync_fetch_and_add((u32 *)(base + at_most_aligned(offset, room - 8, sizeof(u32))), (u32)delta);
 
 	u64 bit = offset * 8 + field_start(field);
 
