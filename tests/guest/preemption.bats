@@ -54,7 +54,9 @@ trace_busy() {
 
 @test "each stack is its own thread's" {
 	trace_busy probe 1000 'busy:::begin { @[arg1 % 2, ustack(3)] = count(); } END { printa("%d %k %@d\n", @); }'
-	output=$(sed -E 's/\+0x[0-9a-f]+//; s/busy_threads`//; /stack cut/d' <<<"$output" | xargs -n 5 | sort)
+	# The compiler may give one call two return addresses.
+	output=$(sed -E 's/\+0x[0-9a-f]+//; s/busy_threads`//; /stack cut/d' <<<"$output" | xargs -n 5 |
+		awk '{ sum[$1 " " $2 " " $3 " " $4] += $5 } END { for (key in sum) print key, sum[key] }' | sort)
 	assert_output $'0 twice take_turn spinner 3000\n1 twice take_turn napper 3000'
 }
 

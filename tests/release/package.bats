@@ -68,11 +68,12 @@ assert_companions_trace() {
 	gzip -t root/usr/share/man/man1/sdttrace.1.gz
 }
 
-@test "the package depends on the owner of each library that it links, and apt can satisfy that" {
-	local deb=$BATS_FILE_TMPDIR/sdttrace.deb owners
+@test "the package depends on the owner of each library that it links or loads, and apt can satisfy that" {
+	local deb=$BATS_FILE_TMPDIR/sdttrace.deb linked loaded owners
 	dpkg-deb -x "$deb" root
-	owners=$(objdump -p root/usr/bin/sdttrace | awk '$1 == "NEEDED" { print "*/'"$(cc -print-multiarch)"'/" $2 }' |
-		xargs dpkg -S | cut -d : -f 1 | sort -u)
+	linked=$(objdump -p root/usr/bin/sdttrace | awk '$1 == "NEEDED" { print $2 }')
+	loaded=$(grep -aoE 'libcapstone\.so\.[0-9]+' root/usr/bin/sdttrace)
+	owners=$(xargs -I {} dpkg -S "*/$(cc -print-multiarch)/{}" <<<"$linked"$'\n'"$loaded" | cut -d : -f 1 | sort -u)
 	assert_equal "$(dpkg-deb -f "$deb" Depends | tr , '\n' | awk '{ print $1 }' | sort -u)" "$owners"
 	apt-get install --simulate "$BATS_FILE_TMPDIR"/*.deb
 }
