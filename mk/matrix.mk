@@ -26,7 +26,8 @@ $(BUILD)/released/build/sdttrace:
 	git archive $(FIRST_RELEASE) | tar -x -C $(BUILD)/released
 	+$(MAKE) --no-print-directory -C $(BUILD)/released BUILD=build CFLAGS=-O0 all
 
-KERNELS ?= newest newest-full 6.1 6.12 arm64 5.10 lockdown $(if $(FULL),arm64-newest released)
+# The long suites come first, so that both processors are busy to the end.
+KERNELS ?= newest arm64 6.1 newest-full 6.12 5.10 lockdown $(if $(FULL),arm64-newest released)
 
 test-kernels: all fixtures runtimes $(if $(filter arm64%,$(KERNELS)),arm64) \
 		$(if $(filter released,$(KERNELS)),$(BUILD)/released/build/sdttrace)
