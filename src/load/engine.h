@@ -70,6 +70,8 @@ int engine_attach_by_btf(struct engine *engine, const struct program_kind *kind,
 /* Whether a raw tracepoint's program can be skipped for being preempted, so that a classic one is better. */
 bool engine_wants_classic_tracepoints(const struct engine *engine);
 
+bool engine_covers_all_processes(const struct engine *engine);
+
 /* Copies the bytes to the script's memory. Returns their address, or 0 if there is no room. */
 uint32_t engine_share(struct engine *engine, const void *bytes, size_t size);
 void engine_describe_kernel(struct engine *engine, const struct abi_kernel *kernel);

@@ -223,6 +223,11 @@ bool engine_wants_classic_tracepoints(const struct engine *engine)
 	return engine->programs.wants_classic_tracepoints;
 }
 
+bool engine_covers_all_processes(const struct engine *engine)
+{
+	return engine->maps.constants[ABI_ALL_PROCESSES];
+}
+
 int engine_run(struct engine *engine, const struct program_kind *kind, const uint64_t context[2], struct error *error)
 {
 	int program = engine_program(engine, kind, error);

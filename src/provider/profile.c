@@ -89,8 +89,9 @@ static int attach(const struct provider_run *run, const struct builtin_probe *pr
 		return 0;
 	}
 
-	struct sampler *sampler =
-		sampler_new(&(struct sampler_request){probe->name, probe->detail, program, cookie, 0}, error);
+	struct sampler_request request = {probe->name, probe->detail, program, cookie,
+	                                  .skips_idle = !engine_covers_all_processes(run->engine)};
+	struct sampler *sampler = sampler_new(&request, error);
 
 	if (!sampler)
 		return -error->code;

@@ -50,6 +50,7 @@ static int start_timer(struct sampler *sampler, int cpu, struct error *error)
 		.config = request->event,
 		.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.sample_period = request->period,
+		.exclude_idle = request->skips_idle,
 	};
 	int event = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 

@@ -10,6 +10,8 @@ struct sampler_request {
 	int program;
 	uint64_t cookie;
 	uint64_t event; /* enum perf_sw_ids; 0 is the clock */
+	/* An idle CPU has no tick, so the kernel would count its samples towards one tick's limit, and throttle. */
+	bool skips_idle;
 };
 
 struct sampler;

@@ -68,6 +68,13 @@ CHILDREN='sdttrace: child processes were started, and were not traced; --childre
 	assert_contains "$stderr" 'the process was idle'
 }
 
+# bats test_tags=host-only
+@test "idle CPUs are no gap in a process's profile" {
+	start_target "$FIXTURES/ticker"
+	trace --strict -qp "$target" --duration 2s -n 'profile-4999 { @ = count(); }'
+	assert_status 0
+}
+
 @test "a ready-made script is silent about its probes while any of them fires" {
 	trace -s any/locks -- "$FIXTURES/locks" race
 	assert_status 0
