@@ -5,6 +5,7 @@ import argparse
 import json
 import os
 import re
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -75,6 +76,8 @@ def describe_machine(peers: dict[str, Path]) -> dict[str, str]:
 
 def main() -> int:
     arguments = parse_arguments()
+    # A shell starts a background job with SIGINT ignored. DTrace would inherit that, and never stop.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     peers = {} if arguments.no_peer else find_peers()
     machine = describe_machine(peers)
     print("; ".join(f"{name}: {value}" for name, value in machine.items()))
