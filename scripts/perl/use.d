@@ -33,6 +33,9 @@ self uint64_t sought_at;
 inline int is_at_top_level = self->level && self->depths[self->level] == self->depth;
 inline int is_in_use = self->block_count && self->blocks[self->block_count] == self->depth;
 
+this int is_block;
+inline int is_block_of_file = this->is_block && index(copyinstr(arg1), "(eval ") != 0;
+
 this int closes;
 
 pid:*perl*:Perl_pp_require:entry
@@ -77,7 +80,7 @@ perl:::sub-return
 
 perl:::sub-entry,
 perl:::loaded-file
-/self->sought_at && (probename == "sub-entry" ? this->is_block : copyinstr(arg0) == self->sought)/
+/self->sought_at && (probename == "sub-entry" ? is_block_of_file : copyinstr(arg0) == self->sought)/
 {
 	if (self->level)
 		@exclusive[self->files[self->level]] = sum(self->sought_at - self->since);

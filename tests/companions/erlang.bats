@@ -15,11 +15,13 @@ events_of() {
 	events=$reply$'\n'$(perl -pe 's/<0\.\d+\.\d+>/$names{$&} \/\/= "P" . keys %names/ge' <<<"$output" | sort -s -k1,1)
 }
 
-# assert_same_events STEP SCRIPT LINES
+# assert_same_events STEP SCRIPT LINES: in the script, UNCOUNTED is 1 where message-queued leaves its own message out.
 assert_same_events() {
-	events_of "$ERL_WITH_PROBES" "$1" "$2"
+	local release
+	release=$("$ERL_WITH_PROBES" -noshell -eval 'io:put_chars(erlang:system_info(otp_release)), halt().')
+	events_of "$ERL_WITH_PROBES" "$1" "${2//UNCOUNTED/$((release >= 27))}"
 	local expected=$events
-	events_of "$ERL" "$1" "$2"
+	events_of "$ERL" "$1" "${2//UNCOUNTED/0}"
 	assert_equal "$events" "$expected"
 	assert_equal "$(wc -l <<<"$events")" "$3"
 }
@@ -36,7 +38,7 @@ assert_same_events() {
 		erlang:::process-spawn /args[1] == "console:outer/1" || args[1] == "console:echo/0"/ { printf("%s spawn %s\n", args[0], args[1]); }
 		erlang:::process-spawn { ours[args[0]] = 1; }
 		erlang:::message-send /ours[args[0]]/ { printf("%s send %s %d %d %d %d\n", args[0], args[1], args[2], args[3], args[4], args[5]); }
-		erlang:::message-queued /ours[args[0]]/ { printf("%s queued %d %d\n", args[0], args[1], args[2]); }
+		erlang:::message-queued /ours[args[0]]/ { printf("%s queued %d %d\n", args[0], args[1], args[2] + UNCOUNTED); }
 		erlang:::gc_*-start /ours[args[0]]/ { printf("%s %s %d\n", args[0], probename, args[1]); }
 		erlang:::process-exit /ours[args[0]]/ { printf("%s exit %s\n", args[0], args[1]); }' 35
 }

@@ -41,8 +41,8 @@ setup_file() {
 }
 
 @test "with no target, every process is traced" {
-	start_tracer -q -n 'proc:::exit /args[1] == 3/ { @[execname] = count(); } sched:::on-cpu /execname == "exe"/ { ran = 1; }
-		END { trace(ran); }'
+	start_tracer -q -n 'proc:::exit /args[1] == 3/ { @[execname] = count(); }
+		sched:::on-cpu /execname == "kernel_work"/ { ran = 1; } END { trace(ran); }'
 	"$WORK" 'processes 4'
 	stop_tracer
 	assert_fields $'1\nexe 4'
