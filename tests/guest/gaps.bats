@@ -63,7 +63,7 @@ second_cpu_is_reported_and_sampled() {
 	start_target "$FIXTURES/crowd" "$id"
 	trace -x debug -qn 'ticker:::tick { @ = count(); }' -- env "$FIXTURES/ticker" 7
 	assert_status 0
-	assert_fields 7
+	assert_fields $'fired 7\n7'
 	assert_contains "$stderr" 'sched/sched_process_exec, as the classic one has too many programs'
 }
 
