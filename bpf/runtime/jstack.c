@@ -9,6 +9,19 @@ INLINE u64 likeness(u64 word)
 	return word >> (ABI_LINE_BITS & is_language);
 }
 
+/* It searches all slots. With a slot for each hash, two frames of a cycle could keep pushing each other out. */
+FUNCTION memo_get(u64 self, u64 key)
+{
+	const struct jstack *walk = jstack_at(self);
+	u64 count = walk->memo_count;
+
+#pragma clang loop unroll(disable)
+	for (u64 i = 0; i < MEMO_SLOTS && i < count; i++)
+		if (walk->memo[i].key == key)
+			return walk->memo[i].word;
+	return MEMO_MISS;
+}
+
 /* When the frame completes a second turn of a cycle, that turn is taken back. So the innermost turn stays. */
 FUNCTION jstack_add(u64 self, u64 word)
 {
@@ -89,15 +102,12 @@ FUNCTION jstack_prepare(u64 frame, u64 self, u64 to, u64 limit, u64 flags)
 	walk->limit = limit;
 	walk->life = mix(mix(BPF_CORE_READ(leader, start_time), BPF_CORE_READ(leader, self_exec_id)), frame_at(frame)->pid);
 	walk->is_main_thread = task == leader;
-	walk->depth = walk->native_next = walk->steps = walk->own_count = 0;
+	walk->depth = walk->native_next = walk->steps = walk->own_count = walk->memo_count = 0;
 	walk->wants_natives = flags & ABI_JSTACK_NATIVE;
 	walk->outcome = STEP_IS_LAST;
 	walk->trail.stops_at_jit = runtime_at(walk->runtime)->roots[ABI_ERLANG_RANGES];
 	walk->trail.is_at_jit = false;
 	__builtin_memset(walk->runs, 0, sizeof(walk->runs));
-#pragma unroll
-	for (int i = 0; i < MEMO_SLOTS; i++)
-		walk->memo[i].key = 0;
 	return true;
 }
 

@@ -53,6 +53,10 @@ struct erlang_walk {
 	u8 phase;
 };
 
+struct memo {
+	u64 key, word;
+};
+
 /* It lies in the firing's frame, and its address is the `self` of the functions below. */
 struct jstack {
 	u64 to, limit, depth;
@@ -60,7 +64,7 @@ struct jstack {
 	u64 life;                      /* tells this process from every other */
 	u64 natives;                   /* their address */
 	u32 native_count, native_next;
-	u32 steps, own_count;
+	u32 steps, own_count, memo_count;
 	u8 is_main_thread, wants_natives, has_all_natives, outcome;
 	u8 runs[LONGEST_CYCLE + 2]; /* for each length of cycle, how many frames have repeated it */
 	union {
@@ -68,9 +72,7 @@ struct jstack {
 		struct perl_walk perl;
 		struct erlang_walk erlang;
 	};
-	struct {
-		u64 key, word;
-	} memo[MEMO_SLOTS];
+	struct memo memo[MEMO_SLOTS];
 	u64 chunk[CHUNK_SIZE / 8 + 1];
 	u64 draft_size;
 	struct abi_function draft;
@@ -118,10 +120,6 @@ INLINE u64 native_landmark(const struct jstack *walk)
 	return bits;
 }
 
-/* Frames that this walk has met already, so that a recursion costs little. `word` is right if `key` matches. */
-#define memo_of(self, key) \
-	((typeof(&jstack_at(0)->memo[0]))at_aligned(member_address(self, memo) + (mix(0, key) >> 32) % MEMO_SLOTS * 16))
-
 /* A hint is a number that took long to find, kept from one firing to the next under a hash. It shares one word with
  * the hash's upper half, so no race can tear it. Gives 0 for none. */
 INLINE u64 *hint_slot(const struct jstack *walk, u64 hash)
@@ -146,6 +144,16 @@ INLINE void hint_set(const struct jstack *walk, u64 hash, u32 value)
 /* jstack.c. Both return an enum step. */
 u64 jstack_add(u64 self, u64 word);
 u64 jstack_pass_native(u64 self);
+/* The words of the last frames that this walk has named, so that a recursion costs few steps. */
+#define MEMO_MISS (~0ULL)
+u64 memo_get(u64 self, u64 key);
+
+INLINE void memo_add(u64 self, u64 key, u64 word)
+{
+	u64 slot = member_address(self, memo) + jstack_at(self)->memo_count++ % MEMO_SLOTS * sizeof(struct memo);
+
+	*(struct memo *)at(slot) = (struct memo){key, word};
+}
 
 /* functions.c. A draft gets its parts in order, and function_keep() then returns the function's place, or
  * ABI_MARKER_UNKNOWN. */

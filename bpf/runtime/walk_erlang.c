@@ -402,16 +402,14 @@ FUNCTION erlang_step(u64 self)
 	}
 	if ((s64)address <= 0)
 		return STEP_GOES_ON;
-	if (memo_of(self, address)->key != address) {
-		u64 word = erlang_name_frame(self, address);
 
-		memo_of(self, address)->key = address;
-		memo_of(self, address)->word = word;
+	u64 word = memo_get(self, address);
+
+	if (word == MEMO_MISS) {
+		word = erlang_name_frame(self, address);
+		memo_add(self, address, word);
 		walk->steps += LOOKUP_STEPS;
 	}
-
-	u64 word = memo_of(self, address)->word;
-
 	if (is_top && word && erlang->function_start && !(erlang->landmarks & 1 << ABI_ERLANG_SCHEDULE)) {
 		u64 size = erlang_new_frame_size(self, address);
 

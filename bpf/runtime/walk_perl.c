@@ -110,9 +110,10 @@ FUNCTION perl_add_file(u64 self, u64 cop)
 INLINE u64 perl_add_frame(u64 self, enum abi_function_kind kind, u64 sub)
 {
 	struct jstack *walk = jstack_at(self);
-	u64 cop = walk->perl.cop, key = mix(mix(cop, sub), kind) | 1;
+	u64 cop = walk->perl.cop, key = mix(mix(cop, sub), kind);
+	u64 word = memo_get(self, key);
 
-	if (memo_of(self, key)->key != key) {
+	if (word == MEMO_MISS) {
 		u64 function = ABI_MARKER_UNKNOWN;
 
 		walk->steps += LOOKUP_STEPS;
@@ -123,10 +124,10 @@ INLINE u64 perl_add_frame(u64 self, enum abi_function_kind kind, u64 sub)
 			perl_add_file(self, cop);
 			function = function_keep(self);
 		}
-		memo_of(self, key)->key = key;
-		memo_of(self, key)->word = language_frame(function, peek_as(u32, cop + offsets_of(walk)->cop_line));
+		word = language_frame(function, peek_as(u32, cop + offsets_of(walk)->cop_line));
+		memo_add(self, key, word);
 	}
-	return jstack_add(self, memo_of(self, key)->word);
+	return jstack_add(self, word);
 }
 
 /* Whether the next native frame is the loop that runs the next Perl frames. An eval under a call from C starts a loop

@@ -267,15 +267,14 @@ FUNCTION python_step(u64 self)
 	}
 
 	u64 instruction = peek(frame + offsets->frame_instruction);
+	u64 word = instruction ? memo_get(self, instruction) : MEMO_MISS;
 
-	if (!instruction || memo_of(self, instruction)->key != instruction) {
-		u64 word = python_name_frame(self, frame, instruction);
-
+	if (word == MEMO_MISS) {
+		word = python_name_frame(self, frame, instruction);
 		walk->steps += LOOKUP_STEPS;
 		if (word <= 1)
 			return word ? STEP_IS_LOST : STEP_GOES_ON;
-		memo_of(self, instruction)->key = instruction;
-		memo_of(self, instruction)->word = word;
+		memo_add(self, instruction, word);
 	}
-	return jstack_add(self, memo_of(self, instruction)->word);
+	return jstack_add(self, word);
 }

@@ -32,6 +32,20 @@ Py_BytesMain"
 		'planted.down planted.up planted.down planted.deep planted.main planted.<module>'
 }
 
+@test "python: so is a cycle of twelve functions, wherever their code lies" {
+	trace --strict -qn 'syscall::getppid:entry { jstack(); }' -- "$STOCK_PYTHON" -c '
+import os, random, sys
+sys.setrecursionlimit(20000)
+random.seed(1)
+for _ in range(10):
+    for n in range(12):
+        padding = "x = 1; " * random.randrange(100)
+        exec(f"def f{n}(depth): {padding}return f{(n + 1) % 12}(depth - 1) if depth else os.getppid()")
+    f0(12000)'
+	assert_status 0
+	assert_equal "$(frames | cut -d' ' -f1 | sed 's/.*\.//' | xargs -n 14 | uniq -c | xargs)" "10 f0 $(echo f{11..0}) <module>"
+}
+
 @test "python: code that exec() has made and freed keeps its name" {
 	start_planted python
 	stacks_of evals
@@ -188,6 +202,8 @@ ${pids[2]} lists:map/2 lists:map/2 3 3"
 	assert_output '[] init'
 }
 
+# Under emulation, loading code takes a tenth of the samples.
+# bats test_tags=host-only
 @test "erlang: erlang/cpu measures a planted split" {
 	start_planted erlang
 	during shares -s erlang/cpu
