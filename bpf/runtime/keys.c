@@ -12,11 +12,8 @@ INLINE u64 rotate(u64 word, int bits)
 	return word << bits | word >> (64 - bits);
 }
 
-FUNCTION digest_round(struct digest *digest, u64 word)
+INLINE void digest_mix(struct digest *digest, u64 word)
 {
-	if (!digest)
-		return 0;
-
 	u64 v0 = digest->v[0], v1 = digest->v[1], v2 = digest->v[2], v3 = digest->v[3] ^ word;
 
 	v0 += v1;
@@ -29,12 +26,18 @@ FUNCTION digest_round(struct digest *digest, u64 word)
 	digest->v[3] = rotate(v3, 21) ^ v0;
 	digest->v[2] = rotate(v2, 32);
 	digest->v[0] = v0 ^ word;
+}
+
+FUNCTION digest_round(struct digest *digest, u64 word)
+{
+	if (digest)
+		digest_mix(digest, word);
 	return 0;
 }
 
 INLINE bool digest_word(struct digest *digest)
 {
-	digest_round(digest, word_at(digest->next));
+	digest_mix(digest, word_at(digest->next));
 	digest->next += 8;
 	return digest->next >= digest->end;
 }

@@ -24,6 +24,8 @@ typedef __u64 u64;
 typedef __s64 s64;
 
 #define INLINE static __always_inline
+/* Older kernels allow a chain of eight calls, and an ERROR clause is the third. So what a clause calls may go five
+ * deep. */
 #define FUNCTION __noinline u64
 
 /* A never-attached program that calls the file's functions, so that libbpf relocates them for the loader to take.

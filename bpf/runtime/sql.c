@@ -63,7 +63,7 @@ FUNCTION shape_open_literal(struct shaping *shape, u64 place)
 }
 
 /* The length of $TAG$ at that $, or 0. */
-FUNCTION shape_measure_tag(u64 dollar)
+INLINE u64 shape_measure_tag(u64 dollar)
 {
 	u64 next = byte_at(dollar + 1),
 		end = next == '$' || is_letter(next) ? string_find_character(dollar + 1, '$', 0) : 0;

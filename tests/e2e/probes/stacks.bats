@@ -124,8 +124,11 @@ assert_frames() {
 	assert_output $'chain`leaf 1\nchain`watched_variable'
 }
 
+# These calls nest the deepest.
+# bats test_tags=kernels
 @test "a stack can be taken in ERROR, and beside another key" {
-	trace -qn 'chain:::leaf { trace(*(int *)0); } ERROR { @[ustack(1), "key", ustack(2)] = count(); }' -c "$CHAIN sort"
+	trace -qc "$CHAIN sort" -n 'chain:::leaf { trace(*(int *)0); }
+		ERROR { self->word[1] = sqlshape("key"); @[ustack(1), self->word[1], ustack(2)] = count(); }'
 	assert_matches "$(frames)" '^leaf .stack cut. key +leaf compare .stack cut. 1$'
 }
 
