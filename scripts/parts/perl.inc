@@ -20,7 +20,7 @@ CALL_PROBES
 /* Perl's own probes show no goto. After one to a Perl sub, the return has that sub's name; after one to an XS sub, none
  * comes. So when the name is open further out, either can have happened. It is taken for the first, and the returns
  * that follow tell which it was, for the next time. A regular expression's code block fires no return either, and has
- * the name of the sub around it, which has then just returned. */
+ * the name of the sub around it, which has then just returned. No goto leads to a BEGIN block. */
 enum { GOES_TO_PERL = 1, FIRES_NO_RETURN };
 int habits[string];
 self int doubted; /* the depth of the call that may have returned */
@@ -33,13 +33,15 @@ perl:::sub-return
 	this->top = names[self->stack, this->depth];
 	if (this->top != this->name) {
 		this->open = self->innermost[this->name];
-		if (!this->open || this->open > this->depth || names[self->stack, this->open] != this->name ||
-		    habits[this->top] == GOES_TO_PERL) {
+		this->may_be_goto = substr(this->name, -7) != "::BEGIN";
+		if (!this->open || this->open > this->depth || names[self->stack, this->open] != this->name) {
+			this->replaces_top = this->may_be_goto;
+		} else if (this->may_be_goto && habits[this->top] == GOES_TO_PERL) {
 			this->replaces_top = 1;
 		} else if (this->open < self->doubted) {
 			habits[self->suspect] = FIRES_NO_RETURN;
 			self->doubted = 0;
-		} else if (habits[this->top] != FIRES_NO_RETURN && this->top != self->returned) {
+		} else if (this->may_be_goto && habits[this->top] != FIRES_NO_RETURN && this->top != self->returned) {
 			this->replaces_top = 1;
 			self->doubted = this->open;
 			self->suspect = this->top;

@@ -346,10 +346,11 @@ static void add_site(struct matching *matching, struct matched_site matched)
 /* The calls that the compiler sends to a copy are missing from the function's own probes. */
 static void tell_of_copy(struct matching *matching, const struct probe_request *request, const struct site *site)
 {
-	const char *suffix = strstr(site->function, ".constprop.") ?: strstr(site->function, ".isra.");
+	bool is_copy = strstr(site->function, ".constprop.") || strstr(site->function, ".isra.") ||
+	               strstr(site->function, ".specialized.");
 	struct site original = *site;
 
-	if (!suffix || site->kind == SITE_STATIC || matching->requests->purpose == MATCH_TO_LIST)
+	if (!is_copy || site->kind == SITE_STATIC || matching->requests->purpose == MATCH_TO_LIST)
 		return;
 
 	char *name = memory_format("%.*s", (int)strcspn(site->function, "."), site->function);

@@ -17,9 +17,7 @@ events_of() {
 
 # assert_same_events STEP SCRIPT LINES: in the script, UNCOUNTED is 1 where message-queued leaves its own message out.
 assert_same_events() {
-	local release
-	release=$("$ERL_WITH_PROBES" -noshell -eval 'io:put_chars(erlang:system_info(otp_release)), halt().')
-	events_of "$ERL_WITH_PROBES" "$1" "${2//UNCOUNTED/$((release >= 27))}"
+	events_of "$ERL_WITH_PROBES" "$1" "${2//UNCOUNTED/$(($(otp_release "$ERL_WITH_PROBES") >= 27))}"
 	local expected=$events
 	events_of "$ERL" "$1" "${2//UNCOUNTED/0}"
 	assert_equal "$events" "$expected"

@@ -22,6 +22,11 @@ if [[ ${RUNTIMES:-} ]]; then
 	ERL=$BUILD/companions/$RUNTIMES/erl PERL=$BUILD/companions/$RUNTIMES/perl
 fi
 
+# otp_release ERL
+otp_release() {
+	"$1" -noshell -eval 'io:put_chars(erlang:system_info(otp_release)), halt().'
+}
+
 # start_erlang jit|interpreter [ARGUMENT...]: a VM with four schedulers that takes steps from fixtures/erlang/workload.erl.
 start_erlang() {
 	local -A flavors=([jit]=smp [interpreter]=emu)

@@ -166,5 +166,6 @@ refuses() {
 	objcopy --update-section .debug_str=endless "$DWARF/types-gcc" damaged
 	trace -lvn 'pid$target:a.out:trimmed*:entry' -c ./damaged
 	assert_status 0
-	assert_matches "$output" 'args\[1\]: .*usedx'
+	# A newer libdw gives no such string at all.
+	assert_matches "$output" 'args\[1\]: (.*usedx|int +arg0,)'
 }

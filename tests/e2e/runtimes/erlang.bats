@@ -13,6 +13,7 @@ take_tour() {
 	start_erlang "$1"
 	trace_command -l -p "$target" -n 'erlang:::'
 	local probes
+	(($(otp_release "$ERL") < 27)) || NEED_OTHER_DRIVERS+=' driver-ready_async'
 	probes=$(fields erlang | awk '$NF !~ /^user_trace-n/ { print $NF }' | sort -u)
 
 	trace_step tour -qn 'erlang::: { @[probename] = count(); }'
@@ -114,7 +115,7 @@ take_tour() {
 	read -r parent child <<<"$reply"
 	assert_equal "$(fields "^send: ($parent -> $child|$child -> $parent)|^(queued|receive): $child")" "\
 send: $parent -> $child: 3 words
-queued: $child: 3 words, queue len 1
+queued: $child: 3 words, queue len $(($(otp_release "$ERL") < 27))
 receive: $child: 3 words, queue len 1
 send: $child -> $parent: 0 words"
 }

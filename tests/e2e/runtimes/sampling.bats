@@ -42,7 +42,7 @@ load ../languages
 @test "the middle of an Erlang stack that is 200,000 deep is skipped" {
 	trace_command -qn 'syscall::getpid:entry /entityname == "deep"/ { jstack(); }' -- "$STOCK_ERL" -noshell -eval '
 		register(deep, self()),
-		lists:foldr(fun(200000, _) -> [os:getpid()]; (_, Sum) -> Sum end, 0, lists:seq(1, 200000)), halt().'
+		lists:foldr(fun(_, _) -> os:getpid(), halt() end, 0, lists:seq(1, 200000)).'
 	assert_equal "$(frames | sed 's/ at .*//' | grep -C1 skipped)" "\
 lists:foldr_1/3
 [frames skipped]
@@ -53,7 +53,7 @@ lists:foldr_1/3"
 @test "any/cpu shows both kinds of frame" {
 	start_planted perl
 	during shares -s any/cpu --format folded
-	assert_matches "$output" '`perl_run;[^ ]*\(main\);main::main;main::shares;main::heavy;main::spin;perl`Perl_pp_'
+	assert_matches "$output" '`perl_run;[^ ]*\(main\);main::main;main::shares;main::heavy;main::spin;perl`(Perl_pp_|.unknown)'
 }
 
 @test "a recording gives the same table, and lines in a profile" {

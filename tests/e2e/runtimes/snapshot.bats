@@ -56,8 +56,14 @@ perl_run"
 	assert_equal "$(frames)" "$(output=$blocked frames)"
 }
 
+# A few looks in a hundred find the scheduler between two of the process's turns.
+spinner_is_shown() {
+	trace --strict --stacks -p "$target"
+	thread_with 'running spinner'
+	((status == 0)) && [[ $(frames) == *planted:forever/0* ]]
+}
+
 @test "erlang: a scheduler is shown with its process, running or blocked" {
-	local all
 	mkfifo pipe
 	start_planted erlang
 	step busy
@@ -65,13 +71,10 @@ perl_run"
 	wait_until grep -qs 'pipe_wait\|fifo_open\|wait_for_partner' /proc/"$target"/task/*/wchan
 	trace --strict --stacks -p "$target"
 	assert_status 0
-	all=$output
 	assert_equal "$(grep -c '^pid ' <<<"$output")" "$(find "/proc/$target/task" -mindepth 1 -maxdepth 1 | wc -l)"
 	thread_with 'running reader'
 	assert_contains "$(frames)" "planted:nap/0 at $(at nap)"
-	output=$all
-	thread_with 'running spinner'
-	assert_contains "$(frames)" planted:forever/0
+	wait_until spinner_is_shown
 }
 
 @test "each of several processes is shown, and a snapshot needs one" {
