@@ -35,7 +35,8 @@ counts() {
 	assert_matches "$stderr" 'trimmed\.[a-z.0-9]+:entry: the compiler has made this copy'
 	counts gcc 'trimmed.*' 1
 	assert_stderr ''
-	objcopy --redefine-sym trimmed.isra.0=trimmed.specialized.1 "$DWARF/types-gcc" as-by-clang
+	objcopy --redefine-sym "$(nm "$DWARF/types-gcc" | grep -o "trimmed\..*")=trimmed.specialized.1" \
+		"$DWARF/types-gcc" as-by-clang
 	trace -qn 'pid$target:a.out:trimmed:entry {}' -c ./as-by-clang
 	assert_contains "$stderr" 'trimmed.specialized.1:entry: the compiler has made this copy'
 }
