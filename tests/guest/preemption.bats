@@ -16,11 +16,12 @@ setup_file() {
 	[[ ${SDTTRACE_GUEST:-} ]] || fail 'run this with tests/tools/guest'
 }
 
-# trace_busy WORK TIMES SCRIPT [OPTION...]: nothing may be dropped, missed or remarked on.
+# trace_busy WORK TIMES SCRIPT [OPTION...]: nothing may be dropped, missed or remarked on, but for ticks. Those
+# depend on how fast the emulated tracer is.
 trace_busy() {
-	trace --strict -qn "$3" -n "$TIMERS" "${@:4}" -- "$FIXTURES/busy_threads" "$1" 6 "$2"
+	trace -qn "$3" -n "$TIMERS" "${@:4}" -- "$FIXTURES/busy_threads" "$1" 6 "$2"
 	assert_status 0
-	assert_stderr ''
+	assert_equal "$(sed '/^sdttrace: [0-9]* missed ticks\? (/d' <<<"$stderr")" ''
 }
 
 @test "counts, sums and global variables are exact" {
