@@ -40,6 +40,7 @@ bool internals_known;
 static size_t offsets[FIELDS];
 static bool length_lacks_message;
 static unsigned long (*size_object)(ERL_NIF_TERM term, void *literal_area);
+static size_t (*term_bytes)(ERL_NIF_TERM term); /* OTP 29 exports this in place of the above */
 static ERL_NIF_TERM alias_header, pid_tag;
 
 /* The survey. Each step rules out the words that do not hold what the field must hold at that moment. */
@@ -127,8 +128,9 @@ static void survey_size(ErlNifEnv *env, ERL_NIF_TERM term)
 	int arity;
 
 	size_object = (unsigned long (*)(ERL_NIF_TERM, void *))dlsym(RTLD_DEFAULT, "size_object_x");
-	survey.knows_sizes =
-		size_object && enif_get_tuple(env, term, &arity, &elements) && size_object(term, NULL) == arity + 1UL;
+	term_bytes = (size_t(*)(ERL_NIF_TERM))dlsym(RTLD_DEFAULT, "enif_term_size");
+	survey.knows_sizes = (size_object || term_bytes) && enif_get_tuple(env, term, &arity, &elements) &&
+	                     internals_size(term) == arity + 1U;
 }
 
 /* The messages are the integers from 1 up, and none is taken. A timeout follows each. */
@@ -198,7 +200,7 @@ vm_process internals_tracee(ErlNifEnv *env, ERL_NIF_TERM tracee)
 
 uint32_t internals_size(ERL_NIF_TERM term)
 {
-	return size_object(term, NULL);
+	return term_bytes ? term_bytes(term) / sizeof(ERL_NIF_TERM) : size_object(term, NULL);
 }
 
 bool internals_is_arrival(vm_process process)

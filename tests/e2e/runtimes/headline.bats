@@ -49,7 +49,8 @@ PERL_COMMAND="$PERL -MFile::Temp -MTest::Builder -e 'sub foo {} sub bar {} END {
 	trace_command -c "$PERL_COMMAND" -qZn "$phases"
 	local commonest
 	commonest=$(fields | tail -n 3)
-	assert_matches "$commonest" 'read [0-9]+'
+	# The sanitizers' own calls of mmap outnumber the reads.
+	[[ ${RUNTIMES:-} == sanitized ]] || assert_matches "$commonest" 'read [0-9]+'
 
 	trace_command -c "$PERL_COMMAND" -qZn "$phases END { trunc(@, 3) }"
 	assert_fields "$commonest"
