@@ -64,7 +64,7 @@ made.третий at made.py:2"
 
 @test "python: python/cpu measures a planted split" {
 	start_planted python
-	during shares -s python/cpu
+	during shares -s python/cpu -x aggrows=0
 	assert_share planted.heavy 70
 	assert_share planted.light 30
 	assert_equal "$(top_function)" planted.spin
@@ -116,7 +116,7 @@ perl_run"
 
 @test "perl: perl/cpu measures a planted split" {
 	start_planted perl
-	during shares -s perl/cpu
+	during shares -s perl/cpu -x aggrows=0
 	assert_share main::heavy 70
 	assert_share main::light 30
 	assert_equal "$(top_function)" main::spin
@@ -206,7 +206,7 @@ ${pids[2]} lists:map/2 lists:map/2 3 3"
 # bats test_tags=host-only
 @test "erlang: erlang/cpu measures a planted split" {
 	start_planted erlang
-	during shares -s erlang/cpu
+	during shares -s erlang/cpu -x aggrows=0
 	assert_share planted:heavy/0 70
 	assert_share planted:light/0 30
 	assert_equal "$(top_function)" planted:spin/1
