@@ -4,7 +4,6 @@
 load ../e2e/helpers
 
 SAMPLE_RATE=/proc/sys/kernel/perf_event_max_sample_rate
-SAMPLE_TIME=/proc/sys/kernel/perf_cpu_time_max_percent
 SECOND_CPU=/sys/devices/system/cpu/cpu1/online
 
 setup_file() {
@@ -13,16 +12,9 @@ setup_file() {
 	export USUAL_RATE
 }
 
-# The rate cannot be set while the kernel has no limit on the time that samples take.
-set_sample_rate() {
-	echo 25 >"$SAMPLE_TIME"
-	echo "$1" >"$SAMPLE_RATE"
-	echo 0 >"$SAMPLE_TIME"
-}
-
 teardown() {
 	common_teardown
-	set_sample_rate "$USUAL_RATE"
+	echo "$USUAL_RATE" >"$SAMPLE_RATE"
 	echo 1 >"$SECOND_CPU"
 }
 
@@ -40,7 +32,7 @@ second_cpu_is_reported_and_sampled() {
 	wait_for_text "$tracer_out" sampled
 	stop_tracer
 	assert_status 3
-	assert_contains "$stderr" 'gaps: 1)'
+	assert_contains "$stderr" '(drops: 0, faults: 0, gaps: 1)'
 }
 
 # bats test_tags=needs-newest
@@ -68,7 +60,7 @@ second_cpu_is_reported_and_sampled() {
 }
 
 @test "throttled samples are reported" {
-	set_sample_rate 100
+	echo 100 >"$SAMPLE_RATE"
 	sample_second_cpu 1999
 	wait_for_text "$tracer_err" 'the kernel throttled profile-1999'
 	stop_tracer
