@@ -51,9 +51,11 @@ lists:foldr_1/3"
 }
 
 @test "any/cpu shows both kinds of frame" {
+	local op=.unknown # a stripped Perl has no names for its ops from 5.38 on
+	[[ $(nm -D "$STOCK_PERL") != *Perl_pp_add* ]] || op=Perl_pp_
 	start_planted perl
 	during shares -s any/cpu --format folded
-	assert_matches "$output" '`perl_run;[^ ]*\(main\);main::main;main::shares;main::heavy;main::spin;perl`(Perl_pp_|.unknown)'
+	assert_matches "$output" '`perl_run;[^ ]*\(main\);main::main;main::shares;main::heavy;main::spin;perl`'"$op"
 }
 
 @test "a recording gives the same table, and lines in a profile" {
