@@ -87,6 +87,7 @@ struct signal_struct {
 		int counter;
 	} live;
 	int group_exit_code;
+	unsigned int flags;
 };
 
 struct xol_area {

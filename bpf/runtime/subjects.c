@@ -1,13 +1,9 @@
 /* Which thread an event of the kernel is about, and whether that one is traced. It need not be the one that runs. */
 #include "runtime.h"
 
-enum {
-	TASK_IS_EXITING = 4 /* PF_EXITING */
-};
-
 FUNCTION subject_has_just_left(u64 task, u64 pid)
 {
-	if (!(field_of(task, task_struct, flags) & TASK_IS_EXITING))
+	if (!(field_of(task, task_struct, flags) & ABI_TASK_EXITING))
 		return false;
 
 	u32 key = ABI_EXITED_KEY((u32)pid), *exited = bpf_map_lookup_elem(linked_map(ABI_MAP_SCOPE), &key);

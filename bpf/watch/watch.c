@@ -19,8 +19,8 @@
 #define EXIT_SIGNAL_MASK 0x7f
 #define SIGNAL_CONTINUE 18
 #define SIGNAL_STOP 19
-#define TASK_IS_EXITING 4 /* PF_EXITING */
-#define TASK_IS_BLOCKED 2 /* TASK_UNINTERRUPTIBLE */
+#define GROUP_IS_EXITING 4 /* SIGNAL_GROUP_EXIT */
+#define TASK_IS_BLOCKED 2  /* TASK_UNINTERRUPTIBLE */
 #define WAIT_LIMIT_NS 10000000000ULL
 #define DEADLOCK_NS 1000000000ULL
 #define LOOP_LIMIT (1 << 23)
@@ -84,7 +84,7 @@ static __u32 role_of(__u32 pid)
 
 static int tracer_is_listening(void)
 {
-	return !*(volatile __u32 *)&is_ending && !(BPF_CORE_READ((struct task_struct *)tracer, flags) & TASK_IS_EXITING);
+	return !*(volatile __u32 *)&is_ending && !(BPF_CORE_READ((struct task_struct *)tracer, flags) & ABI_TASK_EXITING);
 }
 
 /* Root's pipe (see src/target/command.c) can signal any process. Another user's may not, once the child has changed its
@@ -153,6 +153,13 @@ int sdt_fork(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
+/* As by pthread_exit(). When a whole process ends or calls exec, its main thread may also go before the others. */
+static int is_leader_leaving_alone(struct task_struct *task)
+{
+	return task == BPF_CORE_READ(task, group_leader) && !(BPF_CORE_READ(task, flags) & ABI_TASK_SIGNALED) &&
+	       !(BPF_CORE_READ(task, signal, flags) & GROUP_IS_EXITING);
+}
+
 /* At sched_process_exit(task). If the kernel skips it, sdt_fork() keeps the next process with that
  * pid from inheriting the role. */
 SEC("guarded/raw_tp")
@@ -168,6 +175,11 @@ int sdt_exit(struct bpf_raw_tracepoint_args *context)
 		if (bpf_map_delete_elem(&roles, &pid) == 0 &&
 		    (BPF_CORE_READ(task, signal, group_exit_code) & EXIT_SIGNAL_MASK) == SIGNAL_TRAP)
 			trapped_pid = pid;
+	} else if (uses_perf_events && is_leader_leaving_alone(task)) {
+		__u32 pid = process_id(task);
+
+		if (role_of(pid))
+			report(task, pid, ABI_CHANGE_LOST_LEADER, 0);
 	}
 	return 0;
 }

@@ -4,6 +4,10 @@
 
 #include <linux/types.h>
 
+/* Of task_struct's flags, which /proc/PID/stat shows too. */
+#define ABI_TASK_EXITING 0x4    /* PF_EXITING */
+#define ABI_TASK_SIGNALED 0x400 /* PF_SIGNALED: killed by a signal, or by another thread's exit_group or exec */
+
 /* The members that the runtime reads, by struct. */
 #define ABI_KERNEL_MEMBERS(row)                                                                                       \
 	row(cred, uid) row(cred, gid) row(css_set, dfl_cgrp) row(cgroup, level) row(cgroup, ancestors) row(cgroup, kn)    \

@@ -17,9 +17,10 @@ enum abi_role {
 };
 
 enum abi_change_flag {
-	ABI_CHANGE_EXEC = 1,       /* else the process has loaded code */
-	ABI_CHANGE_NEW_LEADER = 2, /* the exec was by another thread than the main one, to which uprobes are bound */
-	ABI_CHANGE_STOPPED = 4,    /* it was sent SIGSTOP, and needs SIGCONT */
+	ABI_CHANGE_EXEC = 1,        /* with neither this nor ABI_CHANGE_LOST_LEADER, the process has loaded code */
+	ABI_CHANGE_NEW_LEADER = 2,  /* the exec was by another thread than the main one, to which uprobes are bound */
+	ABI_CHANGE_STOPPED = 4,     /* it was sent SIGSTOP, and needs SIGCONT */
+	ABI_CHANGE_LOST_LEADER = 8, /* the main thread has ended, and others run on; only where uprobes are perf events */
 };
 
 struct abi_change {

@@ -40,6 +40,7 @@ struct tracker *tracker_new(const struct targets *targets, struct catalog *catal
 
 	*tracker =
 		(struct tracker){.targets = targets, .catalog = catalog, .diagnostics = diagnostics, .hooks.program = -1};
+	tracker->uses_perf_events = features && !features->uprobe_multi;
 	if (!features || !targets_first_pid(targets) || follow_targets(tracker, features, error) == 0)
 		return tracker;
 	tracker_free(tracker);
@@ -134,14 +135,16 @@ static void check_descendants(struct tracker *tracker)
 	vector_free(&descendants.pids);
 }
 
-void tracker_read(struct tracker *tracker)
+static void read_changes(struct tracker *tracker)
 {
 	struct abi_change change;
-	bool is_any_alive = false;
 
-	if (!tracker->events)
-		return;
 	for (int count = 0; count < MAX_CHANGES_AT_ONCE && process_events_next(tracker->events, &change); count++) {
+		if (change.flags & ABI_CHANGE_LOST_LEADER) {
+			enqueue(tracker, PROCESS_LOST_LEADER, (pid_t)change.pid);
+			continue;
+		}
+
 		struct process_event event = {
 			.kind = PROCESS_MAPPED_CODE,
 			.pid = (pid_t)change.pid,
@@ -156,6 +159,15 @@ void tracker_read(struct tracker *tracker)
 		if (tracker->finds_files)
 			table_put(&tracker->execs, &event.pid, sizeof(event.pid));
 	}
+}
+
+void tracker_read(struct tracker *tracker)
+{
+	bool is_any_alive = false;
+
+	if (!tracker->events)
+		return;
+	read_changes(tracker);
 	targets_each (target, tracker->targets) {
 		if (target->pidfd < 0)
 			continue;
@@ -163,6 +175,7 @@ void tracker_read(struct tracker *tracker)
 			is_any_alive = true;
 			continue;
 		}
+		read_changes(tracker); /* its last ones may have come just now */
 		tracker_read_last_files(tracker);
 		enqueue(tracker, PROCESS_ENDED, target->pid);
 	}
@@ -247,7 +260,8 @@ void tracker_poll(struct tracker *tracker, const struct tracker_interest *intere
 		enum process_event_kind kind = change.may_have_mapped ? PROCESS_MAPPED_CODE : PROCESS_NEEDS_LOOK;
 
 		may_have_missed |= change.may_have_mapped;
-		if (change.has_lost_leader)
+		/* The kernel tells of a target's, but not of a process that only a probe description names. */
+		if (change.has_lost_leader && tracker->uses_perf_events && !targets_find(tracker->targets, *pid))
 			enqueue(tracker, PROCESS_LOST_LEADER, *pid);
 		if (change.may_have_mapped || interest->is_sweep)
 			vector_push(&tracker->queue, (struct process_event){.kind = kind, .pid = *pid, .is_polled = true});

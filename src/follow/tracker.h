@@ -18,7 +18,7 @@ enum process_event_kind {
 	PROCESS_MAPPED_CODE, /* a target or a descendant has called exec or loaded a library, or seems to have */
 	PROCESS_NEEDS_LOOK,  /* some process in scope has forked or mapped code; or a routine look is due */
 	PROCESS_MAPPED_FILE, /* and this was the file, which is of interest even if the process has gone by now */
-	PROCESS_LOST_LEADER, /* its main thread has ended, and others run on */
+	PROCESS_LOST_LEADER, /* its main thread has ended before the others, and its uprobes are perf events */
 	PROCESS_ENDED,       /* a target */
 	PROCESSES_NEED_LOOK, /* all in scope: reports were lost, or there are none. It has no pid. */
 };

@@ -28,6 +28,7 @@ struct tracker {
 	/* tracker.c */
 	enum target_scope scope;
 	bool finds_files, has_descendants;
+	bool uses_perf_events; /* for uprobes. They end with the main thread, which a uprobe_multi link outlives. */
 	struct code_poll poll;
 	struct mmap_events *mmaps; /* if it finds files, and the kernel allows it */
 	struct table seen_files;   /* those reported lately */

@@ -1,6 +1,22 @@
 /* The one parser of /proc/PID/status. */
 #include "process/proc_status.h"
 
+#include <signal.h>
+
+#include "abi/kernel.h"
+
+/* Of /proc/PID/stat. */
+enum {
+	FLAGS_FIELD = 9,
+	PENDING_SIGNALS_FIELD = 31,
+};
+
+enum thread_fate {
+	THREAD_RUNS_ON,
+	THREAD_HAS_LEFT, /* by its own call of exit or exit_group */
+	THREAD_IS_KILLED,
+};
+
 /* The last number on the line with a label such as "\nPPid:", or 0. The kernel escapes a newline in the name. */
 static long last_number(const char *status, const char *label)
 {
@@ -39,11 +55,33 @@ bool process_is_alive(pid_t pid)
 	return status.process && (!status.is_zombie || status.thread_count > 1);
 }
 
+static enum thread_fate thread_fate(pid_t thread)
+{
+	uint64_t fields[PENDING_SIGNALS_FIELD - FLAGS_FIELD + 1];
+
+	process_read_stat(thread, FLAGS_FIELD, fields, ARRAY_SIZE(fields));
+
+	uint64_t flags = fields[0], pending = fields[PENDING_SIGNALS_FIELD - FLAGS_FIELD];
+
+	if ((flags & ABI_TASK_SIGNALED) || (pending >> (SIGKILL - 1) & 1))
+		return THREAD_IS_KILLED;
+	if (flags & ABI_TASK_EXITING)
+		return THREAD_HAS_LEFT;
+	return proc_status_read(thread).total_kib ? THREAD_RUNS_ON : THREAD_HAS_LEFT;
+}
+
+/* Counting the threads does not tell: those of a process that exits can outlast the main one by seconds. */
 bool process_has_lost_leader(pid_t pid)
 {
-	struct proc_status status = proc_status_read(pid);
+	struct pid_list threads = {0};
+	bool has_survivor = false;
 
-	return !status.total_kib && status.thread_count > 1;
+	if (thread_fate(pid) == THREAD_HAS_LEFT)
+		process_list_threads(pid, &threads);
+	vector_each (thread, &threads.pids)
+		has_survivor = has_survivor || thread_fate(*thread) == THREAD_RUNS_ON;
+	vector_free(&threads.pids);
+	return has_survivor;
 }
 
 void process_add_descendants(struct pid_list *list)

@@ -399,12 +399,15 @@ static int add_by_path(struct enabler *enabler, const struct process_event *even
 
 static int rebind(struct enabler *enabler, const struct process_event *event, struct error *error)
 {
-	int count = attachment_set_rebind(enabler->attachments, event->pid, event->kind == PROCESS_LOST_LEADER, error);
+	bool has_lost_leader = event->kind == PROCESS_LOST_LEADER;
+	int count = attachment_set_rebind(enabler->attachments, event->pid, has_lost_leader, error);
+	/* The uprobe that holds a command when it loads a library has gone too. */
+	bool has_lost_hold = has_lost_leader && enabler->coverage.scope == TARGET_PROCESSES &&
+	                     tracker_will_hold(enabler->tracker, event->pid);
 
-	if (count > 0 && !event->is_held)
+	if ((count > 0 && !event->is_held) || has_lost_hold)
 		diagnostics_gap(enabler->diagnostics, (struct gap){.kind = "late_attach", .pid = event->pid},
-		                "the main thread of pid %d has ended, and took the probes with it: firings were missed until "
-		                "they were attached again",
+		                "the main thread of pid %d has ended, and took the probes with it: firings may be missed",
 		                event->pid);
 	return count < 0 ? count : 0;
 }

@@ -104,23 +104,24 @@ void attachment_set_remove(struct attachment_set *set, const struct file_matches
 
 int attachment_set_rebind(struct attachment_set *set, pid_t pid, bool has_lost_leader, struct error *error)
 {
+	/* Other processes are not patched for the sake of one that has gone by now. */
+	bool is_needed = !has_lost_leader || process_has_lost_leader(pid);
 	int count = 0;
 
-	/* A uprobe_multi link outlives the thread that it is bound to. A perf event does not. */
-	if (has_lost_leader && set->patcher.features.uprobe_multi)
-		return 0;
 	table_each (entry, &set->attachments) {
 		struct attachment *attachment = entry->value;
 		struct links old = {0};
 
 		if (attachment->matches->subject.pid != pid || attachment->attaches_all_pids)
 			continue;
+		count++;
+		if (!is_needed)
+			continue;
 		attachment->attaches_all_pids = has_lost_leader;
 		attachment_take_links(attachment, &old);
 		patcher_unpatch(&set->patcher, &old); /* or they would fire too, once the new ones have put the traps back */
 		if (attachment_link(attachment, &set->patcher, error) < 0)
 			return -error->code;
-		count++;
 	}
 	return count;
 }

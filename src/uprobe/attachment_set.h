@@ -33,7 +33,7 @@ int attachment_set_add(struct attachment_set *set, const struct file_matches *ma
 /* Returns once the uprobes are out of the code if `must_wait`, or if other processes could still reach their sites. */
 void attachment_set_remove(struct attachment_set *set, const struct file_matches *matches, bool must_wait);
 /* Binds a process's uprobes afresh, after an exec by another thread or, with `has_lost_leader`, its main thread's end.
- * Returns how many files that took. */
+ * Returns how many files were bound to the old thread. */
 int attachment_set_rebind(struct attachment_set *set, pid_t pid, bool has_lost_leader, struct error *error);
 
 struct expected_trap {

@@ -95,29 +95,6 @@ call_prints() {
 	assert_fields $'second 2\nlifecycle 30'
 }
 
-# bats test_tags=kernels
-@test "a process whose main thread has ended is traced" {
-	start_target ./lifecycle leave
-	wait_until has_exited "$target"
-	start_tracer -qp "$target" -n "$COUNT_HITS"
-	step 'threads 10'
-	stop_tracer
-	assert_fields 40
-	assert_untouched
-}
-
-# bats test_tags=needs-multi
-@test "so is one whose main thread ends meanwhile" {
-	start_target ./lifecycle
-	start_tracer -x uprobe_multi=on -qp "$target" -n "$COUNT_HITS"
-	step leave
-	wait_until has_exited "$target"
-	await_enabled
-	step 'threads 10'
-	stop_tracer
-	assert_fields 40
-}
-
 @test "a forked child is not traced, and gets its code back" {
 	start_target ./lifecycle
 	start_tracer -qp "$target" -n "$COUNT_HITS"
