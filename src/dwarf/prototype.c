@@ -69,11 +69,8 @@ static bool is_contradicted(const struct reader *reader, const struct formal *fo
 /* The compiler has made this copy for some of the calls, or says that it has changed the convention. */
 static bool is_changed(struct reader *reader)
 {
-	static const char *const suffixes[] = {".isra", ".constprop", ".part", ".specialized", ".argprom"};
-
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes) && reader->placing.convention == CONVENTION_C; i++)
-		if (strstr(reader->symbol->name, suffixes[i]))
-			return true;
+	if (reader->placing.convention == CONVENTION_C && symbol_is_compiler_copy(reader->symbol->name))
+		return true;
 	return die_number(&reader->function, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal;
 }
 

@@ -215,3 +215,13 @@ const struct symbol *symbols_any_at(const struct symbols *symbols, uint64_t addr
 
 	return function ? function : find_covering(symbols->variables.items, symbols->variables.count, address);
 }
+
+bool symbol_is_compiler_copy(const char *name)
+{
+	static const char *const suffixes[] = {".isra.", ".constprop.", ".part.", ".specialized.", ".argprom"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+		if (strstr(name, suffixes[i]))
+			return true;
+	return false;
+}

@@ -42,3 +42,6 @@ const struct symbol *symbols_function_at(const struct symbols *symbols, uint64_t
 const struct symbol *symbols_function_after(const struct symbols *symbols, uint64_t address);
 /* The function or the variable that covers the address, or NULL. */
 const struct symbol *symbols_any_at(const struct symbols *symbols, uint64_t address);
+
+/* Whether the name is that of a copy or part of a function that gcc or clang has made, with arguments of its own. */
+bool symbol_is_compiler_copy(const char *name);

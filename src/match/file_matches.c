@@ -1,6 +1,7 @@
 /* Puts each request to each site of a file, and applies what the site's provider declares. */
 #include "match/file_matches.h"
 
+#include "elf/symbols.h"
 #include "match/declared.h"
 #include "match/placement.h"
 #include "match/pushdown.h"
@@ -346,11 +347,10 @@ static void add_site(struct matching *matching, struct matched_site matched)
 /* The calls that the compiler sends to a copy are missing from the function's own probes. */
 static void tell_of_copy(struct matching *matching, const struct probe_request *request, const struct site *site)
 {
-	bool is_copy = strstr(site->function, ".constprop.") || strstr(site->function, ".isra.") ||
-	               strstr(site->function, ".specialized.");
 	struct site original = *site;
 
-	if (!is_copy || site->kind == SITE_STATIC || matching->requests->purpose == MATCH_TO_LIST)
+	if (site->kind == SITE_STATIC || matching->requests->purpose == MATCH_TO_LIST ||
+	    !symbol_is_compiler_copy(site->function))
 		return;
 
 	char *name = memory_format("%.*s", (int)strcspn(site->function, "."), site->function);

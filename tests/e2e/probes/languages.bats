@@ -35,10 +35,11 @@ counts() {
 	assert_matches "$stderr" 'trimmed\.[a-z.0-9]+:entry: the compiler has made this copy'
 	counts gcc 'trimmed.*' 1
 	assert_stderr ''
-	objcopy --redefine-sym "$(nm "$DWARF/types-gcc" | grep -o "trimmed\..*")=trimmed.specialized.1" \
-		"$DWARF/types-gcc" as-by-clang
-	trace -qn 'pid$target:a.out:trimmed:entry {}' -c ./as-by-clang
-	assert_contains "$stderr" 'trimmed.specialized.1:entry: the compiler has made this copy'
+	for name in trimmed.specialized.1 trimmed.argprom; do
+		objcopy --redefine-sym "$(nm "$DWARF/types-gcc" | grep -o "trimmed\..*")=$name" "$DWARF/types-gcc" as-by-clang
+		trace -qn 'pid$target:a.out:trimmed:entry {}' -c ./as-by-clang
+		assert_contains "$stderr" "$name:entry: the compiler has made this copy"
+	done
 }
 
 @test "whatever -l prints can be typed back" {
