@@ -13,6 +13,7 @@ enum {
 	MAX_THREADS = 64,
 	THREAD_STACK_SIZE = 256 * 1024,
 	PROGRESS_SECONDS = 2,
+	STALL_SECONDS = 60,
 };
 
 struct async_close {
@@ -119,12 +120,15 @@ void async_close_wait_at_most(struct async_close *closer, uint64_t nanoseconds)
 	pthread_mutex_unlock(&closer->lock);
 }
 
+/* A few links all close at once, so they have no progress to show. They can still take seconds, while another tracer
+ * detaches, and that is no reason for a run to print more than the last one did. */
 void async_close_wait(struct async_close *closer)
 {
 	size_t total = count_open(closer);
+	uint64_t seconds = total > MAX_THREADS ? PROGRESS_SECONDS : STALL_SECONDS;
 
 	for (size_t left = total; left;) {
-		async_close_wait_at_most(closer, PROGRESS_SECONDS * NANOSECONDS_PER_SECOND);
+		async_close_wait_at_most(closer, seconds * NANOSECONDS_PER_SECOND);
 		left = count_open(closer);
 		if (left)
 			diagnostics_notice(closer->diagnostics, "detaching: %zu of %zu done", total - left, total);
