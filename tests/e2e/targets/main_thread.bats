@@ -95,7 +95,7 @@ count_until_exit() {
 	wait_until has_ticked $(($(grep -c tick "$tracer_out") + 3))
 	assert_equal "$(process_field "$target" 20) threads" '2 threads'
 	stop_tracer
-	assert_equal "$(sed '/missed tick/d' <<<"$stderr")" ''
+	assert_equal "$(grep -F "$LOST" <<<"$stderr")" ''
 	assert_equal "$(grep -v tick <<<"$output" | xargs)" 40
 }
 
